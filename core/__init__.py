@@ -1,0 +1,1 @@
+"""Everything that works without a display. Nothing here imports Qt or `gui`."""

@@ -1,0 +1,1 @@
+"""The second paper: a bidirectional cascade of boosted Haar features."""

@@ -1,0 +1,22 @@
+"""How hot loops are compiled, and how native libraries share the cores."""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar, cast
+
+import cv2
+import numba
+from threadpoolctl import threadpool_limits
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+# Work is spread over the cores by image or by training job. Thread pools inside BLAS and OpenCV would only spin.
+threadpool_limits(1)
+cv2.setNumThreads(1)
+
+
+def compiled(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Compile on first use and release the GIL. Numba caches beside the source, or per user if that is read-only."""
+    # Not all of fastmath: NaN marks absent points, so it must keep its meaning.
+    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
+    return cast("Callable[Parameters, Result]", numba.njit(**options)(function))

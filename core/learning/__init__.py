@@ -1,0 +1,1 @@
+"""Turning labels into models, and judging both."""

@@ -1,0 +1,33 @@
+"""How long work reports on itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class GridCell:
+    """A vertical stage of one horizontal sub-classifier, just trained. Rates are cumulative down the column."""
+
+    cascade: str  # "face", or a landmark's name
+    column: int  # horizontal sub-classifier, from 0
+    row: int  # vertical stage, from 0
+    features: int
+    detection_rate: float
+    false_alarm_rate: float
+
+
+@dataclass(frozen=True)
+class Step:
+    """What is being done, and the share of the whole job that is finished."""
+
+    text: str
+    share: float
+    cell: GridCell | None = None
+
+
+# May be called from any thread, and may raise `Cancelled`.
+Reporter = Callable[[Step], None]
+
+
+def silent(step: Step) -> None:
+    """The reporter for callers who do not watch."""
