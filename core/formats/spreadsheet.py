@@ -1,0 +1,47 @@
+"""Writing CSV that a spreadsheet opens safely."""
+
+import csv
+import errno
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core.atomic import replacing
+from core.errors import FaceloupeError
+from core.folders import is_image
+from core.scheme import SCHEME
+
+POINT_COLUMNS = tuple(f"{name}_{axis}" for name in SCHEME.names for axis in "xy")
+
+
+def safe_name(file: str) -> str:
+    """The same path, written so that no spreadsheet runs it as a formula and no reader trims it."""
+    return f"./{file}" if file[0] in "=+-@" or file[0].isspace() else file
+
+
+def point_cells(points: np.ndarray) -> list[str]:
+    """The cells under `POINT_COLUMNS`: to a thousandth of a pixel, and empty for an absent point."""
+    return [f"{value:.3f}" if value == value else "" for value in points.ravel().tolist()]
+
+
+def check_output(path: Path) -> None:
+    """Refuse, before any work is done, to write labels over a folder or an image."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    if is_image(path.name):
+        raise FaceloupeError(f"{path}: this is the name of an image; choose another name for the output")
+
+
+@contextmanager
+def writing_table(path: Path, header: Sequence[str]) -> Iterator[Any]:
+    """A `csv.writer` with the header written. The table appears at `path` only if the block succeeds."""
+    check_output(path)
+    # A file name that is not UTF-8 keeps its bytes, so that it still names its file.
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(header)
+        yield rows
