@@ -1,0 +1,193 @@
+"""Work off the UI thread. Requests are numbered, and an answer that has gone stale is dropped.
+
+`work` runs on a thread and must touch no widget. Every other callback runs on the UI thread.
+A worker has a thread only while it has work.
+"""
+
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from core.errors import Cancelled, FaceloupeError
+from core.progress import Reporter, Step
+
+Result = TypeVar("Result")
+Failed = Callable[[Exception], object]
+
+THREAD_NAME = "faceloupe-worker"
+_workers: "weakref.WeakSet[_Lane]" = weakref.WeakSet()
+
+
+def describe(error: BaseException) -> str:
+    """One line for the user."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) if isinstance(error, FaceloupeError) else f"{type(error).__name__}: {error}"
+
+
+def stop_workers(owner: QObject) -> None:
+    """Drop the work of `owner` and its descendants, and wait for what is running."""
+    lanes = owner.findChildren(_Lane)
+    for lane in lanes:
+        lane.stopped = True
+        lane.cancel()
+    for lane in lanes:
+        lane.wait()
+
+
+def any_busy() -> bool:
+    """Whether any worker still has an answer to give."""
+    return any(lane.busy for lane in _workers)
+
+
+def _report(error: Exception) -> None:
+    sys.excepthook(type(error), error, error.__traceback__)
+
+
+class _Lane(QObject):
+    """Runs waiting tasks in order on one thread, and posts their answers to the UI thread."""
+
+    _posted = Signal(int, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.stopped = False
+        self._number = 0
+        self._lock = threading.Lock()
+        self._waiting: list[Callable[[], None]] = []
+        self._thread: threading.Thread | None = None
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        _workers.add(self)
+
+    @property
+    def busy(self) -> bool:
+        """Whether an answer is still to come."""
+        raise NotImplementedError
+
+    def cancel(self) -> None:
+        """Forget what is waiting, and drop the answer of what is running."""
+        self._number += 1
+        self._schedule([])
+
+    def wait(self) -> None:
+        """Block until the thread has run out of work."""
+        if thread := self._thread:
+            thread.join()
+
+    def _schedule(self, tasks: list[Callable[[], None]]) -> None:
+        with self._lock:
+            self._waiting = tasks[::-1]
+            if tasks and self._thread is None:
+                self._thread = threading.Thread(target=self._drain, name=THREAD_NAME, daemon=True)
+                self._thread.start()
+
+    def _drain(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._thread = None
+                    return
+                task = self._waiting.pop()
+            task()
+
+    def _run(self, number: int, work: Callable[[], Result], done: Callable[[Result], object], failed: Failed) -> None:
+        try:
+            answer = partial(done, work())
+        except Exception as error:
+            answer = partial(failed, error)
+        self._post(number, answer)
+
+    def _post(self, number: int, call: Callable[[], object]) -> None:
+        with suppress(RuntimeError):  # The owner, such as a dialog, was deleted meanwhile.
+            self._posted.emit(number, call)
+
+    def _deliver(self, number: int, call: Callable[[], object]) -> None:
+        if number == self._number:
+            call()
+
+
+class Worker(_Lane):
+    """Answers only its newest request."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._unanswered = -1
+
+    @property
+    def busy(self) -> bool:
+        return self._unanswered == self._number
+
+    def request(
+        self, work: Callable[[], Result], done: Callable[[Result], object], failed: Failed | None = None
+    ) -> None:
+        """Call `done(work())`, or `failed(error)`. Without `failed`, the window reports the error."""
+        self.request_with_progress(lambda reporter: work(), done, failed)
+
+    def request_with_progress(
+        self,
+        work: Callable[[Reporter], Result],
+        done: Callable[[Result], object],
+        failed: Failed | None = None,
+        progress: Callable[[Step], object] | None = None,
+    ) -> None:
+        """Like `request`. The reporter passes steps to `progress`, and raises `Cancelled` once the request is stale."""
+        if self.stopped:
+            return
+        self._number += 1
+        number = self._unanswered = self._number
+
+        def reporter(step: Step) -> None:
+            if number != self._number:
+                raise Cancelled
+            if progress:
+                self._post(number, partial(progress, step))
+
+        def finish(callback: Callable[[Any], object], answer: object) -> None:
+            self._unanswered = -1
+            callback(answer)
+
+        outcomes = partial(finish, done), partial(finish, failed or _report)
+        self._schedule([partial(self._run, number, partial(work, reporter), *outcomes)])
+
+
+class KeyedWorker(_Lane):
+    """Works through a list of wishes that may change at any moment, such as the thumbnails in view."""
+
+    def __init__(
+        self,
+        parent: QObject,
+        work: Callable[[Any], Result],
+        done: Callable[[Any, Result], object],
+        failed: Callable[[Any, Exception], object],
+    ) -> None:
+        super().__init__(parent)
+        self._work, self._done, self._failed = work, done, failed
+        self._started: set[Hashable] = set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._thread or self._started)
+
+    def want(self, keys: Iterable[Hashable]) -> None:
+        """Replace the waiting keys, most urgent first. One that has already started is still answered, once."""
+        if not self.stopped:
+            self._schedule([partial(self._start, self._number, self._started, key) for key in keys])
+
+    def cancel(self) -> None:
+        self._started = set()
+        super().cancel()
+
+    def _start(self, number: int, started: set[Hashable], key: Hashable) -> None:
+        def finish(callback: Callable[[Any, Any], object], answer: object) -> None:
+            started.discard(key)
+            callback(key, answer)
+
+        if key not in started:
+            started.add(key)
+            self._run(number, partial(self._work, key), partial(finish, self._done), partial(finish, self._failed))
