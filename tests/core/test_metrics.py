@@ -1,0 +1,77 @@
+import runpy
+
+import numpy as np
+import pytest
+
+from core.learning.metrics import CURVE_LIMITS, MEASURES, Scores, match_face
+
+FACE = np.array([[0.0, 0], [100, 0], [50, 60], [10, 110], [90, 110]])
+
+
+def shifted(landmark, by):
+    points = FACE.copy()
+    points[landmark, 0] += by
+    return points
+
+
+def scores_of(truth, predicted):
+    return Scores(
+        match_face(file, index, face, predicted.get(file, []))
+        for file, faces in truth.items()
+        for index, face in enumerate(faces)
+    )
+
+
+@pytest.fixture
+def scores():
+    predicted = {"good": [FACE + 500, shifted(0, 4)], "nose": [shifted(2, 20)], "eye": [shifted(1, 6)]}
+    return scores_of({file: [FACE] for file in ("good", "nose", "eye", "missed")}, predicted)
+
+
+def test_a_missed_face_fails_every_share(scores):
+    assert scores.figures() == {
+        "faces": 4,
+        "found": 75.0,
+        "eyes_0.05": 50.0,
+        "eyes_0.10": 75.0,
+        "eyes_0.25": 75.0,
+        "all_0.10": 50.0,
+        "mean_error": 2.0,
+        "extra_faces": 25.0,
+    }
+    assert scores.landmark_figures()["nose_tip"] == {"within_0.05": 50.0, "within_0.10": 50.0, "mean_error": 6.67}
+
+
+def test_curves_accumulate_and_never_reach_the_missed_faces(scores):
+    eyes, _, _, nose, *_ = scores.curves()
+    assert np.interp([0.01, 0.05, 0.25], CURVE_LIMITS, eyes).tolist() == [25, 50, 75]
+    assert np.interp([0.19, 0.21], CURVE_LIMITS, nose).tolist() == [50, 75]
+
+
+def test_worst_faces_come_with_what_is_wrong(scores):
+    assert [(match.file, match.verdict()) for match in scores.worst(3)] == [
+        ("missed", "Missed"),
+        ("nose", "Nose tip off by 0.20"),
+        ("eye", "Right eye off by 0.06"),
+    ]
+
+
+def test_no_faces_have_no_figures():
+    assert Scores([]).figures() == dict.fromkeys(MEASURES) | {"faces": 0}
+    assert np.isnan(Scores([]).curves()).all()
+    assert Scores([]).worst(5) == []
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_figures_equal_the_reference_scorer(shared, seed):
+    random = np.random.default_rng(seed)
+
+    def faces(count, noise):
+        made = FACE + 300 * np.arange(count)[:, None, None] + random.normal(0, noise, (count, 5, 2))
+        made[random.random((count, 5)) < 0.06] = np.nan
+        return list(made)
+
+    truth = {str(file): faces(random.integers(1, 4), 1) for file in range(70)}
+    predicted = {str(file): faces(random.integers(4), random.choice([2, 5, 30])) for file in range(5, 80)}
+    reference = runpy.run_path(shared / "tools" / "score.py")["score"]
+    assert scores_of(truth, predicted).figures() == reference(truth, predicted)
