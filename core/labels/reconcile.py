@@ -1,0 +1,195 @@
+"""Matching records to the files that are there now, after images were renamed, replaced or removed."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+from core.labels import records
+from core.labels.entry import Entry, Stamp
+from core.labels.records import Records
+from core.labels.stamps import glance, looks_alike, with_fingerprint
+from core.progress import Reporter, Step
+
+
+@dataclass
+class Findings:
+    """What had become of the labelled images."""
+
+    updates: Records = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)  # old name to new
+    changed: set[str] = field(default_factory=set)  # only those not flagged before
+    missing: set[str] = field(default_factory=set)
+    files: list[str] = field(default_factory=list)  # whose labels or status now differ
+    newly_missing: int = 0
+
+    @property
+    def message(self) -> str:
+        """A notice for the user; empty if there is no news."""
+        news = [
+            (len(self.renamed), "Labels followed {} renamed {}."),
+            (len(self.changed), "{} labelled {} changed and must be confirmed again."),
+            (self.newly_missing, "{} labelled {} cannot be found; the labels are kept."),
+        ]
+        return " ".join(text.format(f"{count:,}", "images" if count > 1 else "image") for count, text in news if count)
+
+
+def reconcile(folder: Path, held: Mapping[str, bytes], files: Sequence[str], progress: Reporter) -> Findings:
+    """Work out, without changing anything, how the records `held` must change to fit `files`.
+
+    No point or flag of a person's is altered, and no record replaces another person's work.
+    """
+    return _Survey(folder, held, files, progress).run()
+
+
+def belongs_here(folder: Path, held: Mapping[str, bytes]) -> bool:
+    """Whether records made for a folder that has gone are of `folder`: most of a sample match in name and content."""
+    stamps = ((file, records.head(record).stamp) for file, record in held.items())
+    sample = list(islice(((file, stamp) for file, stamp in stamps if stamp and stamp.fingerprint), 20))
+    same = [
+        file
+        for file, stamp in sample
+        if (now := glance(folder, file)) and with_fingerprint(folder, file, now).fingerprint == stamp.fingerprint
+    ]
+    return 2 * len(same) > len(sample)
+
+
+class _Survey:
+    def __init__(self, folder: Path, held: Mapping[str, bytes], files: Sequence[str], progress: Reporter) -> None:
+        self._folder, self._held, self._files, self._progress = folder, held, files, progress
+        self._findings = Findings()
+        self._labelled = [file for file, record in held.items() if record[0]]
+        self._present = set(files) if self._labelled else set()
+        self._stamps: dict[str, Stamp] = {}  # of the files that had to be read
+
+    def run(self) -> Findings:
+        strays = [file for file in self._watched(self._labelled, "Checking labelled images") if not self._stays(file)]
+        if strays:
+            self._follow(strays)
+        return self._findings
+
+    def _watched(self, files: Sequence[str], text: str) -> Iterator[str]:
+        for index, file in enumerate(files):
+            if index % 32 == 0:
+                self._progress(Step(text, index / len(files)))
+            yield file
+
+    def _read(self, file: str, now: Stamp) -> Stamp:
+        if file not in self._stamps:
+            self._stamps[file] = with_fingerprint(self._folder, file, now)
+        return self._stamps[file]
+
+    def _stays(self, file: str) -> bool:
+        """Whether the file is there with the content that was labelled. If so, its stamp is brought up to date."""
+        now = glance(self._folder, file) if file in self._present else None
+        if now is None:
+            return False
+        head = records.head(self._held[file])
+        then = head.stamp
+        if then and then.fingerprint and looks_alike(then, now) and not head.changed:
+            return True
+        if then and then.size != now.size:
+            return False
+        now = self._read(file, now)
+        if then and then.fingerprint and then.fingerprint != now.fingerprint:
+            return not now.fingerprint and not head.changed  # What cannot be read is not known to have changed.
+        if now != then or head.changed:
+            self._amend(file, replace(records.decode(self._held[file]), stamp=now, changed=False))
+        return True
+
+    def _follow(self, strays: list[str]) -> None:
+        """Move each stray record to the file that has its content, and flag those for which there is none."""
+        findings = self._findings
+        settled = set(self._labelled).difference(strays)
+        copies = self._copies(strays, settled)
+        free = [file for file in self._files if file not in settled]
+        moves = self._matches([file for file in strays if file not in copies], free)
+        # A record that has nowhere to go keeps its name, and so may hold up others in a row.
+        stuck = set(strays).difference(moves, copies)
+        source_of = {target: source for source, target in moves.items()}
+        for file in list(stuck):
+            while file in source_of:
+                file = source_of.pop(file)
+                del moves[file]
+                stuck.add(file)
+        for source in (*moves, *copies):
+            self._amend(source, Entry())
+        for source, target in moves.items():
+            self._move(source, target)
+        for source, target in copies.items():
+            if records.head(self._held[source]).time > records.head(self._held[target]).time:
+                self._move(source, target)
+        for file in stuck:
+            if file not in self._present:
+                findings.missing.add(file)
+            elif not records.head(self._held[file]).changed:
+                findings.changed.add(file)
+                self._amend(file, replace(records.decode(self._held[file]), changed=True))
+
+    def _copies(self, strays: Iterable[str], settled: Iterable[str]) -> dict[str, str]:
+        """Strays whose record is also held under a right name, as when a subfolder with its own store is renamed."""
+        lineages = {records.head(self._held[file]).lineage: file for file in strays}
+        pairs = ((lineages.get(records.head(self._held[file]).lineage), file) for file in settled)
+        return {stray: file for stray, file in pairs if stray is not None}
+
+    def _matches(self, strays: list[str], free: list[str]) -> dict[str, str]:
+        stamps = {file: records.head(self._held[file]).stamp for file in strays}
+        sizes = {stamp.size for stamp in stamps.values() if stamp}
+        unsized = {_spelling(file) for file, stamp in stamps.items() if not stamp}
+        # Indexes from the most telling likeness to the least, so that of two equal images the namesake is taken.
+        index: defaultdict[tuple, list[str]] = defaultdict(list)
+        for file in self._watched(free if strays else [], "Looking for renamed images"):
+            now = glance(self._folder, file)
+            if now and (now.size in sizes or (unsized and _spelling(file) in unsized)):
+                content = self._read(file, now).fingerprint
+                for likeness in _likenesses(file, now._replace(fingerprint=content), candidate=True):
+                    index[likeness].append(file)
+        moves: dict[str, str] = {}
+        taken: set[str] = set()
+        wishes = {file: _likenesses(file, stamp, candidate=False) for file, stamp in stamps.items()}
+        for rank in range(3):
+            for file, likenesses in wishes.items():
+                if file in moves or rank >= len(likenesses):
+                    continue
+                candidates = index.get(likenesses[rank], [])
+                if likenesses[rank][0] == "time" and len({self._stamps[other].fingerprint for other in candidates}) > 1:
+                    continue  # Size and time fit different pictures.
+                if target := next((other for other in candidates if other not in taken), None):
+                    moves[file] = target
+                    taken.add(target)
+        return moves
+
+    def _move(self, source: str, target: str) -> None:
+        entry = records.decode(self._held[source])
+        entry = replace(entry, stamp=self._stamps.get(target, entry.stamp), changed=False)
+        rival = self._findings.updates.get(target) or self._held.get(target)
+        later = records.head(rival).time + 1 if rival else 0
+        self._findings.updates[target] = records.encode(entry, later, self._held[source])
+        self._findings.renamed[source] = target
+
+    def _amend(self, file: str, entry: Entry) -> None:
+        # Only just later than before, so that it never outranks an edit that a person has made in another store.
+        self._findings.updates[file] = records.encode(entry, 0, self._held[file])
+
+
+def _likenesses(file: str, stamp: Stamp | None, *, candidate: bool) -> list[tuple]:
+    """The keys under which a record looks for its file, best first, or all those under which a file can be found."""
+    path = _spelling(file)
+    if stamp is None:
+        return [("path", path)]
+    by_content = [
+        ("content and path", stamp.fingerprint, path),
+        ("content and name", stamp.fingerprint, path.rpartition("/")[2]),
+        ("content", stamp.fingerprint),
+    ]
+    unread = [("size and path", stamp.size, path), ("time", stamp.size, stamp.modified)]
+    if candidate:
+        return [*by_content, *unread, ("path", path)]
+    return by_content if stamp.fingerprint else unread
+
+
+def _spelling(file: str) -> str:
+    """A name without what systems disagree on: separators, letter case, and how accents are composed."""
+    return unicodedata.normalize("NFC", file.replace("\\", "/")).casefold()

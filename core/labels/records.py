@@ -1,0 +1,137 @@
+"""Entries as bytes, which is how they are held in memory and on disk. docs/storage.md gives the layout.
+
+Every record carries the time of its edit. Wherever two records of one image meet, from backups or from the stores of
+nested folders, the later one wins. Clearing an image leaves a blank record, so that this works for removals too.
+"""
+
+import random
+import re
+import struct
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from core.faces import Face
+from core.labels.entry import Entry, Mark, Stamp
+from core.scheme import SCHEME
+
+Records = dict[str, bytes]
+
+
+class Head(NamedTuple):
+    """The part of a record that can be read without making arrays."""
+
+    status: int  # first, so that `record[0]` gives it
+    mark: int
+    changed: bool
+    time: int  # nanoseconds
+    lineage: int  # drawn at an image's first edit and kept, so that copies of a record can be told from other work
+    size: int  # -1 with no stamp
+    modified: int
+    fingerprint: bytes
+    faces: int  # -1 leaves them to the model
+    false_faces: int
+
+    @property
+    def stamp(self) -> Stamp | None:
+        return Stamp(self.size, self.modified, self.fingerprint.rstrip(b"\0").decode()) if self.size >= 0 else None
+
+
+_HEAD = struct.Struct("<BB?qQqq16sii")
+_VERDICT, _COUNTS = 3, _HEAD.size - 8  # where status, mark and flag end, and where the counts of faces start
+_POINTS = np.dtype(("<f8", (len(SCHEME), 2)))
+_FACE = np.dtype([("points", _POINTS), ("occluded", "?", len(SCHEME)), ("moved", "?", len(SCHEME)), ("confirmed", "?")])
+_SEAL = struct.Struct("<4sIII")
+_MAGIC = b"\xfaLBL"
+_NO_STAMP = Stamp(-1, 0)
+_MARKS = tuple(Mark)
+
+
+def head(record: bytes) -> Head:
+    return Head._make(_HEAD.unpack_from(record))
+
+
+def encode(entry: Entry, time: int, previous: bytes | None) -> bytes:
+    """The record that succeeds `previous`: later than it, even if `time` is not, as when two clocks disagree."""
+    before = head(previous) if previous else None
+    time = max(time, before.time + 1) if before else time
+    lineage = before.lineage if before and before.status else random.getrandbits(64)
+    size, modified, fingerprint = entry.stamp or _NO_STAMP
+    counts = -1 if entry.faces is None else len(entry.faces), len(entry.false_faces)
+    parts = [
+        _HEAD.pack(
+            entry.status, entry.mark, entry.changed, time, lineage, size, modified, fingerprint.encode(), *counts
+        )
+    ]
+    for face in entry.faces or ():
+        flags = np.asarray(face.occluded, bool).tobytes() + np.asarray(face.moved, bool).tobytes()
+        parts += np.asarray(face.points, "<f8").tobytes(), flags, b"\1" if face.confirmed else b"\0"
+    parts += [np.asarray(points, "<f8").tobytes() for points in entry.false_faces]
+    record = b"".join(parts)
+    if len(record) != _HEAD.size + len(entry.faces or ()) * _FACE.itemsize + counts[1] * _POINTS.itemsize:
+        raise ValueError(f"a face must have {len(SCHEME)} landmarks")
+    return record
+
+
+def decode(record: bytes) -> Entry:
+    """The entry, with read-only arrays."""
+    known = head(record)
+    rows = np.frombuffer(record, _FACE, max(known.faces, 0), _HEAD.size)
+    faces = tuple(map(Face, rows["points"], rows["occluded"], rows["moved"], rows["confirmed"].tolist()))
+    false = np.frombuffer(record, _POINTS, known.false_faces, _HEAD.size + rows.nbytes) if known.false_faces else ()
+    return Entry(faces if known.faces >= 0 else None, tuple(false), _MARKS[known.mark], known.stamp, known.changed)
+
+
+def says_the_same(entry: Entry, record: bytes | None) -> bool:
+    """Whether writing `entry` over `record` would change nothing that a person can see."""
+    if not record or not record[0]:
+        return not entry.status
+    new = encode(entry, 0, record)
+    return new[:_VERDICT] == record[:_VERDICT] and new[_COUNTS:] == record[_COUNTS:]
+
+
+def newer(candidates: Iterable[tuple[str, bytes]], held: Mapping[str, bytes]) -> Records:
+    """The latest candidate for each image, where it is later than the record held."""
+    found: Records = {}
+    for file, record in candidates:
+        rival = found.get(file) or held.get(file)
+        if rival is None or (rival != record and head(record).time > head(rival).time):
+            found[file] = record
+    return found
+
+
+def key(file: str) -> bytes:
+    """A name for SQLite, which refuses as text the names that are not valid Unicode."""
+    return file.encode("utf-8", "surrogatepass")
+
+
+def name(key: bytes) -> str:
+    return key.decode("utf-8", "surrogatepass")
+
+
+def seal(file: str, record: bytes) -> bytes:
+    """A record with its name and a checksum, so that it can be checked, and found in the ruins of a database."""
+    body = key(file) + record
+    return _SEAL.pack(_MAGIC, zlib.crc32(body), len(body) - len(record), len(body)) + body
+
+
+def unseal(data: bytes, offset: int = 0) -> tuple[str, bytes] | None:
+    """The name and record sealed at `offset`, or None if they are not intact."""
+    start = offset + _SEAL.size
+    if start > len(data):
+        return None
+    _, checksum, split, length = _SEAL.unpack_from(data, offset)
+    body = data[start : start + length]
+    if len(body) < split + _HEAD.size or zlib.crc32(body) != checksum:
+        return None
+    known = _HEAD.unpack_from(body, split)
+    if length != split + _HEAD.size + max(known[-2], 0) * _FACE.itemsize + known[-1] * _POINTS.itemsize:
+        return None
+    return name(body[:split]), body[split:]
+
+
+def salvage(data: bytes) -> Iterator[tuple[str, bytes]]:
+    """Every intact record anywhere in `data`."""
+    return filter(None, (unseal(data, match.start()) for match in re.finditer(re.escape(_MAGIC), data)))

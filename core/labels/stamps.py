@@ -1,0 +1,29 @@
+"""Telling whether a file is still the image that was labelled."""
+
+import os
+from pathlib import Path
+
+from core.images import ImageError, fingerprint
+from core.labels.entry import Stamp
+
+
+def glance(folder: Path, file: str) -> Stamp | None:
+    """A file's size and time, without reading it; None if it is not there."""
+    try:
+        status = os.stat(f"{folder}/{file}")  # noqa: PTH116 - a Path per file would triple the time
+    except (OSError, ValueError):
+        return None
+    return Stamp(status.st_size, status.st_mtime_ns)
+
+
+def with_fingerprint(folder: Path, file: str, stamp: Stamp) -> Stamp:
+    """`stamp` completed by reading the file, if that is possible."""
+    try:
+        return stamp._replace(fingerprint=fingerprint(folder / file))
+    except ImageError:
+        return stamp
+
+
+def looks_alike(first: Stamp, second: Stamp) -> bool:
+    """Whether size and time agree, which spares reading the file."""
+    return first.size == second.size and first.modified == second.modified
