@@ -7,6 +7,7 @@ nothing beside it, and it works on a network drive. Each call opens it afresh, s
 import shutil
 import sqlite3
 import tempfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ from core.scheme import SCHEME
 NAME = "labels.sqlite"
 VERSION = 1
 
+_LAST_VERSION = 255  # A number beyond this is damage.
 _LANDMARKS = ", ".join(SCHEME.names)
 _PATIENCE = 5.0  # seconds to wait for a command that is reading
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -48,10 +50,10 @@ def create(path: Path, contents: Mapping[str, bytes]) -> None:
             PRAGMA journal_mode = OFF;
             PRAGMA synchronous = OFF;
             PRAGMA user_version = {VERSION};
-            CREATE TABLE scheme (landmarks TEXT NOT NULL);
+            CREATE TABLE scheme (landmarks TEXT NOT NULL, checksum INTEGER NOT NULL);
             CREATE TABLE labels (file BLOB PRIMARY KEY, record BLOB NOT NULL);
         """)
-        connection.execute("INSERT INTO scheme VALUES (?)", [_LANDMARKS])
+        connection.execute("INSERT INTO scheme VALUES (?, ?)", [_LANDMARKS, zlib.crc32(_LANDMARKS.encode())])
         _insert(connection, contents)
         journal(path).unlink(missing_ok=True)  # One left by an earlier file would be played back into this one.
 
@@ -120,11 +122,11 @@ def _checked(path: Path) -> Iterator[sqlite3.Connection]:
         # Even a reader asks to write, as it may have to roll back a write that was cut short.
         with closing(connect(path, "rw")) as connection:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
+            if VERSION < version <= _LAST_VERSION:
                 cause = f"these labels are in format {version}, from a newer Faceloupe; this one reads format {VERSION}"
                 raise StoreError(f"{path}: {cause}", State.UNSUPPORTED)
-            scheme = connection.execute("SELECT landmarks FROM scheme").fetchone()
-            if not scheme:
+            scheme = connection.execute("SELECT * FROM scheme").fetchone()
+            if not scheme or (scheme[0] != _LANDMARKS and scheme[-1] != zlib.crc32(str(scheme[0]).encode())):
                 raise _damaged(path)
             if scheme[0] != _LANDMARKS:
                 raise StoreError(f"{path}: these labels are of other landmarks ({scheme[0]})", State.UNSUPPORTED)

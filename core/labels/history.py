@@ -46,12 +46,15 @@ class History:
         return self._step(self._redo, self._undo)
 
     def rename(self, names: Mapping[str, str]) -> None:
-        """Follow images to their new names."""
+        """Follow images to their new names. Steps on the images that used to have those names are dropped."""
+        displaced = set(names.values()).difference(names)
+
+        def renamed(edit: Edit) -> Edit:
+            kept = {names.get(file, file): entry for file, entry in edit.entries.items() if file not in displaced}
+            return replace(edit, entries=kept)
+
         for edits in (self._undo, self._redo):
-            edits[:] = [
-                replace(edit, entries={names.get(file, file): entry for file, entry in edit.entries.items()})
-                for edit in edits
-            ]
+            edits[:] = [edit for edit in map(renamed, edits) if edit.entries]
 
     def _step(self, source: list[Edit], target: list[Edit]) -> Edit | None:
         if not source:

@@ -1,8 +1,8 @@
 """Keeping one folder's records on disk: the right to write, saving, and what happens when saving fails."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from core.labels import backups, database, places, records
@@ -59,7 +59,7 @@ class Keeper:
         elif backups.backups(self.directory):
             raise StoreError(f"{path}: the labels file is gone; the window can restore it from backups", State.DAMAGED)
         others = [place for place in places.places_around(self.folder) if place.directory != self.directory]
-        self.put(records.newer(self.read(others), self.records))
+        self.put(self.prepare_merge(self.read(others)))
 
     def read(self, others: Iterable[Place]) -> list[tuple[str, bytes]]:
         """The records that other places have of this folder's images."""
@@ -72,6 +72,14 @@ class Keeper:
                     raise
                 found += place.rename(backups.salvage(place.directory), self.folder).items()
         return found
+
+    def prepare_merge(self, found: Iterable[tuple[str, bytes]]) -> Records:
+        """Those of `found` that are later than ours. If they would replace separate work, that is set aside first."""
+        later = records.newer(found, self.records)
+        if self._lock and any(records.rivals(record, self.records.get(file)) for file, record in later.items()):
+            with suppress(OSError):  # Then the merge cannot be saved either.
+                backups.set_aside(self.directory, "conflict")
+        return later
 
     def put(self, changes: Mapping[str, bytes]) -> None:
         """Take in records, and save them if we may."""
@@ -112,7 +120,10 @@ class Keeper:
         """Give up the right to write."""
         if self._lock:
             with suppress(*_FAILURES):
-                if self._backup_wanted and self.directory.is_dir():
+                if self._backup_wanted and not self._unsaved:
+                    # Damage that no write has run into can be mended now, while every record is still in memory.
+                    with self._mending():
+                        database.read(self.directory / database.NAME)
                     self._back_up()
             self._lock.close()
         self._lock = None
@@ -127,11 +138,17 @@ class Keeper:
             database.create(path, self.records)
             return
         changes = {file: self.records[file] for file in self._unsaved}
-        try:
+        with self._mending():
             if database.write(path, changes, self._unsaved):
                 # Someone got round the lock, as a file-syncing service does. Their version must outlive ours.
                 backups.set_aside(self.directory, "conflict")
                 database.write(path, changes, {})
+
+    @contextmanager
+    def _mending(self) -> Iterator[None]:
+        """If the block finds the file damaged, make it anew from memory."""
+        try:
+            yield
         except StoreError as error:
             if error.condition.state is not State.DAMAGED:
                 raise

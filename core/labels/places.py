@@ -71,6 +71,11 @@ def writable_directory(folder: Path) -> Path:
     return make_spare_directory(folder)
 
 
+def orphans() -> list[Place]:
+    """The spare places of folders that are no longer where they were."""
+    return [place for place in spare_places() if not os.access(place.folder, os.F_OK)]
+
+
 def spare_places() -> list[Place]:
     return [Place(note.parent, Path(os.fsdecode(note.read_bytes()))) for note in _spares().glob("*/folder")]
 

@@ -29,7 +29,7 @@ class Findings:
     def message(self) -> str:
         """A notice for the user; empty if there is no news."""
         news = [
-            (len(self.renamed), "Labels followed {} renamed {}."),
+            (len(set(self.renamed.values()) - self.missing), "Labels followed {} renamed {}."),
             (len(self.changed), "{} labelled {} changed and must be confirmed again."),
             (self.newly_missing, "{} labelled {} cannot be found; the labels are kept."),
         ]
@@ -106,22 +106,19 @@ class _Survey:
         copies = self._copies(strays, settled)
         free = [file for file in self._files if file not in settled]
         moves = self._matches([file for file in strays if file not in copies], free)
-        # A record that has nowhere to go keeps its name, and so may hold up others in a row.
         stuck = set(strays).difference(moves, copies)
-        source_of = {target: source for source, target in moves.items()}
-        for file in list(stuck):
-            while file in source_of:
-                file = source_of.pop(file)
-                del moves[file]
-                stuck.add(file)
+        # When an image is deleted and the rest are renumbered, its record has to make way.
+        for file in stuck.intersection(moves.values()):
+            moves[file] = f"{file} (replaced {records.head(self._held[file]).lineage:x})"
+            findings.missing.add(moves[file])
         for source in (*moves, *copies):
-            self._amend(source, Entry())
+            findings.updates[source] = records.encode(Entry(), records.head(self._held[source]).time + 1, None)
         for source, target in moves.items():
             self._move(source, target)
         for source, target in copies.items():
             if records.head(self._held[source]).time > records.head(self._held[target]).time:
                 self._move(source, target)
-        for file in stuck:
+        for file in stuck.difference(moves):
             if file not in self._present:
                 findings.missing.add(file)
             elif not records.head(self._held[file]).changed:

@@ -4,8 +4,8 @@ Every record carries the time of its edit. Wherever two records of one image mee
 nested folders, the later one wins. Clearing an image leaves a blank record, so that this works for removals too.
 """
 
-import random
 import re
+import secrets
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -57,7 +57,7 @@ def encode(entry: Entry, time: int, previous: bytes | None) -> bytes:
     """The record that succeeds `previous`: later than it, even if `time` is not, as when two clocks disagree."""
     before = head(previous) if previous else None
     time = max(time, before.time + 1) if before else time
-    lineage = before.lineage if before and before.status else random.getrandbits(64)
+    lineage = before.lineage if before else secrets.randbits(64)
     size, modified, fingerprint = entry.stamp or _NO_STAMP
     counts = -1 if entry.faces is None else len(entry.faces), len(entry.false_faces)
     parts = [
@@ -109,6 +109,11 @@ def key(file: str) -> bytes:
 
 def name(key: bytes) -> str:
     return key.decode("utf-8", "surrogatepass")
+
+
+def rivals(first: bytes, second: bytes | None) -> bool:
+    """Whether two records of one image are separate work, rather than one being an edit of the other."""
+    return bool(second and second[0] and head(first).lineage != head(second).lineage)
 
 
 def seal(file: str, record: bytes) -> bytes:

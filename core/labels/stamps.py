@@ -24,6 +24,16 @@ def with_fingerprint(folder: Path, file: str, stamp: Stamp) -> Stamp:
         return stamp
 
 
+def has_changed(folder: Path, file: str, then: Stamp) -> bool:
+    """Whether the file is known to have other content than it had `then`. It is read only if that can tell."""
+    now = glance(folder, file)
+    if now is None or looks_alike(then, now):
+        return False
+    if now.size != then.size:
+        return True
+    return bool(then.fingerprint) and with_fingerprint(folder, file, now).fingerprint not in ("", then.fingerprint)
+
+
 def looks_alike(first: Stamp, second: Stamp) -> bool:
     """Whether size and time agree, which spares reading the file."""
     return first.size == second.size and first.modified == second.modified

@@ -5,6 +5,8 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +21,7 @@ from core.labels.keeper import Keeper
 from core.labels.predictions import Predictions
 from core.labels.reconcile import Findings, belongs_here, reconcile
 from core.labels.settings import FolderSettings
-from core.labels.stamps import glance, looks_alike, with_fingerprint
+from core.labels.stamps import glance, has_changed, looks_alike, with_fingerprint
 from core.progress import Reporter, silent
 
 _STATUSES = tuple(Status)
@@ -191,19 +193,21 @@ class Store:
         self.settings.directory = owned
 
     def _absorb(self, files: Sequence[str]) -> Iterable[str]:
-        """Take in later records from labelled subfolders, and from a read-only folder that used to be elsewhere."""
+        """Take in later records from labelled subfolders, and from the spare place that the folder had elsewhere."""
+        keeper = self._keeper
         below = [place for place in places.places_below(self._real, files) if place not in self._places_read]
+        orphans = [place for place in places.orphans() if place not in self._places_read]
         with self._guard:
-            self._keeper.defer_to(below)
-        found = self._keeper.read(below)
-        if not self._keeper.records:
-            for place in places.spare_places():
-                if not os.access(place.folder, os.F_OK):
-                    held = self._keeper.read([places.Place(place.directory, self._real)])
-                    found += held if belongs_here(self._real, dict(held)) else []
+            keeper.defer_to(below)
+        found = keeper.read(below)
+        for place in orphans:
+            with suppress(StoreError):  # Unreadable, and most likely of some other folder.
+                held = dict(keeper.read([place._replace(folder=self._real)]))
+                if belongs_here(self._real, held):
+                    found += [pair for pair in held.items() if not records.rivals(pair[1], keeper.records.get(pair[0]))]
         with self._guard:
-            self._places_read.update(below)
-            later = records.newer(found, self._keeper.records)
+            self._places_read.update(below, orphans)
+            later = keeper.prepare_merge(found)
             self._put(later, missing=self._missing)
             return later
 
@@ -222,7 +226,11 @@ class Store:
         self._require_editable()
         inverse = Edit(edit.title, {file: self.entry(file) for file in edit.entries}, edit.face)
         now, held = time.time_ns(), self._keeper.records
-        changes = {file: records.encode(entry, now, held.get(file)) for file, entry in edit.entries.items()}
+        changes = {}
+        for file, entry in edit.entries.items():
+            # Undo brings back what was said of the image as it was then.
+            outdated = entry.stamp is not None and has_changed(self._real, file, entry.stamp)
+            changes[file] = records.encode(replace(entry, changed=True) if outdated else entry, now, held.get(file))
         self._put(changes, missing=self._missing)
         return inverse
 

@@ -1,0 +1,188 @@
+import os
+import random
+import shutil
+import sys
+import unicodedata
+
+import pytest
+
+from core.folders import find_images
+from core.labels import gestures
+from core.labels.condition import State
+from core.labels.entry import Status, shown
+from core.labels.history import Edit
+from core.labels.reading import read_folder
+from core.labels.store import Store
+from tests.labelling import label, make_files, noses
+
+ALL = {"1.jpg": 1, "2.jpg": 2, "3.jpg": 3, "trip/1.jpg": 4}
+
+
+def reconcile(store):
+    return store.reconcile(find_images(store.folder))
+
+
+def reopened(folder):
+    with Store.open(folder) as store:
+        reconcile(store)
+        return noses(store.label_set())
+
+
+def test_a_copy_of_the_folder_with_new_file_times_has_the_labels(labelled, tmp_path):
+    copy = shutil.copytree(labelled, tmp_path / "a #copy? 100% é", copy_function=shutil.copyfile)
+    with Store.open(copy) as store:
+        findings = reconcile(store)
+        assert (findings.message, findings.files, noses(store.label_set())) == ("", [], ALL)
+
+
+def test_labels_and_undo_follow_a_renamed_image(store, folder):
+    label(store, "1.jpg", 1)
+    label(store, "1.jpg", 5)
+    (folder / "1.jpg").rename(folder / "trip" / "new.jpg")
+    findings = reconcile(store)
+    assert findings.message == "Labels followed 1 renamed image."
+    assert sorted(findings.files) == ["1.jpg", "trip/new.jpg"]
+    assert store.undo().files == ["trip/new.jpg"]
+    assert noses(read_folder(folder)) == {"trip/new.jpg": 1}
+
+
+def test_renumbering_after_a_deletion_keeps_the_deleted_images_labels_too(labelled, tmp_path):
+    (labelled / "1.jpg").rename(tmp_path / "bin")
+    (labelled / "2.jpg").rename(labelled / "1.jpg")
+    (labelled / "3.jpg").rename(labelled / "2.jpg")
+    assert reopened(labelled) == {"1.jpg": 2, "2.jpg": 3, "trip/1.jpg": 4}
+    (tmp_path / "bin").rename(labelled / "back.jpg")
+    assert reopened(labelled) == {"1.jpg": 2, "2.jpg": 3, "back.jpg": 1, "trip/1.jpg": 4}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_labels_stay_with_their_pictures_however_the_files_are_shuffled(tmp_path, seed):
+    chance = random.Random(seed)
+    names = [f"{subfolder}{index}.jpg" for subfolder in ("", "a/") for index in range(6)]
+    folder = make_files(tmp_path / "photos", *names)
+    pictures = [(folder / name).read_bytes() for name in names[:8]]
+    with Store.open(folder) as store:
+        for x, name in enumerate(names[:8]):
+            label(store, name, x)
+    for turn in range(10):
+        for name in find_images(folder):
+            (folder / name).unlink()
+        placed = dict(zip(chance.sample(names, 6), chance.sample(range(8), 6), strict=True))
+        for name, x in placed.items():
+            (folder / name).write_bytes(pictures[x])
+            os.utime(folder / name, (turn, turn))
+        assert reopened(folder) == placed
+
+
+def test_names_respelt_by_another_system_keep_their_own_labels_even_with_equal_content(tmp_path):
+    respelt = {"café.jpg": unicodedata.normalize("NFD", "café.jpg"), "B.JPG": "b.jpg", "x/中.jpg": "x\\中.jpg"}
+    folder = make_files(tmp_path / "photos", *respelt)
+    with Store.open(folder) as store:
+        for x, name in enumerate(respelt):
+            (folder / name).write_bytes(b"the same picture")
+            label(store, name, x)
+    for old, new in respelt.items():
+        (folder / old).rename(folder / new)
+    assert reopened(folder) == {name: x for x, name in enumerate(respelt.values())}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_unicode(tmp_path):
+    name = os.fsdecode(b"caf\xe9.jpg")
+    with Store.open(make_files(tmp_path, name)) as store:
+        label(store, name, 1)
+        store.settings.set("position", name)
+    assert reopened(tmp_path) == {name: 1}
+
+
+def test_an_image_renamed_before_there_was_time_to_read_it_is_found_by_size_and_time(folder, monkeypatch):
+    monkeypatch.setattr("core.labels.store._READING_TIME", -1)
+    os.utime(folder / "2.jpg", (5, 5))
+    with Store.open(folder) as store:
+        label(store, "2.jpg", 2)
+        assert store.entry("2.jpg").stamp.fingerprint == ""
+    (folder / "2.jpg").rename(folder / "two.jpg")
+    assert reopened(folder) == {"two.jpg": 2}
+
+
+@pytest.mark.parametrize("extra", [b"", b"longer"])
+def test_a_changed_image_is_flagged_until_it_is_confirmed_again(store, folder, extra):
+    label(store, "1.jpg", 5)
+    label(store, "1.jpg", 1)
+    (folder / "1.jpg").write_bytes((folder / "1.jpg").read_bytes().upper() + extra)
+    os.utime(folder / "1.jpg", (5, 5))
+    assert "1 labelled image changed" in reconcile(store).message
+    assert reconcile(store).message == ""
+    store.undo()
+    assert (store.status("1.jpg"), noses(store.label_set())) == (Status.CHANGED, {})
+    entry = store.entry("1.jpg")
+    store.apply(Edit("Confirm", {"1.jpg": gestures.confirm(entry, shown(entry, None))}))
+    assert noses(read_folder(folder)) == {"1.jpg": 5}
+
+
+def test_the_flag_goes_when_the_original_comes_back(labelled):
+    original = (labelled / "1.jpg").read_bytes()
+    (labelled / "1.jpg").write_bytes(b"cropped")
+    assert "1.jpg" not in reopened(labelled)
+    (labelled / "1.jpg").write_bytes(original)
+    assert reopened(labelled) == ALL
+
+
+def test_the_labels_of_a_missing_image_wait_for_it(labelled, tmp_path):
+    (labelled / "trip").rename(tmp_path / "away")
+    with Store.open(labelled) as store:
+        assert "cannot be found" in reconcile(store).message
+        assert store.counts() == {Status.CONFIRMED: 3, Status.MISSING: 1}
+        assert "trip/1.jpg" not in noses(store.label_set())
+        (tmp_path / "away").rename(labelled / "trip")
+        assert reconcile(store).files == ["trip/1.jpg"]
+        assert (store.counts(), noses(store.label_set())) == ({Status.CONFIRMED: 4}, ALL)
+
+
+def test_an_edit_made_while_reconciling_is_not_overwritten(labelled):
+    (labelled / "1.jpg").write_bytes(b"cropped")
+    with Store.open(labelled) as store:
+        store.reconcile(find_images(labelled), lambda step: label(store, "1.jpg", 9))
+        assert noses(store.label_set())["1.jpg"] == 9
+
+
+def test_a_subfolder_and_its_parent_share_their_labels(labelled, tmp_path):
+    with Store.open(labelled / "trip") as store:
+        assert noses(store.label_set()) == {"1.jpg": 4}
+        label(store, "1.jpg", 40)
+    assert noses(read_folder(labelled))["trip/1.jpg"] == 40
+    assert reopened(tmp_path) == {f"photos/{file}": x for file, x in (ALL | {"trip/1.jpg": 40}).items()}
+    with Store.open(tmp_path) as store:
+        label(store, "photos/trip/1.jpg", 400)
+    assert reopened(labelled / "trip") == {"1.jpg": 400}
+    assert not list(tmp_path.rglob("conflict-*"))
+
+
+def test_renaming_a_subfolder_with_an_outdated_store_keeps_the_later_label(labelled):
+    reopened(labelled / "trip")
+    with Store.open(labelled) as store:
+        label(store, "trip/1.jpg", 40)
+    (labelled / "trip").rename(labelled / "holiday")
+    with Store.open(labelled) as store:
+        reconcile(store)
+        assert (noses(store.label_set())["holiday/1.jpg"], store.counts()) == (40, {Status.CONFIRMED: 4})
+
+
+def test_separate_work_that_a_merge_replaces_is_set_aside(labelled, tmp_path):
+    theirs = (labelled / "trip").rename(tmp_path / "theirs")
+    with Store.open(theirs) as store:
+        label(store, "1.jpg", 40)
+    theirs.rename(labelled / "trip")
+    assert reopened(labelled)["trip/1.jpg"] == 40
+    (kept,) = labelled.glob(".faceloupe/conflict-*")
+    kept.replace(labelled / ".faceloupe" / "labels.sqlite")
+    assert noses(Store(labelled, writing=False).label_set()) == ALL
+
+
+@pytest.mark.parametrize(("first", "second"), [("", "trip"), ("trip", "")])
+def test_windows_on_nested_folders_do_not_both_write(labelled, first, second):
+    with Store.open(labelled / first) as one, Store.open(labelled / second) as other:
+        reconcile(other)
+        reconcile(one)
+        assert {one.condition.state, other.condition.state} == {State.SAVED, State.LOCKED}
+        assert one.condition.editable
