@@ -1,0 +1,94 @@
+"""Everything that can be done by menu, button or key. `gui.commands` builds all three, and the key sheet, from it."""
+
+# ruff: noqa: E501
+
+from dataclasses import dataclass
+from functools import partial
+
+from core.scheme import SCHEME
+from gui.views import VIEWS
+
+
+@dataclass(frozen=True)
+class Action:
+    """One entry. `run` is a path from the window, as "view.fit", or "module:function", which is given the window."""
+
+    name: str  # under which a person's own keys are remembered
+    title: str
+    menu: str  # "Label/Nudge" is a submenu
+    run: str
+    keys: tuple[str, ...] = ()
+    icon: str = ""
+    views: tuple[str, ...] = ()  # the only views in which it works, if not all
+    arguments: tuple[object, ...] = ()
+    needs: str = ""  # an attribute of the session that must be set, such as "store", "file" or "face"
+    checked: bool | None = None  # makes it a switch, whose new state is passed to `run`
+    remembered: bool = False  # a switch that keeps its state between launches
+    repeats: bool = False  # while its key is held down
+    toolbar: str = ""  # "Window", or the name of a view that shows `commands.toolbar(name)`
+    divided: bool = False  # from the entry before it
+
+
+MENUS = ("File", "Edit", "Go", *(view.name for view in VIEWS), "View", "Help")
+
+_CANVAS = ("Label", "Inspect")
+_STEPS = (("", 1.0, "a pixel"), ("Shift+", 0.1, "a tenth of a pixel"), ("Ctrl+", 10.0, "ten pixels"))
+_ARROWS = (("Left", -1, 0), ("Right", 1, 0), ("Up", 0, -1), ("Down", 0, 1))
+_label = partial(Action, views=("Label",))
+_tool = partial(_label, toolbar="Label")
+_switch = partial(_label, checked=False, remembered=True)
+
+# One line an entry, in the order of the menus.
+# fmt: off
+ACTIONS = [
+    Action("open", "Open folder…", "File", "gui.opening:choose_folder", ("Ctrl+O",), "folder-open-outline"),
+    Action("open_image", "Open image…", "File", "gui.opening:choose_image", ("Ctrl+Shift+O",), "image-outline"),
+    Action("samples", "Open the samples", "File", "gui.opening:open_samples"),
+    Action("prelabel", "Pre-label the whole folder", "File", "session.predictor.enable", checked=True, remembered=True, divided=True),
+    Action("quit", "Quit", "File", "close", ("Ctrl+Q",), divided=True),
+
+    Action("undo", "Undo", "Edit", "session.undo", ("Ctrl+Z",), "undo", needs="can_undo", repeats=True, toolbar="Window"),
+    Action("redo", "Redo", "Edit", "session.redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "redo", needs="can_redo", repeats=True, toolbar="Window"),
+
+    Action("previous", "Previous image", "Go", "session.step", ("A", "PgUp"), "chevron-left", _CANVAS, (-1,), "file", repeats=True, toolbar="Label"),
+    Action("next", "Next image", "Go", "session.step", ("D", "PgDown"), "chevron-right", _CANVAS, (1,), "file", repeats=True, toolbar="Label"),
+    Action("queue", "Least confident next", "Go", "session.queue.advance", ("Space",), "debug-step-over", _CANVAS, needs="file", toolbar="Label"),
+    Action("first", "First image", "Go", "session.go_to_row", ("Home",), "", _CANVAS, (0,), "file"),
+    Action("last", "Last image", "Go", "session.go_to_row", ("End",), "", _CANVAS, (-1,), "file"),
+    Action("previous_face", "Previous face", "Go", "session.step_face", ("W",), "", _CANVAS, (-1,), "face", divided=True),
+    Action("next_face", "Next face", "Go", "session.step_face", ("S",), "", _CANVAS, (1,), "face"),
+    _label("search", "Search file names", "Go", "view.search", ("/",), "magnify", divided=True),
+
+    _label("confirm", "Confirm and go on", "Label", "view.editor.confirm", ("Return",), "check", needs="file"),
+    _label("confirm_all", "Confirm every face and go on", "Label", "view.editor.confirm_all", ("Shift+Return",), "check-all", needs="face"),
+    _label("unconfirm", "Unconfirm the face", "Label", "view.editor.unconfirm", ("U",), needs="face"),
+    *(_label(f"pick_{name}", title, "Label/Pick", "view.editor.pick", (str(index + 1),) if index < 9 else (), arguments=(index,), divided=not index) for index, (name, title) in enumerate(zip(SCHEME.names, SCHEME.titles, strict=True))),
+    _label("pick_all", "Whole face", "Label/Pick", "view.editor.pick_all", ("0",)),
+    *(_label(f"nudge_{arrow.lower()}_{step:g}", f"{arrow} by {words}", "Label/Nudge", "view.editor.nudge", (held + arrow,), arguments=(x * step, y * step), repeats=True) for held, step, words in _STEPS for arrow, x, y in _ARROWS),
+    _label("occluded", "Occluded point", "Label", "view.editor.toggle_occluded", ("Q",), "eye-off-outline", needs="face"),
+    _label("absent", "Absent point", "Label", "view.editor.toggle_absent", ("O",), "minus-circle-outline", needs="file"),
+    _label("refit", "Predict the unmoved points again", "Label", "view.editor.refit", ("R",), "auto-fix", needs="face"),
+    _label("swap", "Swap left and right", "Label", "view.editor.swap_sides", ("M",), "swap-horizontal", needs="face"),
+    _tool("add_face", "Add a face by its eyes", "Label", "view.editor.add_by_eyes", ("N",), "account-plus-outline", needs="picture", divided=True),
+    _tool("add_points", "Add a face point by point", "Label", "view.editor.add_by_points", ("Shift+N",), "vector-polyline-plus", needs="picture"),
+    _tool("delete_face", "Delete the face", "Label", "view.editor.delete_face", ("Del", "Backspace"), "trash-can-outline", needs="face"),
+    _label("cancel", "Cancel the gesture", "Label", "view.editor.cancel", ("Esc",)),
+    _tool("no_face", "No face", "Label", "view.editor.toggle_no_face", ("X",), "account-off-outline", needs="file", divided=True),
+    _tool("skip", "Skip", "Label", "view.editor.toggle_skip", ("K",), "skip-next-outline", needs="file"),
+    _tool("look_again", "Look again", "Label", "view.editor.toggle_look_again", ("L",), "flag-outline", needs="file"),
+
+    *(Action(f"show_{view.name.lower()}", view.name, "View", "show_view", (f"Ctrl+{index + 1}",), view.icon, arguments=(view.name,)) for index, view in enumerate(VIEWS)),
+    Action("fit", "Fit the image", "View", "view.fit", ("Ctrl+F",), "fit-to-screen-outline", _CANVAS, toolbar="Label", divided=True),
+    _tool("zoom_face", "Zoom to the face", "View", "view.zoom_to_face", ("Z",), "face-recognition", needs="face"),
+    _label("zoom_in", "Zoom in", "View", "view.zoom", ("+", "="), "magnify-plus-outline", arguments=(1.5,), repeats=True),
+    _label("zoom_out", "Zoom out", "View", "view.zoom", ("-",), "magnify-minus-outline", arguments=(1 / 1.5,), repeats=True),
+    _label("actual_size", "Actual size", "View", "view.actual_size", ("Ctrl+0",)),
+    _switch("follow_face", "Zoom to the face on arrival", "View", "view.follow_face", ("Shift+Z",), "target-account", toolbar="Label"),
+    _tool("hide", "Hide overlays", "View", "view.hide_overlays", ("H",), "layers-off-outline", checked=False, divided=True),
+    _switch("stages", "Show the stages", "View", "view.show_stages", ("T",), "filmstrip", toolbar="Label"),
+    Action("light", "Light theme", "View", "use_light_theme", (), "white-balance-sunny", checked=False, remembered=True, toolbar="Window", divided=True),
+
+    Action("keys", "Keys…", "Help", "gui.key_sheet:show_keys", ("F1", "?"), "keyboard-outline", toolbar="Window"),
+    Action("about", "About Faceloupe", "Help", "gui.key_sheet:show_about"),
+]
+# fmt: on

@@ -1,0 +1,151 @@
+"""Which of the folder's images are listed, and in what order."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from core.folders import natural_order
+from core.labels.entry import Status
+from core.labels.store import Store
+from core.learning.queue import queue_order
+from core.progress import Reporter, Step
+from gui.workers import Worker
+
+if TYPE_CHECKING:
+    from core.learning.audit import Finding
+
+    from gui.session.session import Session
+
+FINISHED = frozenset({Status.CONFIRMED, Status.NO_FACE, Status.SKIP})
+
+ALL, MISSING = "All images", "Missing"
+# Each is given an image's status, its lowest confidence if it has been predicted, and whether it is unreadable.
+FILTERS: dict[str, Callable[[Status, float | None, bool], bool]] = {
+    ALL: lambda status, confidence, unreadable: True,
+    "To do": lambda status, confidence, unreadable: status not in FINISHED,
+    "Confirmed": lambda status, confidence, unreadable: status is Status.CONFIRMED,
+    "Edited": lambda status, confidence, unreadable: status is Status.EDITED,
+    "Look again": lambda status, confidence, unreadable: status is Status.LOOK_AGAIN,
+    "Skipped": lambda status, confidence, unreadable: status is Status.SKIP,
+    "No face": lambda status, confidence, unreadable: status is Status.NO_FACE,
+    "None found": lambda status, confidence, unreadable: status is Status.UNLABELLED and confidence == 0,
+    "Changed": lambda status, confidence, unreadable: status is Status.CHANGED,
+    MISSING: lambda status, confidence, unreadable: status is Status.MISSING,
+    "Unreadable": lambda status, confidence, unreadable: unreadable,
+}
+BY_NAME, BY_CONFIDENCE, BY_SUSPICION = SORTS = ("By name", "Least sure", "Most suspect")
+
+
+@dataclass(frozen=True)
+class Query:
+    """What the person has asked the list to show."""
+
+    search: str = ""
+    filter: str = ALL
+    sort: str = BY_NAME
+
+
+class Listing(QObject):
+    """The order is a snapshot: an image does not leave the list, or move, at the moment that it is confirmed."""
+
+    ordered = Signal(object, bool)  # the files, and whether the person asked for something new
+    progressed = Signal()
+
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self._session = session
+        self.query = Query()
+        self.findings: dict[str, Finding] = {}  # each audited image's worst, while the sort is by suspicion
+        self.step: Step | None = None  # of an audit under way
+        self._asked = False
+        self._sorted_finished = False
+        self._worker = Worker(self)
+        session.predictor.progressed.connect(self._follow_predictions)
+        session.model_changed.connect(self._follow_model)
+
+    def reset(self, store: Store | None) -> None:
+        """Take up the filter and sort that the folder was left with."""
+        self._worker.cancel()
+        self.findings, self.step, self._asked = {}, None, False
+        saved = store.settings.get("list") if store else None
+        self.query = Query()
+        if isinstance(saved, dict) and saved.get("filter") in list(FILTERS) and saved.get("sort") in SORTS:
+            self.query = Query(filter=saved["filter"], sort=saved["sort"])
+
+    def choose(self, **changes: str) -> None:
+        """Change fields of the query."""
+        self.query, self._asked = replace(self.query, **changes), True
+        if self._session.store:
+            self._session.store.settings.set("list", asdict(replace(self.query, search="")))
+        if "sort" in changes:
+            self.findings = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Work out the order again."""
+        session, query, findings = self._session, self.query, self.findings
+        store, files, model = session.store, session.files, session.model
+        if store is None:
+            return
+        confidences, unreadable = session.predictor.confidences, session.unreadable
+
+        def work(reporter: Reporter) -> "tuple[list[str], dict[str, Finding]]":
+            order, found = files, findings
+            if query.filter != ALL:
+                statuses, passes = store.statuses(), FILTERS[query.filter]
+                order = [
+                    file
+                    for file in (natural_order(list(statuses)) if query.filter == MISSING else files)
+                    if passes(statuses.get(file, Status.UNLABELLED), confidences.get(file), file in unreadable)
+                ]
+            for word in query.search.casefold().split():
+                order = [file for file in order if word in file.casefold()]
+            if query.sort == BY_CONFIDENCE:
+                finished = finished_files(store)
+                order = queue_order(order, confidences, finished) + [file for file in order if file in finished]
+            elif query.sort == BY_SUSPICION and model:
+                from core.learning.audit import audit_labels
+
+                found = findings or audit_labels(store.label_set(), model, progress=reporter).by_file()
+                ranks = {file: rank for rank, file in enumerate(found)}
+                order = sorted(order, key=lambda file: ranks.get(file, len(ranks)))
+            return order, found
+
+        self._sorted_finished = session.predictor.finished
+        self._worker.request_with_progress(work, self._done, self._failed, self._advance)
+
+    def _advance(self, step: Step | None) -> None:
+        self.step = step
+        self.progressed.emit()
+
+    def _failed(self, error: Exception) -> None:
+        self._advance(None)
+        raise error
+
+    def _done(self, answer: "tuple[list[str], dict[str, Finding]]") -> None:
+        order, self.findings = answer
+        asked, self._asked = self._asked, False
+        self._advance(None)
+        if asked and self.query.sort == BY_SUSPICION and self._session.model and not self.findings:
+            self._session.notify("The audit ranks confirmed faces, and there are none yet.")
+        self.ordered.emit(order, asked)
+
+    def _follow_predictions(self) -> None:
+        finished = self._session.predictor.finished
+        depends = self.query.sort == BY_CONFIDENCE or self.query.filter in ("None found", "Unreadable")
+        if depends and finished and not self._sorted_finished:
+            self.refresh()
+        self._sorted_finished = finished
+
+    def _follow_model(self) -> None:
+        self._sorted_finished = False
+        if self.query.sort == BY_SUSPICION:
+            self.findings = {}
+            self.refresh()
+
+
+def finished_files(store: Store) -> set[str]:
+    """The images that need no more of the person's time."""
+    return {file for file, status in store.statuses().items() if status in FINISHED}

@@ -1,0 +1,106 @@
+"""Decoding the current image and its neighbours, so that paging finds a picture waiting."""
+
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from core.images import ImageError, image_size, read_image, read_preview
+from gui.canvas.picture import Picture
+from gui.workers import KeyedWorker, describe
+
+PREVIEW_SIDE = 900  # a preview's longest side is between this and twice this
+HELD_BYTES = 160_000_000  # for the neighbours; fewer are decoded ahead when they are large
+SETTLE_MILLISECONDS = 220  # a person who stays this long on an image is not just passing
+
+
+def first_picture(path: Path) -> Picture:
+    """The quickest picture of an image: a preview of a large JPEG, and the real pixels of anything else."""
+    if path.suffix.lower() in (".jpg", ".jpeg", ".jpe", ".jfif"):
+        side = max(image_size(path))
+        # JPEG decodes at a half, a quarter or an eighth for much less than the whole.
+        reduction = next((factor for factor in (8, 4, 2) if side >= factor * PREVIEW_SIDE), None)
+        if reduction:
+            return Picture(*read_preview(path, math.ceil(side / reduction)))
+    return _whole_picture(path)
+
+
+def _whole_picture(path: Path) -> Picture:
+    return Picture(read_image(path))
+
+
+def cause_of(error: Exception) -> str:
+    """Why an image could not be read, without its path."""
+    return error.cause if isinstance(error, ImageError) else describe(error)
+
+
+class Pictures(QObject):
+    """Holds only the current image and those near it, so that memory stays flat."""
+
+    arrived = Signal()  # the current image's picture or problem changed
+    settled = Signal()  # paging has stopped
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._near: list[Path] = []  # the current image, then its neighbours by urgency
+        self._held: dict[Path, Picture | str] = {}  # a string says why there is no picture
+        self._moved_at = 0.0
+        self._hurrying = False
+        self._firsts = KeyedWorker(self, first_picture, self._keep, self._fail)
+        self._wholes = KeyedWorker(self, _whole_picture, self._keep, self._fail)
+        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
+        self._settle.timeout.connect(self._stop_hurrying)
+
+    @property
+    def current(self) -> Picture | str | None:
+        """The current image's picture, why it has none, or None while it is being read."""
+        return self._held.get(self._near[0]) if self._near else None
+
+    @property
+    def paging(self) -> bool:
+        """Whether images are going by too fast for anything but their previews to matter."""
+        return self._hurrying
+
+    def show(self, near: Sequence[Path]) -> None:
+        """Make the first of `near` the current image, and get the others ready."""
+        if list(near[:1]) != self._near[:1]:
+            now = time.monotonic()
+            self._hurrying = bool(self._near) and now - self._moved_at < SETTLE_MILLISECONDS / 1000
+            self._moved_at = now
+            self._settle.start()
+        self._near = list(near)
+        self._held = {path: held for path, held in self._held.items() if path in self._near}
+        self._request()
+
+    def reload(self) -> None:
+        """Read everything again, because files have changed."""
+        self._firsts.cancel()
+        self._wholes.cancel()
+        self._held = {}
+        self._request()
+
+    def _stop_hurrying(self) -> None:
+        self._hurrying = False
+        self._request()
+        self.settled.emit()
+
+    def _request(self) -> None:
+        sizes = [held.pixels.nbytes for held in self._held.values() if isinstance(held, Picture)]
+        # Previews are small, so the median tells what a neighbour is likely to cost.
+        room = max(2, HELD_BYTES // sorted(sizes)[(len(sizes) - 1) // 2]) if sizes else 2
+        self._firsts.want([path for path in self._near[:room] if path not in self._held])
+        soon = [] if self._hurrying else self._near[:2]
+        previews = [path for path in soon if isinstance(held := self._held.get(path), Picture) and not held.complete]
+        self._wholes.want(previews if self.current else [])
+
+    def _keep(self, path: Path, picture: Picture | str) -> None:
+        if path in self._near:
+            self._held[path] = picture
+            if path == self._near[0]:
+                self.arrived.emit()
+            self._request()
+
+    def _fail(self, path: Path, error: Exception) -> None:
+        self._keep(path, cause_of(error))

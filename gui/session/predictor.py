@@ -1,0 +1,219 @@
+"""The folder's model and settings, and pre-labelling with them: the visible image first, then the rest."""
+
+import hashlib
+import json
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from core.errors import FaceloupeError
+from core.faces import Prediction
+from core.images import ImageError, read_grey
+from core.labels.store import Store
+from core.learning.queue import prelabel_order
+from core.progress import Reporter, Step
+from core.settings import Method, Settings, Strategy
+from core.symmetry.settings import SymmetrySettings
+from gui.workers import Worker, describe
+
+if TYPE_CHECKING:
+    from core.model import Model
+    from gui.session.session import Session
+
+BATCH_SECONDS = 0.25  # between reports, and between chances to start again from where the person now is
+
+Found = dict[str, list[Prediction] | str]  # a string says why the image could not be read
+
+
+def _settings_from_json(values: dict[str, Any]) -> Settings:
+    parts = {"method": Method, "strategy": Strategy, "vote_radius": float, "symmetry": SymmetrySettings.from_json}
+    return Settings(**{name: parse(values[name]) for name, parse in parts.items() if name in values})  # type: ignore[operator]
+
+
+class Predictor(QObject):
+    """The pipeline is imported only on worker threads, because Numba would delay the first picture."""
+
+    progressed = Signal()
+
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self._session = session
+        self.model: Model | None = None
+        self.settings = Settings()
+        self.problem = ""  # why nothing can be predicted
+        self.confidences: dict[str, float] = {}  # of each seen image's least sure face; 0 if none was found
+        self.finished = False
+        self.enabled = True  # for the images that are not in view
+        self._key = ""
+        self._warm = False
+        self._preferred: Sequence[str] = ()
+        self._upcoming: Iterator[str] | None = None
+        self._loader, self._visible, self._background, self._warmer = (Worker(self) for _ in range(4))
+
+    def reset(self, store: Store | None) -> None:
+        """Forget the last folder, and take up the settings of `store`."""
+        self._forget()
+        self.model, self.problem, self.settings, self._preferred = None, "", Settings(), ()
+        try:
+            self.settings = _settings_from_json(store.settings.get("pipeline", {}) if store else {})
+        except (FaceloupeError, ValueError, TypeError, AttributeError) as error:
+            self._session.notify(f"This folder's settings cannot be used, so the defaults are: {error}")
+
+    def start(self) -> None:
+        """Load the folder's model, unless that has been done."""
+        folder = self._session.folder
+        if folder is None or self.model or self.problem or self._loader.busy:
+            return
+
+        def load() -> "tuple[Model, str]":
+            from core.learning.history import current_model
+
+            return current_model(folder)
+
+        def loaded(answer: "tuple[Model, str]") -> None:
+            self._session.set_model(answer[0])
+            if answer[1]:
+                self._session.notify(answer[1])
+
+        self._loader.request(load, loaded, self._give_up)
+
+    def use(self, model: "Model | None", settings: Settings) -> None:
+        """Predict everything again, with these. What they predicted before is still in the store."""
+        self._forget()
+        self.model, self.settings, self.problem = model, settings, ""
+        if (store := self._session.store) is None or model is None:
+            self.start()
+            return
+        digest = hashlib.sha256(json.dumps(asdict(settings), sort_keys=True).encode()).hexdigest()
+        self._key = key = f"{model.identity}-{digest[:8]}"
+
+        def recall() -> dict[str, float]:
+            return {file: 0.0 if math.isnan(low) else low for file, low in store.predictions.confidences(key).items()}
+
+        def recalled(confidences: dict[str, float]) -> None:
+            confidences.update(self.confidences)
+            self.confidences = confidences
+            self._session.predictions_changed.emit(self._session.files)
+            self.start_over()
+
+        self._loader.request(recall, recalled)
+        self.predict_visible()
+
+    def of(self, file: str) -> list[Prediction] | None:
+        """The current model's faces in an image, or None if it has yet to look."""
+        store = self._session.store
+        found = store.predictions.get(self._key, file) if store and self._key else None
+        if found is None and self.confidences.pop(file, None) is not None:  # The image has changed since.
+            self.start_over()
+        return found
+
+    def prefer(self, files: Sequence[str]) -> None:
+        """Do these next, as a view that shows many images needs."""
+        self._preferred = files
+        self.resume()
+
+    def enable(self, enabled: bool) -> None:
+        """Switch the pre-labelling of the rest of the folder on or off."""
+        self.enabled = enabled
+        self.resume()
+        self.progressed.emit()
+
+    def start_over(self) -> None:
+        """Go through the folder again, because it has images that are new."""
+        self.finished = False
+        self.resume()
+
+    def resume(self) -> None:
+        """Carry on in the background from where the person now is."""
+        self._upcoming = None
+        self._next_batch()
+
+    def predict_visible(self) -> None:
+        """Predict the current image from the pixels that are already decoded, if it needs it."""
+        session = self._session
+        file, picture, model, settings = session.file, session.picture, self.model, self.settings
+        if not (file and picture and picture.complete and model) or self.of(file) is not None:
+            return
+
+        def work() -> Found:
+            from core import pipeline
+
+            return {file: pipeline.detect(picture.grey, model, settings)}
+
+        self._visible.request(work, self._take, self._give_up)
+
+    def _forget(self) -> None:
+        for worker in (self._loader, self._visible, self._background):
+            worker.cancel()
+        self._key, self.confidences, self.finished, self._upcoming = "", {}, False, None
+
+    def _give_up(self, error: Exception) -> None:
+        self.problem = describe(error)
+        self._session.notify(f"Landmarks cannot be predicted: {self.problem}")
+        self._session.faces_changed.emit()
+
+    def _next_batch(self) -> None:
+        session, model, settings = self._session, self.model, self.settings
+        folder = session.folder
+        waiting = self._background.busy or self._loader.busy or session.pictures.paging
+        if model is None or folder is None or self.finished or waiting:
+            return
+        seen, unreadable = self.confidences, session.unreadable
+        whole_folder = self.enabled
+        if self._upcoming is None:
+            self._upcoming = iter(self._preferred)
+            if whole_folder:
+                near = prelabel_order(session.order, session.row or 0, seen)
+                self._upcoming = chain(self._upcoming, near, session.files)
+        upcoming = self._upcoming
+
+        def work(reporter: Reporter) -> tuple[Found, bool]:
+            from core import pipeline
+
+            found: Found = {}
+            deadline = time.monotonic() + BATCH_SECONDS
+            for file in upcoming:
+                if file in seen or file in unreadable or file in found:
+                    continue
+                reporter(Step(file, 0))
+                try:
+                    found[file] = pipeline.detect(read_grey(folder / file), model, settings)
+                except ImageError as error:
+                    found[file] = error.cause
+                if time.monotonic() > deadline or session.pictures.paging:
+                    return found, False
+            return found, True
+
+        def done(answer: tuple[Found, bool]) -> None:
+            found, exhausted = answer
+            exhausted &= upcoming is self._upcoming
+            self.finished = exhausted and whole_folder
+            self._take(found)
+            if not exhausted:
+                self._next_batch()
+
+        self._background.request_with_progress(work, done, self._give_up)
+
+    def _take(self, found: Found) -> None:
+        session = self._session
+        assert session.store
+        predicted = {file: faces for file, faces in found.items() if not isinstance(faces, str)}
+        session.store.predictions.put_many(self._key, predicted)
+        for file, faces in found.items():
+            if isinstance(faces, str):
+                session.note_readable(file, faces)
+            else:
+                self.confidences[file] = min((float(face.confidence) for face in faces), default=0.0)
+        session.predictions_changed.emit(list(found))
+        self.progressed.emit()
+        if predicted and not self._warm:
+            # Only now, so that on the very first launch the landmarks do not wait for everything else to compile.
+            from core import pipeline
+
+            self._warm = True
+            self._warmer.request(pipeline.warm_up, lambda _: None)

@@ -1,0 +1,71 @@
+"""A real window for each test. Whatever a test leaves running fails it."""
+
+import threading
+
+import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+
+from gui.window import Window
+from gui.workers import THREAD_NAME, any_busy
+from tests.data import labelled_folder
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_threads(qapp):
+    before = set(threading.enumerate())
+    yield
+    for thread in set(threading.enumerate()) - before:
+        if thread.name == THREAD_NAME:
+            thread.join(1)  # It may have delivered its last answer and be on its way out.
+        assert not thread.is_alive(), f"the test left {thread.name} running"
+
+
+@pytest.fixture
+def settle(qtbot):
+    """Call it to wait until every worker has answered. The first call may have to wait for Numba."""
+
+    def idle():
+        QApplication.processEvents()
+        return not any_busy() and not any(
+            isinstance(shown, Window) and shown.session.pictures.paging for shown in QApplication.topLevelWidgets()
+        )
+
+    return lambda: qtbot.waitUntil(lambda: idle() and idle(), timeout=180_000)
+
+
+@pytest.fixture
+def open_window(qtbot, settle, no_leaked_threads):
+    """Call it with a folder, an image or nothing for a shown, active window of 1366 × 768 that has settled."""
+    windows = []
+
+    def open_window(path=None):
+        window = Window()
+        windows.append(window)
+        window.resize(1366, 768)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        if path:
+            window.session.open(path)
+        settle()
+        return window
+
+    yield open_window
+    for window in windows:
+        window.session.may_discard = lambda message: True
+        window.close()
+        window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def faces(tmp_path):
+    """The true labels of a folder, `faces.root`, of six portraits that nobody has labelled yet."""
+    return labelled_folder(tmp_path / "faces", 6)
+
+
+@pytest.fixture
+def window(open_window, faces):
+    """A window on `faces.root`, at its first image, with the folder pre-labelled."""
+    return open_window(faces.root)
