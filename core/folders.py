@@ -13,6 +13,9 @@ IMAGE_SUFFIXES = (
     *(".tif", ".tiff", ".webp", ".avif", ".heic", ".heif"),
 )
 
+# A subfolder that holds a file of this name is passed over: it is an export's copies of the images around it.
+SKIP_MARKER = ".faceloupe-skip"
+
 _NUMBER = re.compile("([0-9]+)")
 
 
@@ -49,7 +52,7 @@ def find_files(
     waiting = deque([("", os.path.realpath(folder))])
     while waiting:
         prefix, real = waiting.popleft()
-        if real in visited:
+        if real in visited or (prefix and os.path.lexists(f"{real}/{SKIP_MARKER}")):
             continue
         visited.add(real)
         links = []

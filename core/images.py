@@ -11,10 +11,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 
 from core.atomic import replacing
 from core.errors import FaceloupeError
+from core.headers import Header, orientation_in, scan
 
 MAX_PIXELS = 250_000_000
 
@@ -37,9 +38,9 @@ _UPRIGHTING = {2: (1, False), 3: (-1, False), 4: (0, False), 5: (None, True), 6:
 class ImageError(FaceloupeError):
     """A file that cannot be used as an image. `cause` says why, without the path."""
 
-    def __init__(self, path: Path, cause: str) -> None:
+    def __init__(self, path: Path | str, cause: str) -> None:
         super().__init__(path, cause)
-        self.path, self.cause = path, cause
+        self.path, self.cause = Path(path), cause
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
@@ -48,7 +49,8 @@ class ImageError(FaceloupeError):
 def read_image(path: Path) -> np.ndarray:
     """The image as shown after EXIF rotation: uint8, (height, width) if grey, else (height, width, 3) RGB."""
     with _opened(path) as picture:
-        return _upright(_pixels(picture, path), _orientation(picture))
+        pixels = _pixels(picture, path)
+        return _upright(pixels, _orientation(picture))
 
 
 def read_grey(path: Path) -> np.ndarray:
@@ -64,22 +66,34 @@ def to_grey(image: np.ndarray) -> np.ndarray:
 def read_preview(path: Path, longest_side: int) -> tuple[np.ndarray, tuple[int, int]]:
     """The whole image shrunk to at most `longest_side`, and its full (width, height). A JPEG is only partly decoded."""
     with _opened(path) as picture:
-        orientation = _orientation(picture)
-        full = _upright_size(picture.size, orientation)
-        scale = min(1.0, longest_side / max(full))
+        stored_size = picture.size
+        scale = min(1.0, longest_side / max(stored_size))
         size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
         if picture.format in ("JPEG", "MPO"):
             picture.draft(None, size)
         pixels = _pixels(picture, path)
         if pixels.shape[1::-1] != size:
             pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-        return _upright(pixels, orientation), full
+        header = Header(stored_size, _orientation(picture), None)
+        return _upright(pixels, header.orientation), header.size
 
 
 def image_size(path: Path) -> tuple[int, int]:
     """(width, height) as `read_image` would give it, from the header alone."""
-    with _opened(path) as picture:
-        return _upright_size(picture.size, _orientation(picture))
+    return read_header(path).size
+
+
+def read_header(path: Path | str) -> Header:
+    """What an image is, without decoding it. Most truncated files are caught here too."""
+    with _file(path) as file:
+        header = scan(file)
+        if header is None:
+            picture = _picture(file, path)
+            header = Header(picture.size, _orientation(picture), None)
+            if picture.format in ("PPM", "BMP", "TIFF"):  # Mostly uncompressed, so quick to check in full.
+                picture.load()
+        _check_size(header.stored_size, path)
+        return header
 
 
 def fingerprint(path: Path) -> str:
@@ -99,16 +113,16 @@ def write_image(path: Path, image: np.ndarray, *, durable: bool = True) -> None:
 
 
 @contextmanager
-def _file(path: Path) -> Iterator[io.BufferedReader]:
+def _file(path: Path | str) -> Iterator[io.BufferedReader]:
     """The open file. Whatever goes wrong inside the block becomes an ImageError."""
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116 - making a Path costs as much as reading a header
         # Opening a pipe would wait for ever.
         if not stat.S_ISREG(status.st_mode):
             raise ImageError(path, "this is not a file")
         if not status.st_size:
             raise ImageError(path, "the file is empty")
-        with path.open("rb") as file:
+        with open(path, "rb") as file:  # noqa: PTH123
             yield file
     except ImageError:
         raise
@@ -125,51 +139,39 @@ def _file(path: Path) -> Iterator[io.BufferedReader]:
 @contextmanager
 def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     with _file(path) as file:
-        picture: ImageFile.ImageFile
-        head = file.read(12)
-        file.seek(0)
-        try:
-            picture = Image.open(file, formats=_DECODERS)
-        except UnidentifiedImageError:
-            if head[4:8] != b"ftyp":
-                raise
-            import pi_heif  # Here, because few folders need it and the window's start-up should not pay for it.
+        yield _picture(file, path)
 
-            pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-            picture = Image.open(file, formats=["HEIF"])
-        if picture.width * picture.height > MAX_PIXELS:
-            size = f"{picture.width:,} × {picture.height:,} pixels"
-            raise ImageError(path, f"{size} is over the limit of {MAX_PIXELS // 10**6} megapixels")
-        yield picture
+
+def _picture(file: io.BufferedReader, path: Path | str) -> ImageFile.ImageFile:
+    file.seek(0)
+    head = file.read(12)
+    try:
+        picture = Image.open(file, formats=_DECODERS)
+    except UnidentifiedImageError:
+        if head[4:8] != b"ftyp":
+            raise
+        import pi_heif  # Here, because few folders need it and the window's start-up should not pay for it.
+
+        pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+        picture = Image.open(file, formats=["HEIF"])
+    _check_size(picture.size, path)
+    return picture
+
+
+def _check_size(size: tuple[int, int], path: Path | str) -> None:
+    if size[0] * size[1] > MAX_PIXELS:
+        raise ImageError(
+            path, f"{size[0]:,} × {size[1]:,} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels"
+        )
 
 
 def _orientation(picture: ImageFile.ImageFile) -> int:
     """The EXIF orientation that is left for us to apply."""
     if picture.format == "TIFF":  # Pillow turns these itself.
         return 1
-    # Pillow decodes a whole PNG to look for EXIF behind the pixels, so ask it to only when some is there.
-    only_header = picture.format == "PNG" and picture.tile and not _png_has_exif(picture)
-    try:
-        exif = Image.Image.getexif(picture) if only_header else picture.getexif()
-        orientation = exif.get(ExifTags.Base.Orientation, 1)
-    except Exception:  # Viewers show an image with damaged EXIF as it is stored.
-        return 1
-    return orientation if isinstance(orientation, int) else 1
-
-
-def _png_has_exif(picture: ImageFile.ImageFile) -> bool:
-    file = picture.fp
-    assert file is not None
-    file.seek(8)
-    while len(chunk := file.read(8)) == 8 and chunk[4:] != b"IEND":
-        if chunk[4:] in (b"eXIf", b"zTXt", b"iTXt"):
-            return True
-        file.seek(int.from_bytes(chunk[:4]) + 4, os.SEEK_CUR)
-    return False
-
-
-def _upright_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
-    return (size[1], size[0]) if _UPRIGHTING.get(orientation, (None, False))[1] else size
+    if picture.format == "PNG":  # Its EXIF may lie behind the pixels.
+        picture.load()
+    return orientation_in(picture.getexif)
 
 
 def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:

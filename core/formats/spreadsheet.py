@@ -16,6 +16,7 @@ from core.folders import is_image
 from core.scheme import SCHEME
 
 POINT_COLUMNS = tuple(f"{name}_{axis}" for name in SCHEME.names for axis in "xy")
+PREDICTED = "predicted"  # the status of a row that no person has seen
 
 
 def safe_name(file: str) -> str:

@@ -1,0 +1,39 @@
+"""CelebA's landmark list: a count, a header with no name for the file column, then x y pairs."""
+
+import re
+
+from core.formats import lists
+from core.formats.interface import Format
+from core.formats.landmarks import from_markup, from_named
+from core.formats.reading import Reading
+from core.formats.source import Source
+
+_NUMBERS = 10
+
+
+def _header(source: Source) -> list[str]:
+    lines = (line.lower().split() for line in source.head.splitlines()[:20])
+    return next((words for words in lines if len(words) == _NUMBERS and all(w[-2:] in ("_x", "_y") for w in words)), [])
+
+
+def _recognises(source: Source) -> bool:
+    rows = lists.first_rows(source)
+    bare = not re.search(r"_x\b", source.head, re.IGNORECASE) or bool(re.search(r"(?i)\blefteye_x ", source.head))
+    return bool(_header(source)) or (bare and any(len(words) == _NUMBERS for words in rows))
+
+
+def _read(source: Source, reading: Reading) -> None:
+    header = _header(source)
+    pairs = [(name[:-2], header.index(name), header.index(name[:-1] + "y")) for name in header if name[-1] == "x"]
+    count = 0
+    for path, values in lists.rows(source, _NUMBERS):
+        named = [(name, values[x], values[y], False) for name, x, y in pairs]
+        values = (from_named(named, reading.ignored_names) if named else from_markup(values))[0]
+        reading.add_face(reading.add_image(path), values)
+        count += 1
+    declared = source.head.split(maxsplit=1)[0]
+    if declared.isdecimal() and int(declared) > count:
+        reading.left_out["rows that the first line counts but the file does not hold"] = int(declared) - count
+
+
+FORMAT = Format("celeba", "CelebA list", (".txt",), _recognises, _read)

@@ -1,0 +1,100 @@
+"""dlib's imglab XML: whole pixels, and parts named by number."""
+
+import math
+import re
+from collections.abc import Mapping
+from xml.sax.saxutils import quoteattr
+
+from core.formats.interface import NO_FACE, SIGNATURE, Format
+from core.formats.landmarks import ABSENT, from_named
+from core.formats.output import Item, Output, box_around, placed
+from core.formats.reading import Reading
+from core.formats.source import Source, numbers
+from core.scheme import SCHEME
+
+
+def _recognises(source: Source) -> bool:
+    return source.head.startswith("<") and bool(re.search(r"<dataset[\s>/]", source.head))
+
+
+def _read(source: Source, reading: Reading) -> None:
+    ours = SIGNATURE in source.head
+    name = ""
+    parts: list[tuple[str, float, float, bool]] = []
+
+    def opened(tag: str, attributes: Mapping[str, str]) -> None:
+        nonlocal name
+        if tag == "part":
+            x, y = numbers([attributes["x"], attributes["y"]])
+            parts.append((attributes["name"].strip(), x, y, attributes.get("occluded") == "1"))
+        elif tag == "image":
+            file = attributes.get("original") or attributes["file"]
+            size = attributes.get("width"), attributes.get("height")
+            name = reading.add_image(file, *size, no_face=attributes.get(NO_FACE) == "1")
+
+    def closed(tag: str) -> None:
+        if tag != "box":
+            return
+        numbered = {int(part[0]) for part in parts if part[0].isdecimal()}
+        if len(numbered) == len(parts) < len(SCHEME) and max(numbered, default=0) < len(SCHEME):
+            parts.extend((str(index), ABSENT[0], ABSENT[1], False) for index in {*range(len(SCHEME))} - numbered)
+        values, occluded, doubt = from_named(parts, reading.ignored_names)
+        if not ours and len(numbered) == 5 and _are_eye_corners(values):
+            raise ValueError(
+                "these are dlib's own five points, four eye corners and the nose's base, which are not ours"
+            )
+        reading.add_face(name, values, occluded, doubt and not ours)
+        parts.clear()
+
+    source.walk_xml(opened, closed)
+
+
+def _are_eye_corners(values: list[float]) -> bool:
+    """Whether the first four points run outer, inner, other outer, other inner along one line."""
+    outer, inner, far_outer, far_inner = (complex(*values[index : index + 2]) for index in range(0, 8, 2))
+    if outer == far_outer:
+        return False
+    near, far = ((corner - outer) / (far_outer - outer) for corner in (inner, far_inner))
+    return 0 < near.real < far.real < 1 and max(abs(near.imag), abs(far.imag)) < 0.2
+
+
+def _write(output: Output) -> None:
+    for part, items in output.parts.items():
+        label_name = output.label_name(part)
+        images = []
+        for item, name in output.located(items):
+            attributes = f"file={_quoted(output.path_to(name))}"
+            # dlib ignores EXIF, knows few formats, and reads an attribute to the letter, entities and all.
+            if not output.bundled and not item.portable:
+                copy = output.copy(item, f"{label_name.rpartition('.')[0]}-images")
+                if copy is None:
+                    continue
+                attributes = f"file={_quoted(copy)} original={_quoted(output.path_to(name))}"
+            images.append(_image(item, attributes, output))
+        output.write(
+            label_name,
+            f'<?xml version="1.0" encoding="utf-8"?>\n<dataset>\n<name>faces</name>\n<comment>{SIGNATURE}. '
+            f"Parts: {', '.join(SCHEME.names)}.</comment>\n<images>\n{''.join(images)}</images>\n</dataset>\n",
+        )
+
+
+_quoted = quoteattr
+
+
+def _image(item: Item, attributes: str, output: Output) -> str:
+    width, height = item.header.size
+    flag = "" if item.faces else f' {NO_FACE}="1"'
+    lines = [f'  <image {attributes} width="{width}" height="{height}"{flag}>\n']
+    for face in item.faces:
+        points = placed(face)
+        left, top, box_width, box_height = map(round, box_around(points, (width, height)))
+        lines.append(f'    <box top="{top}" left="{left}" width="{box_width}" height="{box_height}">\n')
+        for index, point in enumerate(points):
+            if point:
+                x, y, occluded = math.floor(point[0] + 0.5), math.floor(point[1] + 0.5), ' occluded="1"' * point[2]
+                lines.append(f'      <part name="{index:02}" x="{x}" y="{y}"{occluded}/>\n')
+        lines.append("    </box>\n")
+    return "".join(lines) + "  </image>\n"
+
+
+FORMAT = Format("dlib", "dlib XML", (".xml",), _recognises, _read, _write)

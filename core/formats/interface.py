@@ -1,0 +1,26 @@
+"""What a format module provides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.formats.output import Output
+from core.formats.reading import Reading
+from core.formats.source import Source
+
+# Written into formats that have room for it. A file that carries it follows our sides, whatever its points look like.
+SIGNATURE = "Exported by Faceloupe"
+NO_FACE = "no_face"  # the flag or tag of an image that a person found to hold none
+
+
+@dataclass(frozen=True)
+class Format:
+    """A reader raises ValueError with the cause, having set `source.place`; the caller adds the file's name."""
+
+    name: str  # as `--format` spells it
+    title: str
+    suffixes: tuple[str, ...]  # to look for in a folder; an export uses the first
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source, Reading], None]
+    write: Callable[[Output], None] | None = None
+    per_image: bool = False  # a file for each image, not one for the whole set
+    yields_to: str | None = None  # a fuller format, read instead when a folder holds both

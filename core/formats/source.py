@@ -1,0 +1,122 @@
+"""A label file being read: its content in the form that a reader wants, and the place that the reader has reached."""
+
+import json
+import os
+import posixpath
+import stat
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+from xml.sax import ContentHandler, SAXParseException
+
+from core.errors import FaceloupeError
+
+MAX_BYTES = 2**30
+_HEAD_BYTES = 2**14
+
+
+class LabelError(FaceloupeError):
+    """A label file that cannot be read."""
+
+
+class Source:
+    """`name` is the file's path from the root of its set, with forward slashes."""
+
+    def __init__(self, path: str, name: str) -> None:
+        self.path, self.name = path, name
+        self.place: int | str = ""  # a line number, or words such as "annotation 7"
+        self._json: Any = None
+        status = os.stat(path)  # noqa: PTH116 - a set may have 100,000 files, and Path objects are slow
+        if not stat.S_ISREG(status.st_mode):
+            raise self.error("this is not a file")
+        if status.st_size > MAX_BYTES:
+            raise self.error(f"a label file may be {MAX_BYTES >> 30} GB at most; split it")
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            self._start = file.read(_HEAD_BYTES)
+        # Only for recognising. The ASCII in it shows whatever the encoding, so the reader can name that as the fault.
+        self.head = self._start.decode("ascii", "ignore").replace("\0", "").strip()
+
+    def error(self, cause: str) -> LabelError:
+        """A failure that names this file and the place reached in it."""
+        place = f"line {self.place}" if isinstance(self.place, int) else self.place
+        return LabelError(f"{self.path}, {place}: {cause}" if place else f"{self.path}: {cause}")
+
+    @property
+    def stem(self) -> str:
+        """`name` without its suffix."""
+        return posixpath.splitext(self.name)[0]
+
+    def text(self) -> str:
+        """The whole file, with plain newlines."""
+        data = self._data()
+        try:
+            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        except UnicodeDecodeError as error:
+            self.place = data.count(b"\n", 0, error.start) + 1
+            raise ValueError("this is not UTF-8 text; save the file as UTF-8") from error
+
+    def lines(self) -> Iterator[str]:
+        """The lines that are not blank, stripped. `place` follows them."""
+        for self.place, line in enumerate(self.text().split("\n"), 1):  # noqa: B020
+            if line := line.strip():
+                yield line
+
+    def json(self) -> Any:
+        """The parsed document."""
+        if self._json is None:
+            try:
+                self._json = json.loads(self.text())
+            except json.JSONDecodeError as error:
+                self.place = error.lineno
+                raise ValueError(f"this is not valid JSON: {error.msg} (column {error.colno})") from error
+            except RecursionError as error:
+                raise ValueError("this JSON is nested too deeply to be labels") from error
+        return self._json
+
+    def has_json_key(self, key: str) -> bool:
+        """Whether the file is a JSON object with this key."""
+        return self.head.startswith("{") and '"' in self.head[:200] and key in self.json()
+
+    def walk_xml(self, opened: Callable[[str, Mapping[str, str]], None], closed: Callable[[str], None]) -> None:
+        """Call these for each element, without holding the tree. `place` is the line of the last one opened."""
+        from defusedxml import DefusedXmlException
+        from defusedxml.expatreader import create_parser
+
+        parser = create_parser(forbid_dtd=True)
+
+        def start(tag: str, attributes: Mapping[str, str]) -> None:
+            self.place = parser.getLineNumber()
+            opened(tag, attributes)
+
+        handler = ContentHandler()
+        vars(handler).update(startElement=start, endElement=closed)
+        parser.setContentHandler(handler)
+        try:
+            parser.feed(self._data())
+            parser.close()
+        except SAXParseException as error:
+            self.place = error.getLineNumber() or ""
+            raise ValueError(f"this is not valid XML: {error.getMessage()}") from error
+        except DefusedXmlException as error:
+            self.place = parser.getLineNumber()
+            raise ValueError("a DOCTYPE is refused, since its entities can expand without bound; remove it") from error
+
+    def _data(self) -> bytes:
+        if len(self._start) < _HEAD_BYTES:
+            return self._start
+        with open(self.path, "rb") as file:  # noqa: PTH123
+            return file.read()
+
+
+def numbers(words: list[str]) -> list[float]:
+    """Each word as a number. A comma in a word is a decimal comma."""
+    try:
+        return list(map(float, words))
+    except ValueError:
+        return [_number(word) for word in words]
+
+
+def _number(word: str) -> float:
+    try:
+        return float(word.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        raise ValueError(f"{word[:40]!r} is not a number") from None
