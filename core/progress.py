@@ -1,7 +1,7 @@
 """How long work reports on itself."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -31,3 +31,8 @@ Reporter = Callable[[Step], None]
 
 def silent(step: Step) -> None:
     """The reporter for callers who do not watch."""
+
+
+def portion(progress: Reporter, start: float, end: float) -> Reporter:
+    """The reporter for a part of a job that takes it from share `start` to share `end`."""
+    return lambda step: progress(replace(step, share=start + (end - start) * step.share))

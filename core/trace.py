@@ -15,7 +15,8 @@ class Candidates:
 
     windows: np.ndarray  # (n, 3): centre x, centre y, side
     boxes: np.ndarray  # (m, 3): the same for each candidate
-    scores: np.ndarray  # (m,) from 0 to 1
+    logits: np.ndarray  # (m,): the log-odds of a face
+    scores: np.ndarray  # (m,): the same from 0 to 1
     shapes: np.ndarray  # (m, landmarks, 2): a rough shape for each candidate
     kept: np.ndarray  # (m,) bool: passed on to the landmark cascades
 
@@ -57,6 +58,7 @@ class Trace:
     """The whole run. `faces` is in the order in which `pipeline.detect` returns them."""
 
     settings: Settings
+    model_identity: str | None
     candidates: Candidates | None  # None for the symmetry method
     faces: tuple[FaceTrace, ...]
     symmetry: SymmetryResult | None  # of the whole image: for the symmetry method, and when no face was found

@@ -1,0 +1,60 @@
+"""What a trained bidirectional cascade consists of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+BINS = 16  # of a feature's value
+CONTEXTS = 4  # coarse bins of the feature before it
+
+
+@dataclass(frozen=True, eq=False)
+class SubClassifier:
+    """One horizontal sub-classifier: an ordinary cascade of vertical stages, each a run of weak learners.
+
+    A weak learner's Haar feature is the mean grey of one rectangle less that of another, over the window's standard
+    deviation. It adds `tables[learner, context, bin]` to the window's score, where the context is the previous
+    learner's bin, coarsened. That lets features act in pairs at no extra cost.
+    """
+
+    rectangles: np.ndarray  # uint8 (learners, 2, 4): left, top, right, bottom; right and bottom are exclusive
+    binning: np.ndarray  # float32 (learners, 2): bin = value · gain + offset
+    tables: np.ndarray  # float32 (learners, CONTEXTS, BINS)
+    thresholds: np.ndarray  # float32 (learners,): a window whose score falls below this is rejected
+    stages: np.ndarray  # int16 (learners,): the vertical stage of each learner
+
+    def __len__(self) -> int:
+        return len(self.thresholds)
+
+    def __post_init__(self) -> None:
+        # The compiled scan checks no bounds.
+        shapes = [array.shape for array in (self.rectangles, self.binning, self.tables, self.stages)]
+        if shapes != [(len(self), 2, 4), (len(self), 2), (len(self), CONTEXTS, BINS), (len(self),)]:
+            raise ValueError("a sub-classifier's arrays do not agree")
+
+    @staticmethod
+    def empty() -> "SubClassifier":
+        """The sub-classifier that accepts every window."""
+        return SubClassifier(
+            np.empty((0, 2, 4), np.uint8),
+            np.empty((0, 2), np.float32),
+            np.empty((0, CONTEXTS, BINS), np.float32),
+            np.empty(0, np.float32),
+            np.empty(0, np.int16),
+        )
+
+    def followed_by(self, stage: "SubClassifier") -> "SubClassifier":
+        """This one with a further vertical stage."""
+        return SubClassifier(*map(np.concatenate, zip(vars(self).values(), vars(stage).values(), strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Cascade:
+    """Sub-classifiers side by side, each trained on positives that those before it missed."""
+
+    side: int  # of the square window, in pixels
+    columns: tuple[SubClassifier, ...]
+
+    def __post_init__(self) -> None:
+        if not self.columns or any(column.rectangles.max(initial=0) > self.side for column in self.columns):
+            raise ValueError("a cascade is empty or reaches outside its window")

@@ -1,0 +1,24 @@
+"""How sure the pipeline is of each point and each face."""
+
+import numpy as np
+
+from core.faces import Prediction
+from core.refinement.refiner import Refined
+from core.refinement.regressor import probability
+from core.shapes import to_points
+
+
+def refined_predictions(refined: Refined, logits: np.ndarray) -> list[Prediction]:
+    """A point's confidence is the chance that it is within 0.1 eye distances; a face's, that it is one and all are."""
+    points = probability(-3.0 * np.log((refined.errors + 0.5 * refined.spreads) / 0.09))
+    return _predictions(refined.steps[-1], points, probability(logits) * points.prod(axis=1))
+
+
+def voted_predictions(shapes: np.ndarray, support: np.ndarray, logits: np.ndarray) -> list[Prediction]:
+    """Without refinement, a point's confidence grows with the number of windows that voted for it."""
+    points = support / (support + 1)
+    return _predictions(shapes, points, probability(logits) * points.mean(axis=1))
+
+
+def _predictions(shapes: np.ndarray, points: np.ndarray, faces: np.ndarray) -> list[Prediction]:
+    return [Prediction(*each) for each in zip(to_points(shapes), faces.tolist(), points.astype(float), strict=True)]

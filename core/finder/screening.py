@@ -1,0 +1,78 @@
+"""From accepted windows to rough faces."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.cascade.classifier import Cascade
+from core.finder.overlap import best_of_overlapping
+from core.finder.windows import SIDE, UNIT, find_windows
+from core.pyramid import Pyramid
+from core.refinement.regressor import Regressor, probability
+from core.shapes import MEAN, frames, to_points
+from core.trace import Candidates
+
+_SCREEN_LOGIT = -3.0
+_JUDGE_LOGIT = -3.0
+_SAME_FACE = 0.8  # face sizes between centres
+
+
+@dataclass(frozen=True, eq=False)
+class Finder:
+    """A cascade over all rolls; a small regressor that reads a window's roll and shape; a larger one that judges."""
+
+    cascade: Cascade
+    screen: Regressor
+    judge: Regressor
+
+    def __post_init__(self) -> None:
+        if self.cascade.side != SIDE:
+            raise ValueError("the finder's window has the wrong size")
+
+
+def propose(windows: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
+    """The upright mean shape, complex (n, landmarks), in the best of each huddle of `find_windows`' windows."""
+    centres, sizes, _ = windows
+    best = best_of_overlapping(*windows, within=0.35, ratio=1.4)
+    return centres[best, None] + sizes[best, None] * MEAN
+
+
+def distinct(shapes: np.ndarray, logits: np.ndarray, least: float, within: float = _SAME_FACE) -> np.ndarray:
+    """Indices, best first, of the shapes whose logit reaches `least` and that lie on no better one."""
+    likely = np.flatnonzero(logits >= least)
+    centres, axes = frames(shapes[likely])
+    return likely[best_of_overlapping(centres[:, 0], np.abs(axes[:, 0]), logits[likely], within=within)]
+
+
+def find_faces(
+    pyramid: Pyramid, finder: Finder, candidates: list[Candidates] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rough complex shapes, (n, landmarks), and their log-odds of being faces. The work is added to `candidates`."""
+    windows = find_windows(pyramid, finder.cascade)
+    proposed = propose(windows)
+    screened = finder.screen.estimate(pyramid, proposed)
+    shapes, logits = screened.shapes, screened.logits
+    kept = distinct(shapes, logits, _SCREEN_LOGIT, within=0.15)
+    # The second look, at the better shape and in a mirror, is an independent opinion.
+    for mirrored, within in ((slice(0), 0.15), (slice(None), _SAME_FACE)):
+        if len(kept):
+            judged = finder.judge.estimate(pyramid, shapes[kept], mirrored)
+            shapes[kept], logits[kept] = judged.shapes, (logits[kept] + 2 * judged.logits) / 3
+            kept = kept[distinct(shapes[kept], logits[kept], _JUDGE_LOGIT, within)]
+    if candidates is not None:
+        centres, axes = frames(proposed)
+        candidates.append(
+            Candidates(
+                windows=_boxes(*windows[:2]),
+                boxes=_boxes(centres[:, 0], np.abs(axes[:, 0])),
+                logits=logits,
+                scores=probability(logits),
+                shapes=to_points(shapes),
+                kept=np.isin(np.arange(len(shapes)), kept),
+            )
+        )
+    return shapes[kept], logits[kept]
+
+
+def _boxes(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    return np.stack([centres.real, centres.imag, sizes * SIDE / UNIT], axis=1)

@@ -1,0 +1,67 @@
+"""Scanning an image at every scale for windows that may hold a face, at any roll up to 45 degrees."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from core.cascade.classifier import Cascade
+from core.cascade.features import integrate
+from core.cascade.scan import scan
+from core.compiled import compiled
+from core.pyramid import Pyramid
+
+SIDE = 18  # of a window, in pixels
+UNIT = 7.0  # pixels to the face's size
+SCALES_PER_OCTAVE = 3
+_FIRST_SCALE = 5  # 7 · 2^(5/3) = 22 px, which reaches down to faces of 19 px
+_MARGIN = 4  # pixels added around the image, for faces that fill it or touch its edge
+_DENSE_PIXELS = 5000  # At scales this small every window is tried; at larger ones, every second.
+_STRIP_PIXELS = 1 << 17  # Large images are scanned in strips whose integral images fit the cache.
+
+
+def find_windows(pyramid: Pyramid, cascade: Cascade) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The accepted windows: complex centres, face sizes and scores, each (n,)."""
+    found = [np.empty((4, 0))]
+    for image, x_factor, y_factor in _scales(pyramid):
+        stride = 1 if image.size <= _DENSE_PIXELS else 2
+        padded = cv2.copyMakeBorder(image, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
+        rows = 2 * max(32, _STRIP_PIXELS // (2 * padded.shape[1]))
+        for top in range(0, len(padded) - SIDE + 1, rows):
+            integrals = integrate(padded[None, top : top + rows + SIDE - 1])
+            for column in cascade.columns:
+                result = scan(column, integrals, SIDE, stride=stride)
+                margin = result.score[0] - column.thresholds[-1]
+                found.append(_accepted(result.accepted[0], margin, stride, top, x_factor, y_factor))
+    x, y, sizes, scores = np.concatenate(found, axis=1)
+    return x + 1j * y, sizes, scores
+
+
+def _scales(pyramid: Pyramid) -> Iterator[tuple[np.ndarray, float, float]]:
+    for scale in range(_FIRST_SCALE, SCALES_PER_OCTAVE * len(pyramid)):
+        octave, part = divmod(scale, SCALES_PER_OCTAVE)
+        height, width = pyramid[octave].shape
+        size = round(width / 2 ** (part / SCALES_PER_OCTAVE)), round(height / 2 ** (part / SCALES_PER_OCTAVE))
+        if min(size) + 2 * _MARGIN < SIDE:
+            return
+        image = cv2.resize(pyramid[octave], size) if part else pyramid[octave]
+        yield image, 2**octave * width / size[0], 2**octave * height / size[1]
+
+
+@compiled
+def _accepted(
+    accepted: np.ndarray, scores: np.ndarray, stride: int, top: int, x_factor: float, y_factor: float
+) -> np.ndarray:
+    count = 0
+    for y in range(accepted.shape[0]):
+        for x in range(accepted.shape[1]):
+            count += accepted[y, x]
+    found = np.empty((4, count))
+    for y in range(accepted.shape[0]):
+        for x in range(accepted.shape[1]):
+            if accepted[y, x]:
+                count -= 1
+                found[0, count] = (x * stride - _MARGIN + SIDE / 2) * x_factor - 0.5
+                found[1, count] = (y * stride + top - _MARGIN + SIDE / 2) * y_factor - 0.5
+                found[2, count], found[3, count] = UNIT * (x_factor + y_factor) / 2, scores[y, x]
+    return found

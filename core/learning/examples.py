@@ -1,0 +1,67 @@
+"""The windows that the landmark cascades learn from."""
+
+import numpy as np
+
+from core.cascade.bootstrap import NegativeSource
+from core.cascade.locate import CASCADE_OF, MIRRORED, REACH, SIDE, UNIT
+from core.faces import LabelSet
+from core.learning.portraits import Portrait, View, views
+from core.learning.reading import read_portraits
+from core.pyramid import sample_patches
+from core.shapes import frames
+
+NEGATIVE_DISTANCE = 0.1  # face sizes; windows further than this from the landmark are negatives
+_REGION_REACH = REACH + 4  # pixels, so that negatives cover a search region that is itself off centre
+_CUTS = 3  # of each landmark in each view
+_offsets = np.arange(-_REGION_REACH, _REGION_REACH + 1)
+_FAR = np.hypot(_offsets, _offsets[:, None]) > NEGATIVE_DISTANCE * UNIT
+
+
+def cut_regions(view: View, landmark: int, cuts: int, random: np.random.Generator) -> np.ndarray:
+    """Patches centred on `landmark` and on its mirror partner, where known, each turned and scaled a little."""
+    members = np.repeat(np.flatnonzero((np.array(CASCADE_OF) == CASCADE_OF[landmark]) & view.known), cuts)
+    steps = frames(view.shape)[1] / UNIT * np.exp(random.normal(0, (0.07, 0.1), (len(members), 2)) @ (1, 1j))
+    centres = view.shape[members] + steps * (random.uniform(-0.5, 0.5, (len(members), 2)) @ (1, 1j))
+    return sample_patches(view.pyramid, centres, steps, SIDE + 2 * _REGION_REACH, mirrored=MIRRORED[members])
+
+
+def landmark_regions(portraits: list[Portrait], landmark: int, count: int, random: np.random.Generator) -> np.ndarray:
+    """`count` patches: each holds a positive in its middle, and negatives around that."""
+    members = np.array(CASCADE_OF) == CASCADE_OF[landmark]
+    showing = [portrait for portrait in portraits if portrait.known[members].any()]
+    regions = np.empty((count, SIDE + 2 * _REGION_REACH, SIDE + 2 * _REGION_REACH), np.uint8)
+    filled = 0
+    for view in views(showing, count, random):
+        cut = cut_regions(view, landmark, _CUTS, random)[: count - filled]
+        regions[filled : filled + len(cut)] = cut
+        filled += len(cut)
+        if filled == count:
+            break
+    return regions
+
+
+def positives_in(regions: np.ndarray) -> np.ndarray:
+    """The middle window of each region."""
+    return regions[:, _REGION_REACH:-_REGION_REACH, _REGION_REACH:-_REGION_REACH].copy()
+
+
+def negatives_in(regions: np.ndarray) -> NegativeSource:
+    """A source of the windows that are too far from the middle."""
+    return lambda random: (regions[random.integers(len(regions), size=128)], np.broadcast_to(_FAR, (128, *_FAR.shape)))
+
+
+def example_windows(labels: LabelSet, landmark: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """`count` positives and as many negatives, uint8 (count, SIDE, SIDE), to show; none if no face has `landmark`."""
+    showing = [
+        image
+        for image in labels.images
+        if any(face.confirmed and np.isfinite(face.visible_points[landmark]).all() for face in image.faces)
+    ]
+    portraits = read_portraits(LabelSet(labels.root, tuple(showing[:count])))[0]
+    random = np.random.default_rng(0)
+    if not any(portrait.known[landmark] for portrait in portraits):
+        return np.empty((0, SIDE, SIDE), np.uint8), np.empty((0, SIDE, SIDE), np.uint8)
+    regions = random.permutation(landmark_regions(portraits, landmark, 2 * _CUTS * count, random))[:count]
+    corners = random.choice(np.argwhere(_FAR), count)
+    negatives = [region[y : y + SIDE, x : x + SIDE] for region, (y, x) in zip(regions, corners, strict=True)]
+    return positives_in(regions), np.array(negatives)

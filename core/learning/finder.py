@@ -1,0 +1,95 @@
+"""Training the face finder."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.cascade.bootstrap import NegativeSource, Recipe, train_cascade
+from core.cascade.classifier import Cascade
+from core.finder.screening import Finder, distinct, propose
+from core.finder.windows import SCALES_PER_OCTAVE, SIDE, UNIT, find_windows
+from core.learning.portraits import Portrait, views
+from core.learning.regressors import Plan, layout, near, train_regressor
+from core.learning.scenery import Scenery
+from core.progress import Reporter, Step, portion
+from core.pyramid import build_pyramid, sample_patches
+from core.refinement.regressor import Regressor, describe_shapes
+from core.shapes import MEAN, frames
+
+RECIPE = Recipe((0.8,), false_alarm_rate=3e-4, positives=40_000, negatives=20_000, most_stages=16, most_learners=200)
+_ROLL = np.radians(52)
+_SCENES = 12_000  # searched for false faces, for each of the two regressors
+_MOST_NEGATIVES = 100_000
+
+
+def _in_a_window(shape: np.ndarray, count: int, random: np.random.Generator, slack: float = 1.7) -> np.ndarray:
+    """The mean shape in windows that could catch `shape`. At a slack of 1, the window is the scan's nearest."""
+    centre, axis = frames(shape)
+    roll = np.where(random.random(count) < 0.3, random.normal(0, 0.2, count), random.uniform(-_ROLL, _ROLL, count))
+    zoom = 2 ** (random.uniform(-0.5, 0.5, count) * slack**1.5 / SCALES_PER_OCTAVE)
+    shift = random.uniform(-1, 1, (count, 2)) @ (1, 1j) * slack / UNIT
+    return centre + (axis * zoom * np.exp(1j * roll))[:, None] * (shift[:, None] + MEAN)
+
+
+SCREEN = Plan("Screening", layout(whole=[(2.9, 6), (1.8, 5)], each=[]), 0.15, _in_a_window, (192, 96), 120_000)
+JUDGE = Plan("Judging", layout(whole=[(2.7, 6)], each=[(0.9, 4)]), 0.08, near(0.11), (256, 128), 120_000)
+
+
+def train_finder(
+    portraits: list[Portrait], scenery: Scenery, effort: float, random: np.random.Generator, progress: Reporter
+) -> Finder:
+    """Each part learns from the false faces that the parts before it let through. `effort` scales all samples."""
+    recipe = RECIPE.scaled(effort)
+    positives = face_windows(portraits, recipe.positives, random)
+    cascade = train_cascade("face", positives, scenery_windows(scenery), recipe, random, portion(progress, 0, 0.4))
+    parts: list[Regressor] = []
+    for plan, start in ((SCREEN, 0.4), (JUDGE, 0.65)):
+        searching, training = portion(progress, start, start + 0.1), portion(progress, start + 0.1, start + 0.3)
+        negatives = _false_faces(cascade, parts, plan, scenery, round(_SCENES * effort), random, searching)
+        scaled = replace(plan, views=round(plan.views * effort))
+        parts.append(train_regressor(scaled, portraits, random, training, negatives))
+    return Finder(cascade, *parts)
+
+
+def face_windows(portraits: list[Portrait], count: int, random: np.random.Generator) -> np.ndarray:
+    """Positives for the finder's cascade, uint8 (about count, SIDE, SIDE)."""
+    windows = []
+    for view in views(portraits, -(-count // 2), random):
+        centres, axes = frames(_in_a_window(view.shape, 2, random, slack=0.9))
+        windows.append(sample_patches(view.pyramid, centres.flatten(), axes.flatten() / UNIT, SIDE))
+    return np.concatenate(windows)
+
+
+def scenery_windows(scenery: Scenery) -> NegativeSource:
+    """Negatives for the finder's cascade."""
+
+    def source(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        return np.array([scenery.scene(72, 1.5, random) for _ in range(32)]), np.ones((32, 55, 55), bool)
+
+    return source
+
+
+def _false_faces(
+    cascade: Cascade,
+    screens: list[Regressor],
+    plan: Plan,
+    scenery: Scenery,
+    scenes: int,
+    random: np.random.Generator,
+    progress: Reporter,
+) -> np.ndarray:
+    """Descriptors, by the plan's layout, of what `cascade` proposes in scenery; after a screen, only its best."""
+    found, count = [], 0
+    for index in range(scenes):
+        progress(Step("Searching for false faces", index / scenes))
+        pyramid = build_pyramid(scenery.scene(384, 0.6, random))
+        shapes = propose(find_windows(pyramid, cascade))
+        for screen in screens:
+            estimate = screen.estimate(pyramid, shapes)
+            least = min(-5.0, estimate.logits.max(initial=-np.inf))
+            shapes = estimate.shapes[distinct(estimate.shapes, estimate.logits, least, within=0.15)]
+        found.append(describe_shapes(pyramid, plan.layout, shapes)[0].astype(np.float16))
+        count += len(shapes)
+        if count > _MOST_NEGATIVES:
+            break
+    return np.concatenate(found)

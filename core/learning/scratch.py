@@ -1,0 +1,140 @@
+"""Training a whole model anew."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core.cascade.bootstrap import Recipe, train_cascade
+from core.cascade.classifier import Cascade
+from core.cascade.locate import OWNERS
+from core.errors import Cancelled, FaceloupeError
+from core.faces import LabelSet
+from core.images import fingerprint, read_grey
+from core.learning.examples import landmark_regions, negatives_in, positives_in
+from core.learning.finder import train_finder
+from core.learning.portraits import Portrait, is_usable
+from core.learning.reading import read_portraits
+from core.learning.regressors import Plan, layout, near, train_regressor
+from core.learning.scenery import Scenery
+from core.model import Model
+from core.progress import Reporter, Step, portion, silent
+from core.refinement.refiner import Refiner
+from core.scheme import SCHEME
+
+FEWEST_FACES = 20
+FULL_EFFORT_FACES = 2000  # With fewer faces, more samples would only repeat them.
+HELD_OUT_BACKGROUNDS = 5  # Every fifth background is left out, so that false faces can be counted fairly.
+
+REFINEMENT = (
+    Plan("Refinement", layout(whole=[(2.4, 6)], each=[(0.8, 4), (0.36, 4)]), 0.05, near(0.06), (256, 128), 100_000),
+)
+_SCHEDULE = np.array([0, 0, 0])
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    """The first four are the second paper's, for the landmark cascades."""
+
+    positives: int = 150_000  # for each landmark, after augmentation
+    positives_per_column: int = 10_000
+    detection_rate: float = 0.5  # of a horizontal sub-classifier, on the positives that those before it missed
+    columns: int = 6
+    seed: int = 0
+    effort: float | None = None  # scales every sample count; by default 1, or less for few faces
+
+    def recipe(self) -> Recipe:
+        """How the landmark cascades are trained, at full effort."""
+        return Recipe((self.detection_rate,) * self.columns, 1e-3, positives=self.positives_per_column)
+
+
+def train_from_scratch(
+    labels: LabelSet,
+    *,
+    backgrounds: Sequence[Path] = (),
+    settings: TrainingSettings | None = None,
+    progress: Reporter = silent,
+) -> Model:
+    """A model from the confirmed faces of `labels` and face-free `backgrounds`. The same seed gives the same model."""
+    settings = settings or TrainingSettings()
+    count = _count_faces(labels)
+    effort = settings.effort or min(1.0, max(0.05, count / FULL_EFFORT_FACES))
+    scenery = Scenery()
+    portraits, fingerprints = read_portraits(labels, scenery, portion(progress, 0, 0.02))
+    for index, path in enumerate(backgrounds):
+        progress(Step("Reading backgrounds", 0.02))
+        if (index + 1) % HELD_OUT_BACKGROUNDS:
+            scenery.add_background(read_grey(path))
+            fingerprints |= {fingerprint(path)}
+
+    plans = [replace(plan, views=round(plan.views * effort)) for plan in REFINEMENT]
+    jobs: list[tuple[float, Callable[[np.random.Generator, Reporter], Any]]] = [
+        (6, partial(train_finder, portraits, scenery, effort)),
+        *((5, partial(train_regressor, plan, portraits)) for plan in plans),
+        *((1, partial(train_landmark, portraits, landmark, settings, effort)) for landmark in OWNERS),
+    ]
+    finder, *parts = _side_by_side(jobs, settings.seed, portion(progress, 0.02, 1))
+    refiner = Refiner(tuple(parts[: len(plans)]), _SCHEDULE)
+    cascades, seen = tuple(parts[len(plans) :]), np.array(sorted(fingerprints))
+    return Model(np.array(SCHEME.names), finder, cascades, refiner, seen, adapted_on=seen[:0])
+
+
+def train_landmark(
+    portraits: list[Portrait],
+    landmark: int,
+    settings: TrainingSettings,
+    effort: float,
+    random: np.random.Generator,
+    progress: Reporter,
+) -> Cascade:
+    """The cascade of one landmark and its mirror partner."""
+    regions = landmark_regions(portraits, landmark, round(settings.positives * effort), random)
+    recipe = settings.recipe().scaled(effort)
+    return train_cascade(SCHEME.names[landmark], positives_in(regions), negatives_in(regions), recipe, random, progress)
+
+
+def _count_faces(labels: LabelSet) -> int:
+    """The number of usable faces, if that is enough for every landmark."""
+    known = [np.isfinite(face.visible_points[:, 0]) for i in labels.images for face in i.faces if is_usable(face)]
+    if len(known) < FEWEST_FACES:
+        raise FaceloupeError(
+            f"{labels.root}: training from scratch needs at least {FEWEST_FACES} confirmed faces, and there are"
+            f" {len(known)}; adapting the current model works with fewer"
+        )
+    for name, count in zip(SCHEME.names, np.sum(known, axis=0), strict=True):
+        if count < FEWEST_FACES:
+            raise FaceloupeError(
+                f"{labels.root}: {name} is labelled and visible on {count or 'none'} of the faces, and training from"
+                f" scratch needs it on at least {FEWEST_FACES}"
+            )
+    return len(known)
+
+
+def _side_by_side(
+    jobs: list[tuple[float, Callable[[np.random.Generator, Reporter], Any]]], seed: int, progress: Reporter
+) -> list[Any]:
+    """Run (cost, job) pairs on threads. Each has its own random stream, so the order of running changes nothing."""
+    done, total, stopped = [0.0] * len(jobs), sum(cost for cost, _ in jobs), threading.Event()
+
+    def report(index: int, step: Step) -> None:
+        if stopped.is_set():
+            raise Cancelled
+        done[index] = jobs[index][0] * step.share
+        progress(replace(step, share=sum(done) / total))
+
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        streams = np.random.default_rng(seed).spawn(len(jobs))
+        futures: list[Future[Any]] = [
+            pool.submit(job, streams[index], partial(report, index)) for index, (_, job) in enumerate(jobs)
+        ]
+        try:
+            return [future.result() for future in futures]
+        finally:
+            stopped.set()
+            pool.shutdown(cancel_futures=True)

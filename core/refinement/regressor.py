@@ -1,0 +1,78 @@
+"""One step from a shape to a better one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.pyramid import Pyramid
+from core.refinement.descriptor import MOST_CELLS, WHOLE_FACE, describe, descriptor_length
+from core.refinement.memory import Memory
+from core.refinement.network import Network
+from core.scheme import SCHEME
+from core.shapes import MEAN, frames, mirror, to_complex
+
+# A network's outputs: a shift for each landmark, the logarithm of each one's expected error, and the face's logit.
+SHIFTS = slice(0, 2 * len(SCHEME))
+ERRORS = slice(SHIFTS.stop, 3 * len(SCHEME))
+LOGIT = ERRORS.stop
+OUTPUTS = LOGIT + 1
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """What a regressor made of n shapes."""
+
+    shapes: np.ndarray  # complex (n, landmarks), in the image
+    errors: np.ndarray  # (n, landmarks): expected, in face sizes
+    logits: np.ndarray  # (n,): the log-odds of a face; only for a regressor that was shown negatives
+    descriptors: np.ndarray  # (n, length): what it saw
+
+
+@dataclass(frozen=True, eq=False)
+class Regressor:
+    """Patches to describe, and the network that reads them."""
+
+    layout: np.ndarray  # see `describe`
+    reach: float  # face sizes to one unit of the network's shifts and errors
+    network: Network
+    memory: Memory | None = None
+
+    def __post_init__(self) -> None:
+        # The compiled descriptor checks no bounds.
+        anchors, _, cells = self.layout.T
+        fits = (anchors >= WHOLE_FACE) & (anchors < len(SCHEME)) & (cells >= 1) & (cells <= MOST_CELLS)
+        sizes = len(self.network.weights[0]), len(self.network.biases[-1])
+        if not fits.all() or sizes != (descriptor_length(self.layout, len(SCHEME)), OUTPUTS):
+            raise ValueError("a regressor's layout does not fit its network")
+
+    def logits(self, descriptors: np.ndarray) -> np.ndarray:
+        """The network's own log-odds of a face, before its memory has a say."""
+        return self.network.activations(descriptors)[-1][:, LOGIT]
+
+    def estimate(self, pyramid: Pyramid, shapes: np.ndarray, mirrored: slice = slice(0)) -> Estimate:
+        """Improve complex `shapes`, (n, landmarks). The `mirrored` rows are looked at in a mirror."""
+        descriptors, axes = describe_shapes(pyramid, self.layout, shapes, mirrored)
+        outputs = self.network.activations(descriptors)[-1]
+        logits = outputs[:, LOGIT] if self.memory is None else outputs[:, LOGIT] + self.memory.recall(descriptors)
+        shifts, errors = to_complex(outputs[:, SHIFTS].reshape(-1, len(SCHEME), 2)), np.exp(outputs[:, ERRORS])
+        shifts[mirrored], errors[mirrored] = mirror(shifts[mirrored]), errors[mirrored][:, SCHEME.mirror]
+        return Estimate(shapes + shifts * (self.reach * axes), errors * self.reach, logits, descriptors)
+
+
+def describe_shapes(
+    pyramid: Pyramid, layout: np.ndarray, shapes: np.ndarray, mirrored: slice = slice(0)
+) -> tuple[np.ndarray, np.ndarray]:
+    """A descriptor for each of the complex `shapes`, and the x axes, (n, 1), of their frames."""
+    centres, axes = frames(shapes)
+    local, rights = (shapes - centres) / axes, axes.flatten()
+    local[mirrored] = mirror(local[mirrored])
+    downs = 1j * rights
+    rights[mirrored] *= -1
+    descriptors = np.empty((len(shapes), descriptor_length(layout, len(SCHEME))), np.float32)
+    describe(pyramid, layout, centres.flatten(), rights, downs, local, MEAN, descriptors)
+    return descriptors, axes
+
+
+def probability(logits: np.ndarray) -> np.ndarray:
+    """The logistic function, in a form that cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(logits / 2)
