@@ -63,6 +63,7 @@ class Pose:
 
     members: np.ndarray  # bool: the edge points that went in, which are the head's where it is cut out
     to_image: np.ndarray
+    outline: np.ndarray | None  # (n, 2): a polygon round the head, where it is cut out
     centre: np.ndarray  # (2,)
     beta: float  # β: the first eigenvector's turn from upright; it points down the face, along (−sin β, cos β)
     eigenvalues: tuple[float, float]  # λ1 ≥ λ2, in square pixels of the coarse level
@@ -129,7 +130,8 @@ class SymmetryResult:
     head: np.ndarray | None  # as given to `locate`
     gradients: Gradients | None = None
     edges: EdgeSet | None = None
-    pose: Pose | None = None
+    poses: tuple[Pose, ...] = ()  # one for each head that the safeguards considered
+    pose: Pose | None = None  # the one that the later steps came from
     mirror: Mirror | None = None
     radial: Radial | None = None
     track: Track | None = None

@@ -15,7 +15,7 @@ WAVELETS = ("bior1.5", "bior1.3", "haar", "rbio3.1")
 RANGES: dict[str, tuple[float, float]] = {
     "level": (1, 4),
     "edge_share": (0.02, 0.9),
-    "gaussian_factor": (0.04, 0.4),
+    "gaussian_factor": (0.03, 0.3),
     "direction_factor": (0.0, 8.0),
 }
 
@@ -25,7 +25,7 @@ class StandardFace:
     """λ1 + λ2 of the face that eq. 16 compares with, in square pixels once its eyes are 38 px apart."""
 
     whole_spread: float = 2957.0  # of the whole picture's edge set; the paper's figure
-    head_spread: float = 2957.0  # of the head's edges alone
+    head_spread: float = 2250.0  # of the head's edges alone
 
     def __post_init__(self) -> None:
         if not (0 < self.whole_spread < math.inf and 0 < self.head_spread < math.inf):
@@ -39,7 +39,7 @@ class SymmetrySettings:
     wavelet: str = "bior1.5"
     level: int = 2  # the coarse level, where the edge set is taken
     edge_share: float = 0.35  # γ of eq. 3
-    gaussian_factor: float = 0.12  # σ of the radial transform's distance weight, in eye distances
+    gaussian_factor: float = 0.075  # σ of the radial transform's distance weight, in eye distances
     direction_factor: float = 2.0  # how exactly a pair's gradients must point apart; 0 takes any that do
     safeguards: bool = True  # a noise floor, the head cut from the shoulders, and a choice among candidates
     standard: StandardFace = field(default_factory=StandardFace)

@@ -1,0 +1,44 @@
+"""Step 6: each eye again in a small neighbourhood at each finer level, down to the image's own pixels."""
+
+import math
+import time
+
+import cv2
+import numpy as np
+
+from core import geometry
+from core.symmetry.peaks import highest_peaks
+from core.symmetry.radial import radial_symmetry, reach_of
+from core.symmetry.result import Radial, Track
+from core.symmetry.settings import SymmetrySettings
+from core.symmetry.upright import frame, with_gradient
+from core.warp import warp
+
+_NEIGHBOURHOOD = 3  # pixels on each side, which is one and a half of the level before
+_GRAIN = 0.012  # σ in eye distances; lashes, glints and the iris's own pattern are finer than this
+
+
+def track_eyes(grey: np.ndarray, radial: Radial, settings: SymmetrySettings) -> Track:
+    """Follow the eyes of step 5 through the levels whose pixels are smaller than its own."""
+    started = time.perf_counter()
+    coarse = geometry.scale_of(radial.to_image)
+    finer = [2.0**level for level in range(math.ceil(math.log2(coarse) - 0.01) - 1, -1, -1)] or [coarse]
+    steps = [radial.eyes]
+    for pixel in finer:
+        dx, dy = steps[-1][1] - steps[-1][0]
+        roll, eye_distance = math.atan2(dy, dx), math.hypot(dx, dy)
+        steps.append(np.array([_refine(grey, eye, roll, eye_distance, pixel, settings) for eye in steps[-1]]))
+    return Track(np.array(steps), (coarse, *finer), time.perf_counter() - started)
+
+
+def _refine(
+    grey: np.ndarray, eye: np.ndarray, roll: float, eye_distance: float, pixel: float, settings: SymmetrySettings
+) -> np.ndarray:
+    reach = reach_of(eye_distance / pixel, settings)
+    half = _NEIGHBOURHOOD + reach
+    to_image = frame(eye, roll, pixel, (half, half))
+    picture = warp(grey, to_image, (2 * half + 1, 2 * half + 1)).astype(np.float32)
+    picture = cv2.GaussianBlur(picture, (0, 0), _GRAIN * eye_distance / pixel)
+    strength = radial_symmetry(with_gradient(picture, to_image, eye_distance, (half, half)), settings)
+    places, heights = highest_peaks(strength, 1)
+    return geometry.apply(to_image, places[0] + reach) if heights[0] > 0 else eye
