@@ -20,14 +20,14 @@ def move_point(entry: Entry, faces: Sequence[Face], face: int, landmark: int, po
     """Place one landmark, which brings it back if it was absent."""
     old = faces[face]
     new = replace(old, points=_with(old.points, landmark, position), moved=_with(old.moved, landmark, True))
-    return _with_face(entry, faces, face, new)
+    return with_face(entry, faces, face, new)
 
 
 def move_face(entry: Entry, faces: Sequence[Face], face: int, shift: ArrayLike) -> Entry:
     """Move every landmark of a face by (x, y) pixels."""
     old = faces[face]
     new = replace(old, points=old.points + np.asarray(shift), moved=np.isfinite(old.points[:, 0]))
-    return _with_face(entry, faces, face, new)
+    return with_face(entry, faces, face, new)
 
 
 def toggle_occluded(entry: Entry, faces: Sequence[Face], face: int, landmark: int) -> Entry:
@@ -36,7 +36,7 @@ def toggle_occluded(entry: Entry, faces: Sequence[Face], face: int, landmark: in
     if np.isnan(old.points[landmark, 0]):
         return entry
     occluded = _with(old.occluded, landmark, not old.occluded[landmark])
-    return _with_face(entry, faces, face, replace(old, occluded=occluded))
+    return with_face(entry, faces, face, replace(old, occluded=occluded))
 
 
 def toggle_absent(
@@ -53,7 +53,7 @@ def toggle_absent(
     else:
         occluded, moved = _with(old.occluded, landmark, False), _with(old.moved, landmark, False)
         new = Face(_with(old.points, landmark, np.nan), occluded, moved, old.confirmed)
-    return _with_face(entry, faces, face, new)
+    return with_face(entry, faces, face, new)
 
 
 def confirm(entry: Entry, faces: Sequence[Face], face: int | None = None) -> Entry:
@@ -101,7 +101,8 @@ def _with(array: np.ndarray, index: int, value: ArrayLike) -> np.ndarray:
     return copy
 
 
-def _with_face(entry: Entry, faces: Sequence[Face], index: int, face: Face) -> Entry:
+def with_face(entry: Entry, faces: Sequence[Face], index: int, face: Face) -> Entry:
+    """Put `face` in the place of another."""
     return _with_faces(entry, (*faces[:index], face, *faces[index + 1 :]))
 
 
