@@ -5,6 +5,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from core.labels.entry import Mark
 from core.scheme import SCHEME
 from gui.views import VIEWS
 
@@ -29,13 +30,12 @@ class Action:
     divided: bool = False  # from the entry before it
 
 
-MENUS = ("File", "Edit", "Go", *(view.name for view in VIEWS), "View", "Help")
-
 _CANVAS = ("Label", "Inspect")
 _STEPS = (("", 1.0, "a pixel"), ("Shift+", 0.1, "a tenth of a pixel"), ("Ctrl+", 10.0, "ten pixels"))
 _ARROWS = (("Left", -1, 0), ("Right", 1, 0), ("Up", 0, -1), ("Down", 0, 1))
 _label = partial(Action, views=("Label",))
 _tool = partial(_label, toolbar="Label")
+_review = partial(Action, views=("Review",), needs="file")
 _switch = partial(_label, checked=False, remembered=True)
 
 # One line an entry, in the order of the menus.
@@ -44,6 +44,8 @@ ACTIONS = [
     Action("open", "Open folder…", "File", "gui.opening:choose_folder", ("Ctrl+O",), "folder-open-outline"),
     Action("open_image", "Open image…", "File", "gui.opening:choose_image", ("Ctrl+Shift+O",), "image-outline"),
     Action("samples", "Open the samples", "File", "gui.opening:open_samples"),
+    Action("import", "Import labels…", "File", "gui.exchange.importing:open_import", ("Ctrl+I",), "import", needs="store", divided=True),
+    Action("export", "Export labels…", "File", "gui.exchange.exporting:open_export", ("Ctrl+E",), "export", needs="store"),
     Action("prelabel", "Pre-label the whole folder", "File", "session.predictor.enable", checked=True, remembered=True, divided=True),
     Action("quit", "Quit", "File", "close", ("Ctrl+Q",), divided=True),
 
@@ -55,34 +57,53 @@ ACTIONS = [
     Action("queue", "Least confident next", "Go", "session.queue.advance", ("Space",), "debug-step-over", _CANVAS, needs="file", toolbar="Label"),
     Action("first", "First image", "Go", "session.go_to_row", ("Home",), "", _CANVAS, (0,), "file"),
     Action("last", "Last image", "Go", "session.go_to_row", ("End",), "", _CANVAS, (-1,), "file"),
-    Action("previous_face", "Previous face", "Go", "session.step_face", ("W",), "", _CANVAS, (-1,), "face", divided=True),
-    Action("next_face", "Next face", "Go", "session.step_face", ("S",), "", _CANVAS, (1,), "face"),
-    _label("search", "Search file names", "Go", "view.search", ("/",), "magnify", divided=True),
+    Action("previous_face", "Previous face", "Go", "session.step_face", ("W",), "chevron-left", _CANVAS, (-1,), "face", divided=True),
+    Action("next_face", "Next face", "Go", "session.step_face", ("S",), "chevron-right", _CANVAS, (1,), "face"),
+    _label("search", "Search file names", "Go", "view.images.controls.start_search", ("/",), "magnify", divided=True),
 
     _label("confirm", "Confirm and go on", "Label", "view.editor.confirm", ("Return",), "check", needs="file"),
     _label("confirm_all", "Confirm every face and go on", "Label", "view.editor.confirm_all", ("Shift+Return",), "check-all", needs="face"),
     _label("unconfirm", "Unconfirm the face", "Label", "view.editor.unconfirm", ("U",), needs="face"),
-    *(_label(f"pick_{name}", title, "Label/Pick", "view.editor.pick", (str(index + 1),) if index < 9 else (), arguments=(index,), divided=not index) for index, (name, title) in enumerate(zip(SCHEME.names, SCHEME.titles, strict=True))),
-    _label("pick_all", "Whole face", "Label/Pick", "view.editor.pick_all", ("0",)),
-    *(_label(f"nudge_{arrow.lower()}_{step:g}", f"{arrow} by {words}", "Label/Nudge", "view.editor.nudge", (held + arrow,), arguments=(x * step, y * step), repeats=True) for held, step, words in _STEPS for arrow, x, y in _ARROWS),
-    _label("occluded", "Occluded point", "Label", "view.editor.toggle_occluded", ("Q",), "eye-off-outline", needs="face"),
-    _label("absent", "Absent point", "Label", "view.editor.toggle_absent", ("O",), "minus-circle-outline", needs="file"),
-    _label("refit", "Predict the unmoved points again", "Label", "view.editor.refit", ("R",), "auto-fix", needs="face"),
+    *(_label(f"pick_{name}", title, "Label/Pick", "view.pointer.pick", (str(index + 1),) if index < 9 else (), arguments=(index,), divided=not index) for index, (name, title) in enumerate(zip(SCHEME.names, SCHEME.titles, strict=True))),
+    _label("pick_all", "Whole face", "Label/Pick", "view.pointer.pick_all", ("0",)),
+    *(_label(f"nudge_{arrow.lower()}_{step:g}", f"{arrow} by {words}", "Label/Nudge", "view.pointer.nudge", (held + arrow,), arguments=(x * step, y * step), repeats=True) for held, step, words in _STEPS for arrow, x, y in _ARROWS),
+    _label("occluded", "Occluded point", "Label", "view.editor.toggle_occluded", ("Q",), "eye-off-outline", needs="face", toolbar="Face"),
+    _label("absent", "Absent point", "Label", "view.editor.toggle_absent", ("O",), "minus-circle-outline", needs="file", toolbar="Face"),
+    _label("refit", "Predict the unmoved points again", "Label", "view.editor.refit", ("R",), "auto-fix", needs="face", toolbar="Face"),
     _label("swap", "Swap left and right", "Label", "view.editor.swap_sides", ("M",), "swap-horizontal", needs="face"),
-    _tool("add_face", "Add a face by its eyes", "Label", "view.editor.add_by_eyes", ("N",), "account-plus-outline", needs="picture", divided=True),
-    _tool("add_points", "Add a face point by point", "Label", "view.editor.add_by_points", ("Shift+N",), "vector-polyline-plus", needs="picture"),
+    _tool("add_face", "Add a face by its eyes", "Label", "view.pointer.add_face", ("N",), "account-plus-outline", arguments=(True,), needs="picture", divided=True),
+    _tool("add_points", "Add a face point by point", "Label", "view.pointer.add_face", ("Shift+N",), "vector-polyline-plus", arguments=(False,), needs="picture"),
     _tool("delete_face", "Delete the face", "Label", "view.editor.delete_face", ("Del", "Backspace"), "trash-can-outline", needs="face"),
-    _label("cancel", "Cancel the gesture", "Label", "view.editor.cancel", ("Esc",)),
-    _tool("no_face", "No face", "Label", "view.editor.toggle_no_face", ("X",), "account-off-outline", needs="file", divided=True),
-    _tool("skip", "Skip", "Label", "view.editor.toggle_skip", ("K",), "skip-next-outline", needs="file"),
-    _tool("look_again", "Look again", "Label", "view.editor.toggle_look_again", ("L",), "flag-outline", needs="file"),
+    _label("cancel", "Cancel the gesture", "Label", "view.cancel", ("Esc",)),
+    _tool("no_face", "No face", "Label", "view.editor.toggle_mark", ("X",), "account-off-outline", arguments=(Mark.NO_FACE,), needs="file", divided=True),
+    _tool("skip", "Skip", "Label", "view.editor.toggle_mark", ("K",), "skip-next-outline", arguments=(Mark.SKIP,), needs="file"),
+    _tool("look_again", "Look again", "Label", "view.editor.toggle_mark", ("L",), "flag-outline", arguments=(Mark.LOOK_AGAIN,), needs="file"),
+    _label("clear", "Clear the image’s labels", "Label", "view.editor.clear", ("Shift+R",), "eraser", needs="file"),
+
+    _review("review_confirm", "Confirm the page and go on", "Review", "view.confirm_page", ("Return",), "check-all"),
+    _review("review_previous", "Previous page", "Go", "view.turn", ("A", "PgUp"), "chevron-left", arguments=(-1,), divided=True),
+    _review("review_next", "Next page", "Go", "view.turn", ("D", "PgDown"), "chevron-right", arguments=(1,)),
+    _review("review_faces", "Whole faces", "Review/Show", "view.show_landmark", ("0",), arguments=(None,), divided=True),
+    *(_review(f"review_{name}", title, "Review/Show", "view.show_landmark", (str(index + 1),) if index < 9 else (), arguments=(index,)) for index, (name, title) in enumerate(zip(SCHEME.names, SCHEME.titles, strict=True))),
+    _review("review_landmark", "Next landmark", "Review/Show", "view.next_landmark", ("Space",)),
+    *(_review(f"review_{arrow.lower()}", arrow, "Review/Select", "view.move_selection", (arrow,), arguments=(x, y), repeats=True) for arrow, x, y in _ARROWS),
+    _review("review_open", "Open in Label", "Review", "view.open_in_label", ("E",), "pencil-outline", toolbar="Review", divided=True),
+    _review("review_occluded", "Occluded point", "Review", "view.editor.toggle_occluded", ("Q",), "eye-off-outline"),
+    _review("review_absent", "Absent point", "Review", "view.editor.toggle_absent", ("O",), "minus-circle-outline"),
+    _review("review_delete", "Delete the face", "Review", "view.editor.delete_face", ("Del", "Backspace"), "trash-can-outline", toolbar="Review"),
+    _review("review_cancel", "Cancel the drag", "Review", "view.cancel", ("Esc",)),
+    _review("review_no_face", "No face", "Review", "view.editor.toggle_mark", ("X",), "account-off-outline", arguments=("NO_FACE",), toolbar="Review", divided=True),
+    _review("review_skip", "Skip", "Review", "view.editor.toggle_mark", ("K",), "skip-next-outline", arguments=("SKIP",), toolbar="Review"),
+    _review("review_look_again", "Look again", "Review", "view.editor.toggle_mark", ("L",), "flag-outline", arguments=("LOOK_AGAIN",), toolbar="Review"),
 
     *(Action(f"show_{view.name.lower()}", view.name, "View", "show_view", (f"Ctrl+{index + 1}",), view.icon, arguments=(view.name,)) for index, view in enumerate(VIEWS)),
     Action("fit", "Fit the image", "View", "view.fit", ("Ctrl+F",), "fit-to-screen-outline", _CANVAS, toolbar="Label", divided=True),
-    _tool("zoom_face", "Zoom to the face", "View", "view.zoom_to_face", ("Z",), "face-recognition", needs="face"),
+    _tool("zoom_face", "Zoom to the face", "View", "view.canvas.frame_face", ("Z",), "face-recognition", needs="face"),
     _label("zoom_in", "Zoom in", "View", "view.zoom", ("+", "="), "magnify-plus-outline", arguments=(1.5,), repeats=True),
     _label("zoom_out", "Zoom out", "View", "view.zoom", ("-",), "magnify-minus-outline", arguments=(1 / 1.5,), repeats=True),
     _label("actual_size", "Actual size", "View", "view.actual_size", ("Ctrl+0",)),
+    _label("loupes_in", "Magnify the loupes", "View", "view.side.loupes.zoom_by", ("]",), arguments=(1.25,), repeats=True),
+    _label("loupes_out", "Widen the loupes", "View", "view.side.loupes.zoom_by", ("[",), arguments=(0.8,), repeats=True),
     _switch("follow_face", "Zoom to the face on arrival", "View", "view.follow_face", ("Shift+Z",), "target-account", toolbar="Label"),
     _tool("hide", "Hide overlays", "View", "view.hide_overlays", ("H",), "layers-off-outline", checked=False, divided=True),
     _switch("stages", "Show the stages", "View", "view.show_stages", ("T",), "filmstrip", toolbar="Label"),
@@ -92,3 +113,6 @@ ACTIONS = [
     Action("about", "About Faceloupe", "Help", "gui.key_sheet:show_about"),
 ]
 # fmt: on
+
+_NAMED = dict.fromkeys(action.menu.partition("/")[0] for action in ACTIONS)
+MENUS = sorted(_NAMED, key=lambda menu: {"View": 1, "Help": 2}.get(menu, 0))

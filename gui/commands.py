@@ -73,13 +73,15 @@ class Commands(QObject):
 
     def refresh(self) -> None:
         """Enable what makes sense in the current view and session."""
+        useful = set()
         for entry in ACTIONS:
             here = not entry.views or self._window.view_name in entry.views
             ready = not entry.needs or getattr(self._window.session, entry.needs) not in (None, False)
             self[entry.name].setEnabled(here and ready)
-        for view in MENUS[3:-2]:
-            menu = self.menus[view]
-            menu.menuAction().setVisible(view == self._window.view_name and not menu.isEmpty())
+            if here:
+                useful.add(entry.menu)
+        for name in MENUS:
+            self.menus[name].menuAction().setVisible(name in useful)
 
     def menu_bar(self) -> QMenuBar:
         """The menus, built once."""

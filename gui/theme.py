@@ -55,9 +55,9 @@ def is_dark() -> bool:
     return _dark
 
 
-def colour(token: str) -> QColor:
-    """The colour of a token in the current theme."""
-    return QColor(_TOKENS[token][not _dark])
+def colour(token: str, *, dark: bool = False) -> QColor:
+    """The colour of a token in the current theme. `dark` asks for the dark theme's, as over a photo."""
+    return QColor(_TOKENS[token][not (dark or _dark)])
 
 
 def apply_theme(*, dark: bool) -> None:

@@ -200,9 +200,10 @@ class Banner(QFrame):
         self.hide()
 
     def say(self, text: str, level: str = "accent", choices: Sequence[Choice] = ()) -> None:
-        """Show `text`, or hide if it is empty. Levels: accent, warning, danger."""
+        """Show `text`, or hide if it is empty. Levels: quiet, accent, warning, danger."""
         self.text.setText(text)
         set_role(self, level, "level")
+        set_role(self.text, "muted" if level == "quiet" else "")
         self._buttons.offer(choices)
         self.setVisible(bool(text))
 

@@ -4,12 +4,13 @@ from enum import StrEnum
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
 
 from core.faces import Face
 from core.scheme import SCHEME
 
-_SHADOW = QColor(0, 0, 0, 150)
+SHADOW = QColor(0, 0, 0, 150)
+TAG_HEIGHT = 17
 
 
 class PointState(StrEnum):
@@ -37,7 +38,7 @@ def draw_mark(painter: QPainter, at: QPointF, landmark: int, state: PointState, 
     """A ring if predicted, a disc if confirmed, a diamond if moved, a cross if occluded. In widget coordinates."""
     colour = QColor(SCHEME.colours[landmark])
     across, down = QPointF(radius, 0), QPointF(0, radius)
-    for pen in (QPen(_SHADOW, 3.4), QPen(colour, 1.6)):
+    for pen in (QPen(SHADOW, 3.4), QPen(colour, 1.6)):
         painter.setPen(pen)
         painter.setBrush(Qt.BrushStyle.NoBrush if state == PointState.PREDICTED else colour)
         if state == PointState.OCCLUDED:
@@ -71,7 +72,21 @@ def draw_face(painter: QPainter, face: Face, zoom: float, *, selected: bool = Tr
         draw_mark(painter, at[landmark], landmark, state_of(face, landmark), radius)
     if active is not None and present[active]:
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in (QPen(_SHADOW, 3), QPen(QColor("white"), 1.3)):
+        for pen in (QPen(SHADOW, 3), QPen(QColor("white"), 1.3)):
             painter.setPen(pen)
             painter.drawEllipse(at[active], radius + 5, radius + 5)
     painter.restore()
+
+
+def draw_tag(painter: QPainter, top_left: QPointF, text: str, colour: QColor) -> None:
+    """A few words on a dark ground, legible over any picture. In widget coordinates."""
+    font = painter.font()
+    font.setPixelSize(11)
+    font.setWeight(QFont.Weight.Medium)
+    painter.setFont(font)
+    area = QRectF(top_left.x(), top_left.y(), painter.fontMetrics().horizontalAdvance(text) + 10, TAG_HEIGHT)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(14, 16, 20, 190))
+    painter.drawRoundedRect(area, 4, 4)
+    painter.setPen(colour)
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)

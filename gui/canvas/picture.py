@@ -12,9 +12,6 @@ from core import geometry
 from core.images import to_grey
 from core.warp import shrink
 
-# From this many screen pixels per image pixel on, pixels are drawn as the squares that they are.
-TRUE_PIXELS_FROM = 6.0
-
 
 def to_qimage(pixels: np.ndarray) -> QImage:
     """A copy of uint8 grey, RGB or RGBA pixels, in the format that Qt draws fastest."""
@@ -61,23 +58,29 @@ class Picture:
             pixels, to_larger = shrink(pixels, 2)
             self._levels.append((pixels, geometry.compose(self._levels[-1][1], to_larger)))
 
+    @property
+    def smallest(self) -> np.ndarray:
+        """The last of the halvings."""
+        return self._levels[-1][0]
+
     @cached_property
     def grey(self) -> np.ndarray:
         """Always the same array, so that the pipeline can reuse its stages."""
         return to_grey(self.pixels)
 
-    def render(self, to_image: np.ndarray, size: tuple[int, int], tone: Tone = NEUTRAL) -> QImage:
+    def render(
+        self, to_image: np.ndarray, size: tuple[int, int], tone: Tone = NEUTRAL, *, smooth: bool = True
+    ) -> QImage:
         """The view of `size` (width, height) whose pixel p shows the image at `to_image`·p."""
         step = geometry.scale_of(to_image)
         # The coarsest level that is at most slightly enlarged: sharp, yet with little aliasing.
         level = math.log2(1.2 * step / geometry.scale_of(self._levels[0][1]))
         pixels, from_level = self._levels[min(max(0, math.floor(level)), len(self._levels) - 1)]
-        square = self.complete and step * TRUE_PIXELS_FROM <= 1
         view = cv2.warpAffine(
             pixels,
             geometry.compose(geometry.invert(from_level), to_image),
             size,
-            flags=(cv2.INTER_NEAREST if square else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP,
+            flags=(cv2.INTER_LINEAR if smooth or not self.complete else cv2.INTER_NEAREST) | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
         return to_qimage(tone.apply(view))

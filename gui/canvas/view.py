@@ -25,6 +25,7 @@ from gui.canvas.picture import NEUTRAL, Picture, Tone
 Overlay = Callable[[QPainter, float], None]
 
 MAX_ZOOM = 128.0
+TRUE_PIXELS_FROM = 8.0  # the zoom at which pixels are drawn as the squares that they are
 CLICK_SLOP = 3  # widget pixels that the mouse may travel and still click
 
 
@@ -51,10 +52,15 @@ class Canvas(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def set_picture(self, picture: Picture | None) -> None:
-        """Show `picture`. The view stays where it is if the size is the same, and fits it otherwise."""
+    @property
+    def framed(self) -> bool:
+        """Whether the view is still the one that `fit` or `frame` chose."""
+        return self._framed is not None
+
+    def set_picture(self, picture: Picture | None, *, keep_view: bool = False) -> None:
+        """Show `picture`. The view stays where it is if told to or if the size is the same, and fits it otherwise."""
         previous, self.picture = self.picture, picture
-        if picture and (previous is None or previous.size != picture.size):
+        if picture and not keep_view and (previous is None or previous.size != picture.size):
             self.fit()
         self._redraw()
 
@@ -184,6 +190,8 @@ class Canvas(QWidget):
         if not part.isEmpty():
             first = self.to_image(QPointF(part.x() + 0.5, part.y() + 0.5) / ratio)
             to_image = geometry.similarity(scale=1 / (self.zoom * ratio), shift=(first[0], first[1]))
-            image = picture.render(to_image, (part.width(), part.height()), self.tone)
+            image = picture.render(
+                to_image, (part.width(), part.height()), self.tone, smooth=self.zoom < TRUE_PIXELS_FROM
+            )
             image.setDevicePixelRatio(ratio)
         return QPointF(part.topLeft()) / ratio, image

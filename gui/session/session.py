@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from core.faces import Face, Prediction
-from core.labels.condition import StoreError
+from core.labels.condition import Condition, StoreError
 from core.labels.entry import shown
 from core.labels.history import Edit
 from core.labels.reconcile import Findings
@@ -55,6 +55,7 @@ class Session(Position):
         self._tracer = Tracer(self)
         self._recovery = Worker(self)
         self._wanted_file: str | None = None
+        self._condition: Condition | None = None  # as last announced
         self.watcher.opened.connect(self._opened)
         self.watcher.failed.connect(self._failed)
         self.watcher.noticed.connect(self.noticed)
@@ -70,6 +71,12 @@ class Session(Position):
     def face(self) -> Face | None:
         """The selected face."""
         return self.faces[self.face_index] if self.faces else None
+
+    @property
+    def prediction(self) -> Prediction | None:
+        """The model's own record of the selected face, for as long as the person has not touched the image."""
+        face = self.face
+        return next((found for found in self.predictions or () if face and found.points is face.points), None)
 
     @property
     def model(self) -> "Model | None":
@@ -180,6 +187,7 @@ class Session(Position):
 
     def announce(self, files: Collection[str]) -> None:
         """Tell the views that the store has changed these images' labels, as after an edit made in a worker."""
+        self._condition = self.store.condition if self.store else None
         if self.file in files:
             self._show_faces(self.face_index)
         self.labels_changed.emit(files)
@@ -278,8 +286,10 @@ class Session(Position):
         self.predictor.start_over()
 
     def _reconciled(self, findings: Findings) -> None:
-        if findings.files:
+        # Reconciling writes, and looks for windows on subfolders, so it can change the condition too.
+        if findings.files or (self.store and self.store.condition != self._condition):
             self.announce(findings.files)
+        if findings.files:
             self.listing.refresh()
         if self.file in findings.renamed:
             self.go_to(findings.renamed[self.file])

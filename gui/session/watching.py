@@ -38,6 +38,7 @@ class Watcher(QObject):
         self._watched: dict[str, Stamp | None] = {}
         self._directories: dict[str, Stamp | None] = {}
         self._listed_at = self._cost = 0.0
+        self._complaint = ""
         self._worker = Worker(self)
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
@@ -50,7 +51,7 @@ class Watcher(QObject):
         """Forget the folder."""
         self._worker.cancel()
         self._timer.stop()
-        self._store, self._watched = None, {}
+        self._store, self._watched, self._complaint = None, {}, ""
         self._drop_arriving()
 
     def watch(self, files: set[str]) -> None:
@@ -114,7 +115,7 @@ class Watcher(QObject):
             return None, stamps
 
         # A drive that has gone for a moment is no reason to empty the list.
-        self._worker.request(work, self._compare, lambda error: self.noticed.emit(describe(error)))
+        self._worker.request(work, self._compare, self._complain)
 
     def _compare(self, answer: tuple[list[str] | None, dict[str, Stamp | None]]) -> None:
         files, stamps = answer
@@ -138,4 +139,10 @@ class Watcher(QObject):
             self._cost += time.thread_time() - started
             return findings
 
-        self._worker.request_with_progress(work, self.reconciled.emit)
+        self._worker.request_with_progress(work, self.reconciled.emit, self._complain)
+
+    def _complain(self, error: Exception) -> None:
+        """Once, though every poll may meet the same trouble."""
+        if describe(error) != self._complaint:
+            self._complaint = describe(error)
+            self.noticed.emit(self._complaint)

@@ -1,21 +1,204 @@
-"""The Label view."""
+"""The Label view: the list, the image and the loupes, wired together."""
 
+import math
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QWidget
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
+from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QSplitter, QStackedWidget, QWidget
 
-from gui.canvas.view import Canvas
-from gui.widgets import row
+from gui import preferences
+from gui.panels.images import ImagePanel
+from gui.views.label import guidance
+from gui.views.label.draft import places
+from gui.views.label.editor import Editor
+from gui.views.label.pointer import Pointer
+from gui.views.label.side import Side
+from gui.views.label.stage import Stage
+from gui.widgets import Banner, ElidedLabel, EmptyState, Section, column, frame, label, row
+from gui.workers import Worker
 
 if TYPE_CHECKING:
+    from gui.layers.dock import LabelLayers
     from gui.window import Window
+
+LINGER_MILLISECONDS = 200  # the last image stays this long while the next is read, so that paging does not flicker
+# A control that has been reached with Tab takes these keys for itself.
+_CONTROL_KEYS = {
+    Qt.Key[f"Key_{name}"]
+    for name in ["Left", "Right", "Up", "Down", "Home", "End", "PageUp", "PageDown", "Space", "Return", "Enter"]
+}
 
 
 class LabelView(QWidget):
-    """The current image."""
+    """The action table reaches `editor`, `pointer` and this class's own methods."""
 
     def __init__(self, window: "Window") -> None:
         super().__init__()
-        self.canvas = Canvas()
-        self.setLayout(row(self.canvas))
-        window.session.picture_changed.connect(lambda: self.canvas.set_picture(window.session.picture))
+        self._window, self._session, commands = window, window.session, window.commands
+        self.pointer = Pointer(self, self._session)
+        self.editor = Editor(self.pointer)
+        self.canvas = Stage(self.pointer)
+        self.images = ImagePanel(self._session)
+        self.side = Side(self.pointer, commands)
+        self.empty, self.hint = EmptyState(), Banner()
+        self.hint.setFixedHeight(42)
+        self._name, self._place = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), label(role="muted")
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.canvas)
+        self._pages.addWidget(self.empty)
+        bar = row(self._place, self._name, commands.toolbar("Label"), margins=(12, 4, 6, 4), spacing=10)
+        bar.setStretch(1, 1)
+        self._middle = column(frame("bar", bar), self._pages, self.hint, spacing=0)
+        self._middle.setStretch(1, 1)
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for part in (self.images, frame("", self._middle), self.side):
+            self._splitter.addWidget(part)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes(preferences.recall("label columns", [256, 800, 300]))
+        self.setLayout(row(self._splitter))
+        self.setFocusProxy(self.canvas)
+        self._subject: tuple[object, ...] = (None, None)  # the image, and the face that the view was chosen for
+        self._linger = QTimer(self, singleShot=True, interval=LINGER_MILLISECONDS)
+        self._linger.timeout.connect(lambda: self.canvas.set_picture(self._session.picture))
+        self.layers: LabelLayers | None = None
+        self._importer = Worker(self)
+        self._connect()
+        self._leave_focus_to_canvas()
+        self._show_text()
+
+    def fit(self) -> None:
+        self.canvas.fit()
+
+    def zoom(self, factor: float) -> None:
+        """Zoom about what the keys are working on."""
+        pointer, face = self.pointer, self.pointer.face
+        point = self.canvas.centre
+        if pointer.placing:
+            point = pointer.placing.cursor
+        elif face and pointer.landmark is not None:
+            point = places(face)[pointer.landmark]
+        self.canvas.zoom_by(factor, QPointF(*self.canvas.to_widget(point)))
+
+    def actual_size(self) -> None:
+        """One of the screen's own pixels for each of the image's."""
+        self.zoom(1 / (self.canvas.zoom * self.devicePixelRatioF()))
+
+    def follow_face(self, following: bool) -> None:
+        """Choose the view as on arriving at an image."""
+        if not (following and self.canvas.frame_face()):
+            self.canvas.fit()
+
+    def hide_overlays(self, hidden: bool) -> None:
+        for canvas in (self.canvas, *self.side.loupes.loupes):
+            canvas.marks_hidden = hidden
+        self.pointer.changed.emit()
+
+    def show_stages(self, shown: bool) -> None:
+        if self.layers:
+            self.layers.strip.setVisible(shown)
+
+    def cancel(self) -> None:
+        """Abandon the gesture, or bring the keyboard back to the image."""
+        if self.focusWidget() in (self.canvas, None) or self.pointer.placing or self.pointer.move:
+            self.pointer.cancel()
+        self.canvas.setFocus()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            event.setAccepted(self.focusWidget() not in (self.canvas, None) and event.key() in _CONTROL_KEYS)
+            return event.isAccepted()
+        return super().event(event)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        released = event.type() == QEvent.Type.KeyRelease and isinstance(event, QKeyEvent) and not event.isAutoRepeat()
+        if released or event.type() in (QEvent.Type.Close, QEvent.Type.WindowDeactivate):
+            self.pointer.end_nudge()
+        return False
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.pointer.end_move()
+        preferences.remember("label columns", self._splitter.sizes())
+
+    def _connect(self) -> None:
+        session = self._session
+        self._window.installEventFilter(self)
+        for signal in (session.picture_changed, session.faces_changed, session.selection_changed):
+            signal.connect(self._show_picture)
+        for signal in (session.folder_changed, session.order_changed, session.picture_changed, self.pointer.changed):
+            signal.connect(self._show_text)
+        self._window.commands.keys_changed.connect(self._show_text)
+        self.side.tone.changed.connect(self.canvas.set_tone)
+        self.side.tone.changed.connect(self.side.loupes.set_tone)
+        self.images.controls.finished.connect(self.canvas.setFocus)
+        for canvas in (self.canvas, *self.side.loupes.loupes):
+            canvas.hovered.connect(self._read_out)
+
+    def _add_layers(self) -> None:
+        from gui.layers.dock import LabelLayers
+
+        self.layers = LabelLayers(self._session, self.canvas)
+        self.canvas.layers = self.layers.draw
+        self.layers.panel.setContentsMargins(4, 0, 0, 0)
+        self.side.sections.insertWidget(1, Section("Layers", self.layers.panel))
+        self._middle.insertWidget(2, self.layers.strip)
+        self.show_stages(self._window.commands["stages"].isChecked())
+        self._leave_focus_to_canvas()
+
+    def _leave_focus_to_canvas(self) -> None:
+        """After a click on a slider or a box, the arrows and Enter must still work on the face."""
+        for child in self.findChildren(QWidget):
+            if isinstance(child, QAbstractButton | QAbstractSlider | QComboBox):
+                child.setFocusPolicy(Qt.FocusPolicy(child.focusPolicy() & Qt.FocusPolicy.TabFocus))
+
+    def _show_picture(self) -> None:
+        session, canvas = self._session, self.canvas
+        if session.picture is None:
+            self._linger.start()
+            return
+        self._linger.stop()
+        if self.layers is None and not self._importer.busy:  # They need not delay the first picture.
+            self._importer.request(lambda: import_module("gui.layers.dock"), lambda _: self._add_layers())
+        if canvas.picture is not session.picture:
+            canvas.set_picture(session.picture, keep_view=True)
+        before = self._subject
+        self._subject = (
+            (session.folder, session.file, session.picture.size),
+            session.face_index if session.faces else None,
+        )
+        following = self._window.commands["follow_face"].isChecked()
+        # Faces that arrive late must not undo a zoom that the person has made meanwhile.
+        if before[0] != self._subject[0] or (before[1] is None and session.faces and canvas.framed):
+            self.follow_face(following)
+        elif before[1] not in (None, self._subject[1]) and session.face and not canvas.holding:
+            if following:
+                canvas.frame_face()
+            canvas.keep_in_view(places(session.face).mean(axis=0))
+
+    def _show_text(self) -> None:
+        session = self._session
+        self._name.setText(session.file or "")
+        self._place.setText("" if session.row is None else f"{session.row + 1:,} / {len(session.order):,}")
+        self.hint.say(*guidance.hint(self._window, self.pointer))
+        if page := guidance.empty_page(self._window):
+            self.empty.say(*page)
+        shown = self.empty if page else self.canvas
+        if self._pages.currentWidget() is not shown:
+            typing = self.images.controls.search.hasFocus()
+            self._pages.setCurrentWidget(shown)
+            if not typing and self.isVisible():
+                self.canvas.setFocus()
+
+    def _read_out(self, x: float, y: float) -> None:
+        picture, parts = self._session.picture, []
+        if picture and not math.isnan(x):
+            parts.append(f"x {x:.1f}  y {y:.1f}")
+            column_, row_ = math.floor(x + 0.5), math.floor(y + 0.5)
+            if picture.complete and 0 <= column_ < picture.size[0] and 0 <= row_ < picture.size[1]:
+                values = np.atleast_1d(picture.pixels[row_, column_])
+                parts.append(("RGB " if len(values) > 1 else "grey ") + " ".join(map(str, values)))
+            parts.append(self.layers.values_at(x, y) if self.layers else "")
+            parts.append(f"{self.canvas.zoom * self.devicePixelRatioF():.0%}")
+        self._window.status.readout.setText("  ·  ".join(filter(None, parts)))

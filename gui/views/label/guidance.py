@@ -1,0 +1,79 @@
+"""What the Label view says: a line about the current image, or a page when there is nothing to show."""
+
+from typing import TYPE_CHECKING
+
+from core.labels.entry import Status
+from core.scheme import SCHEME
+from gui.panels.looks import UNSURE
+from gui.views.label.pointer import Pointer
+from gui.widgets import Choice
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+def _choice(window: "Window", name: str, text: str = "") -> Choice:
+    return text or window.commands[name].text(), window.commands[name].trigger
+
+
+def hint(window: "Window", pointer: Pointer) -> tuple[str, str, list[Choice]]:
+    """The text, level and buttons of the line under the image."""
+    session, key = window.session, window.commands.key_for
+    if not (session.store and session.file and session.picture):
+        return " ", "quiet", []
+    status = session.store.status(session.file)
+    if placing := pointer.placing:
+        cancel = [_choice(window, "cancel", "Cancel")]
+        if placing.by_eyes:
+            which = "one eye" if len(placing.waiting) > 1 else "the other eye"
+            return f"Click {which}, or steer with the arrows and press {key('confirm')}.", "accent", cancel
+        title = SCHEME.titles[placing.waiting[0]].lower()
+        return f"Click the {title}, as you see it. {key('absent')} leaves it out.", "accent", cancel
+    if window.commands["hide"].isChecked():
+        return "The landmarks and layers are hidden.", "accent", [_choice(window, "hide", "Show")]
+    if status is Status.CHANGED:
+        return "This image has changed since it was labelled. Check its points and confirm again.", "warning", []
+    marks = {Status.NO_FACE: "no_face", Status.SKIP: "skip", Status.LOOK_AGAIN: "look_again"}
+    if status in marks:
+        return f"Marked “{status.title.lower()}”.", "accent", [_choice(window, marks[status], "Remove the mark")]
+    if not session.faces:
+        by_hand = [_choice(window, "add_face", f"Add a face · {key('add_face')}")]
+        by_hand.append(_choice(window, "no_face", f"No face · {key('no_face')}"))
+        if status is Status.EDITED:
+            return "No face is left in this image.", "warning", by_hand
+        if session.predictor.problem:
+            return f"Nothing can be predicted: {session.predictor.problem}", "danger", by_hand
+        if session.predictions is None:
+            return "Looking for faces…", "quiet", []
+        return "No face was found in this image.", "warning", by_hand
+    if finding := session.listing.findings.get(session.file):
+        return f"Audit: {finding.reason}", "warning" if finding.suspicion >= UNSURE else "quiet", []
+    if pointer.whole or pointer.landmark is not None:
+        picked = "Whole face" if pointer.landmark is None else SCHEME.titles[pointer.landmark]
+        flags = "" if pointer.whole else f"  ·  {key('occluded')} occluded  ·  {key('absent')} absent"
+        return f"{picked}: arrows nudge{flags}  ·  {key('confirm')} confirms", "quiet", []
+    if session.queue.active:
+        return f"Least confident first  ·  {key('confirm')} confirms  ·  {key('queue')} passes", "quiet", []
+    return f"Drag a point to correct it  ·  {key('confirm')} confirms  ·  {key('keys')} lists the keys", "quiet", []
+
+
+def empty_page(window: "Window") -> tuple[str, str, str, list[Choice]] | None:
+    """The icon, title, text and buttons that stand in for the image, if anything does."""
+    session = window.session
+    ways_in = [_choice(window, "open"), _choice(window, "samples")]
+    if session.opening:
+        return "folder-open-outline", "Opening…", str(session.opening), []
+    if session.store is None:
+        if session.failure:
+            return "folder-alert-outline", "That folder cannot be opened", session.failure, ways_in
+        return "folder-open-outline", "Open a folder of photos", "Or drop one on this window.", ways_in
+    if session.file is None:
+        text = f"Images that you put in {session.folder} will appear here."
+        return "image-off-outline", "This folder has no images", text, ways_in
+    if not session.problem:
+        return None
+    onward = [_choice(window, "next")]
+    if session.store.status(session.file) is Status.MISSING:
+        text = f"The labels of {session.file} are kept, and will follow it if it comes back under any name."
+        return "file-question-outline", "This image is missing", text, onward
+    return "image-broken-variant", "This image cannot be read", f"{session.file}: {session.problem}", onward
