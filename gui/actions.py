@@ -96,6 +96,8 @@ ACTIONS = [
     _review("review_skip", "Skip", "Review", "view.editor.toggle_mark", ("K",), "skip-next-outline", arguments=("SKIP",), toolbar="Review"),
     _review("review_look_again", "Look again", "Review", "view.editor.toggle_mark", ("L",), "flag-outline", arguments=("LOOK_AGAIN",), toolbar="Review"),
 
+    Action("adapt", "Adapt the model now", "Edit", "gui.views.train.view:adapt_now", ("Ctrl+T",), "school-outline", needs="store", divided=True),
+
     *(Action(f"show_{view.name.lower()}", view.name, "View", "show_view", (f"Ctrl+{index + 1}",), view.icon, arguments=(view.name,)) for index, view in enumerate(VIEWS)),
     Action("fit", "Fit the image", "View", "view.fit", ("Ctrl+F",), "fit-to-screen-outline", _CANVAS, toolbar="Label", divided=True),
     _tool("zoom_face", "Zoom to the face", "View", "view.canvas.frame_face", ("Z",), "face-recognition", needs="face"),

@@ -25,6 +25,7 @@ MEASURES = {
     "mean_error": "Mean error",
     "extra_faces": "Extra faces per image",
 }
+LANDMARK_MEASURES = {"within_0.05": "Within 0.05", "within_0.10": "Within 0.10", "mean_error": "Mean error"}
 CURVES = ("Worse eye", *SCHEME.titles)
 
 Figures = dict[str, float | None]  # None where there is nothing to measure
@@ -101,7 +102,7 @@ class Scores:
         }
 
     def landmark_figures(self) -> dict[str, Figures]:
-        """By landmark name, over the faces whose label has that point."""
+        """Each of `LANDMARK_MEASURES` by landmark name, over the faces whose label has that point."""
         return {
             name: {
                 "within_0.05": _percentage(errors[~np.isnan(errors)] <= 0.05),

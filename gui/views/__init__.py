@@ -15,4 +15,7 @@ class View:
 # In order: Label, Review, Inspect, Train, Evaluate.
 VIEWS = [
     View("Label", "cursor-default-click-outline", "gui.views.label.view:LabelView"),
+    View("Review", "view-grid-outline", "gui.views.review.view:ReviewView"),
+    View("Train", "school-outline", "gui.views.train.view:TrainView"),
+    View("Evaluate", "chart-bell-curve-cumulative", "gui.views.evaluate.view:EvaluateView"),
 ]

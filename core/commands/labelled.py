@@ -1,0 +1,43 @@
+"""What the commands that work on labels share."""
+
+import errno
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from core.commands.terminal import complain
+from core.errors import FaceloupeError
+from core.formats.spreadsheet import check_output
+from core.model import Model, default_model
+
+Labels = Annotated[Path, typer.Argument(metavar="LABELS", help="A label file in any format, or a labelled folder.")]
+ModelFile = Annotated[
+    Path | None, typer.Option("--model", metavar="MODEL", help="A trained model, in place of the default.")
+]
+
+
+def load_model(path: Path | None) -> Model:
+    """The model that `--model` names."""
+    return Model.load(path) if path else default_model()
+
+
+def check_destination(output: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work is done, an output that cannot be written or would replace one of the `inputs`."""
+    check_output(output)
+    if output.exists() and any(path and path.exists() and path.samefile(output) for path in inputs):
+        raise FaceloupeError(f"{output}: this is one of the command's inputs; choose another name for the output")
+    parent = next(filter(Path.exists, output.absolute().parents))
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        number = errno.EACCES if parent.is_dir() else errno.ENOTDIR
+        raise OSError(number, os.strerror(number), str(output))
+
+
+def finish(problems: Sequence[str]) -> None:
+    """Name each image that could not be read, and exit with status 1 if there is any."""
+    for problem in problems:
+        complain(problem)
+    if problems:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""The Evaluate view: how well models place the confirmed faces."""

@@ -1,0 +1,1 @@
+"""The Train view: learning from the confirmed faces, and choosing among the results."""
