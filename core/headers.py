@@ -44,9 +44,24 @@ def scan(file: io.BufferedReader) -> Header | None:
     try:
         if start == _PNG_SIGNATURE:
             return _scan_png(file)
+        if start[4:] == b"ftyp":
+            _check_boxes(file)
         return _scan_jpeg(file) if start[:2] == b"\xff\xd8" else None
     except struct.error as error:
         raise EOFError("it ends early") from error
+
+
+def _check_boxes(file: io.BufferedReader) -> None:
+    """AVIF and HEIC decoders notice a missing end only once they reach it."""
+    place, end = 0, file.seek(0, os.SEEK_END)
+    while place + 8 <= end:
+        file.seek(place)
+        length, kind = struct.unpack(">I4s", file.read(8))
+        if length == 1:
+            (length,) = struct.unpack(">Q", file.read(8))
+        if kind == b"mdat" and place + length > end:
+            raise EOFError("it ends early")
+        place += length or end
 
 
 def _scan_jpeg(file: io.BufferedReader) -> Header | None:

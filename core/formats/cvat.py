@@ -68,7 +68,9 @@ def _read(source: Source, reading: Reading) -> None:
 
 def _write(output: Output) -> None:
     for part, items in output.parts.items():
-        images = [_image(number, item, name) for number, (item, name) in enumerate(output.located(items))]
+        images = [
+            _image(number, item, name) for number, (item, name) in enumerate(output.located(output.fit_for_xml(items)))
+        ]
         output.write(
             output.label_name(part),
             '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n'

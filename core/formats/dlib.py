@@ -3,14 +3,17 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from xml.sax.saxutils import quoteattr
 
 from core.formats.interface import NO_FACE, SIGNATURE, Format
 from core.formats.landmarks import ABSENT, from_named
-from core.formats.output import Item, Output, box_around, placed
+from core.formats.output import IMAGES, Item, Output, box_around, escaped, placed
 from core.formats.reading import Reading
 from core.formats.source import Source, numbers
 from core.scheme import SCHEME
+
+_AVOID = '&<>"'  # dlib does not decode entities, so it cannot open a file with one of these in its name
 
 
 def _recognises(source: Source) -> bool:
@@ -29,6 +32,9 @@ def _read(source: Source, reading: Reading) -> None:
             parts.append((attributes["name"].strip(), x, y, attributes.get("occluded") == "1"))
         elif tag == "image":
             file = attributes.get("original") or attributes["file"]
+            if "ISO-8859-1" in source.head[:100]:  # imglab declares this, and then writes names in UTF-8.
+                with suppress(UnicodeError):
+                    file = file.encode("latin-1").decode()
             size = attributes.get("width"), attributes.get("height")
             name = reading.add_image(file, *size, no_face=attributes.get(NO_FACE) == "1")
 
@@ -62,15 +68,15 @@ def _write(output: Output) -> None:
     for part, items in output.parts.items():
         label_name = output.label_name(part)
         images = []
-        for item, name in output.located(items):
-            attributes = f"file={_quoted(output.path_to(name))}"
-            # dlib ignores EXIF, knows few formats, and reads an attribute to the letter, entities and all.
-            if not output.bundled and not item.portable:
-                copy = output.copy(item, f"{label_name.rpartition('.')[0]}-images")
-                if copy is None:
-                    continue
-                attributes = f"file={_quoted(copy)} original={_quoted(output.path_to(name))}"
-            images.append(_image(item, attributes, output))
+        copies = IMAGES if output.bundled else escaped(label_name.rpartition(".")[0], _AVOID) + "-images"
+        for item in output.each(output.fit_for_xml(items)):
+            original = output.path_to(item.file)
+            # dlib ignores EXIF and knows few formats, so it gets a copy of any image that it would misread.
+            if not output.bundled and item.portable and escaped(original, _AVOID) == original:
+                images.append(_image(item, f'file="{original}"'))
+            elif copy := output.copy(item, copies, avoid=_AVOID):
+                source = "" if output.bundled else f" original={quoteattr(original)}"
+                images.append(_image(item, f'file="{copy}"{source}'))
         output.write(
             label_name,
             f'<?xml version="1.0" encoding="utf-8"?>\n<dataset>\n<name>faces</name>\n<comment>{SIGNATURE}. '
@@ -78,10 +84,7 @@ def _write(output: Output) -> None:
         )
 
 
-_quoted = quoteattr
-
-
-def _image(item: Item, attributes: str, output: Output) -> str:
+def _image(item: Item, attributes: str) -> str:
     width, height = item.header.size
     flag = "" if item.faces else f' {NO_FACE}="1"'
     lines = [f'  <image {attributes} width="{width}" height="{height}"{flag}>\n']

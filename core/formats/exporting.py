@@ -13,7 +13,7 @@ from core.errors import FaceloupeError
 from core.faces import LabelledImage, LabelSet
 from core.folders import SKIP_MARKER
 from core.formats.interface import Format
-from core.formats.output import Item, Output
+from core.formats.output import Item, Output, part_name
 from core.formats.spreadsheet import check_output
 from core.images import ImageError, read_header
 from core.labels.entry import Status
@@ -95,11 +95,16 @@ def export(
     if len(kept) > 1:
         notes.append(f"Split: {counted(len(kept['train']), 'image')} to train on and {len(kept['val']):,} to validate.")
     faces = sum(len(item.faces) for items in kept.values() for item in items)
-    places = " and ".join(
-        map(str, [path] if as_folder else (path.with_name(output.label_name(part)) for part in parts))
-    )
+    places = " and ".join(map(str, targets(format, path, split=len(parts) > 1)))
     written = f"Wrote {counted(faces, 'face')} on {counted(sum(map(len, kept.values())), 'image')} to {places}."
     return ExportReport(written, (*notes, *output.notes), (*failures, *output.skipped.values()))
+
+
+def targets(format: Format, path: Path, *, split: bool) -> list[Path]:
+    """The folder, or the label files, that exporting to `path` makes."""
+    if not split or is_folder_export(format, path):
+        return [path]
+    return [path.with_name(part_name(path.name, part)) for part in ("train", "val")]
 
 
 def is_folder_export(format: Format, path: Path) -> bool:
@@ -168,6 +173,7 @@ def _publish(moves: dict[Path, Path], root: Path) -> None:
             if target.is_relative_to(root.resolve()):
                 (made / SKIP_MARKER).touch()
             (made / _RECEIPT).touch()
+            os.utime(made / _RECEIPT)  # Making it moved the folder's own time.
         else:
             with made.open("rb+") as written:
                 os.fsync(written.fileno())

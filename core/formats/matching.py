@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 
 from core.folders import is_image
+from core.formats.output import unescaped
 from core.formats.reading import ANY_SUFFIX
 from core.images import ImageError, read_preview, to_grey
 
-FLAT_SLASH = "%2F"  # stands for "/" in the names of an export that cannot have subfolders
 SPLIT_NAME = r"(?:train|val|valid|validation|test)\d*"
 
 Renaming = Callable[[str], str]
@@ -89,7 +89,8 @@ def likely_root(root: Path, names: Sequence[str], label_stem: str) -> Path:
     """Where the images are: beside the labels, or in one of the places that data sets usually put them."""
     sample = _sample(names)
     split = re.search(SPLIT_NAME, label_stem)
-    inner = ["", "images", *([split[0], f"images/{split[0]}"] if split else [])]
+    celeba = "img_align_celeba" if "align" in label_stem else "img_celeba"
+    inner = ["", "images", celeba, f"Img/{celeba}", *([split[0], f"images/{split[0]}"] if split else [])]
     for candidate in (base / part for base in (root, root / "..") for part in inner):
         index = images_beside(candidate, sample)
         if any(index.candidates(name) for name in sample):
@@ -182,7 +183,7 @@ def _moved(drop: str, add: str) -> Renaming:
 def _out_of_data_set(depth: int) -> Renaming:
     """Undoes the folders, such as train/images/, into which an export sorts its copies."""
     folders = re.compile(rf"^(?:\.\./)*(?:(?:{SPLIT_NAME}|images)/){{0,{depth}}}")
-    return lambda name: folders.sub("", name).replace(FLAT_SLASH, "/")
+    return lambda name: unescaped(folders.sub("", name))
 
 
 def _by_last_part(index: ImageIndex) -> Renaming:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +23,8 @@ IMAGES = "images"
 
 _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}
 _LOSSY = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif")
+_ESCAPE = re.compile("%(2F|26|3C|3E|22)")
+_NOT_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 _BOX_SIDE = 2.2  # eye distances of a frontal face: about forehead to chin
 _MEAN_EXTENT = float(np.ptp(SCHEME.mean_shape, axis=0).max())
 
@@ -65,19 +68,24 @@ class Output:
 
     def label_name(self, part: str) -> str:
         """The name of a part's label file, in a format that has one for many images."""
-        if self._file_name is None:
-            return (part or "annotations") + self._suffix
-        stem, suffix = posixpath.splitext(self._file_name)
-        return f"{stem}-{part}{suffix}" if part else self._file_name
+        return part_name(self._file_name, part) if self._file_name else (part or "annotations") + self._suffix
 
     def each(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items, with progress reported."""
         total = sum(map(len, self.parts.values()))
         for item in items:
-            if self._done % 200 == 0 or (self.bundled and not item.portable):
+            if self._done % (20 if self.bundled else 500) == 0 or (self.bundled and not item.portable):
                 self._progress(Step("Writing", 0.3 + 0.7 * self._done / total))
             self._done += 1
             yield item
+
+    def fit_for_xml(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items whose names XML can hold. The others are skipped."""
+        for item in items:
+            if _NOT_IN_XML.search(item.file):
+                self.skipped[item.file] = f"{item.file!r}: XML cannot hold this name; rename the image"
+            else:
+                yield item
 
     def draft(self, name: str) -> Path:
         """Where to write the file `name`."""
@@ -108,16 +116,16 @@ class Output:
         """The way from the label file to an image that `located` named."""
         return name if self.image_folder == "." else f"{self.image_folder}/{name}"
 
-    def copied(self, items: Iterable[Item], into: str, *, slash: str = "/") -> Iterator[tuple[Item, str]]:
+    def copied(self, items: Iterable[Item], into: str, *, avoid: str = "") -> Iterator[tuple[Item, str]]:
         """Each item that could be copied into a folder, with its copy's name."""
         for item in self.each(items):
-            if name := self.copy(item, into, slash=slash):
+            if name := self.copy(item, into, avoid=avoid):
                 yield item, name
 
-    def copy(self, item: Item, into: str, *, slash: str = "/", tag: str = "") -> str | None:
+    def copy(self, item: Item, into: str, *, avoid: str = "", tag: str = "") -> str | None:
         """Copy an image, as an upright JPEG or PNG if it is not one. No two copies share a stem.
 
-        Returns the copy's name, or None if the image cannot be read.
+        The characters in `avoid` are escaped. Returns the copy's name, or None if the image cannot be read.
         """
         stem, suffix = posixpath.splitext(item.file)
         if stem.casefold() in self._shared_stems:
@@ -125,7 +133,7 @@ class Output:
         portable = item.portable
         if not portable:
             suffix = ".jpg" if suffix.lower() in _LOSSY else ".png"
-        name = posixpath.join(into, stem.replace("/", slash) + tag + suffix)
+        name = posixpath.join(into, escaped(stem, avoid) + tag + suffix)
         if portable:
             with open(f"{self._root}/{item.file}", "rb", 0) as image, open(self._draft_path(name), "xb") as copy:  # noqa: PTH123
                 shutil.copyfileobj(image, copy)
@@ -149,6 +157,24 @@ class Output:
             (self._draft / parent).mkdir(parents=True, exist_ok=True)
             self._made.add(parent)
         return f"{self._draft}/{name}"
+
+
+def escaped(name: str, avoid: str) -> str:
+    """`name` with these characters, which a tool cannot take in a file's name, written as in a URL."""
+    for character in avoid:
+        name = name.replace(character, f"%{ord(character):02X}")
+    return name
+
+
+def unescaped(name: str) -> str:
+    """The name from which `escaped` made this one."""
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), name)
+
+
+def part_name(file_name: str, part: str) -> str:
+    """The name of a label file for one part of a split."""
+    stem, suffix = posixpath.splitext(file_name)
+    return f"{stem}-{part}{suffix}" if part else file_name
 
 
 def placed(face: Face, offset: float = 0.0) -> list[tuple[float, float, bool] | None]:

@@ -11,10 +11,10 @@ _MODULES = (
     "dlib",
     "retinaface",
     "celeba",
+    "eye",
     "table",
     "mtfl",
     "cuhk",
-    "eye",
     "pts",
     "yolo",
 )

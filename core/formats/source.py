@@ -3,6 +3,7 @@
 import json
 import os
 import posixpath
+import re
 import stat
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -12,6 +13,7 @@ from core.errors import FaceloupeError
 
 MAX_BYTES = 2**30
 _HEAD_BYTES = 2**14
+_BARE_AMPERSAND = re.compile(rb"&(?!#?\w+;|\0)")
 
 
 class LabelError(FaceloupeError):
@@ -91,7 +93,8 @@ class Source:
         vars(handler).update(startElement=start, endElement=closed)
         parser.setContentHandler(handler)
         try:
-            parser.feed(self._data())
+            # dlib's tools leave the & in a file's name bare.
+            parser.feed(_BARE_AMPERSAND.sub(b"&amp;", self._data()))
             parser.close()
         except SAXParseException as error:
             self.place = error.getLineNumber() or ""

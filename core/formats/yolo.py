@@ -11,7 +11,6 @@ import yaml
 
 from core.formats.interface import Format
 from core.formats.landmarks import ABSENT, from_markup, from_named
-from core.formats.matching import FLAT_SLASH
 from core.formats.output import IMAGES, Item, Output, box_around, placed
 from core.formats.reading import ANY_SUFFIX, Reading
 from core.formats.source import Source, numbers
@@ -133,7 +132,7 @@ def _write(output: Output) -> None:
     # Flat, and laid out as train/images, since some readers look no deeper and for no other layout.
     for part, items in output.parts.items():
         part = part or "train"
-        for item, name in output.copied(items, f"{part}/{IMAGES}", slash=FLAT_SLASH):
+        for item, name in output.copied(items, f"{part}/{IMAGES}", avoid="/"):
             stem = name.rpartition("/")[2].rpartition(".")[0]
             output.write(f"{part}/{_LABELS}/{stem}.txt", _rows(item, output))
     settings = {

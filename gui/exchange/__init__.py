@@ -1,0 +1,1 @@
+"""The dialogs that bring labels in and send them out."""

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton
+
+from core.faces import Face
+from core.formats import read_labels
+from core.labels.entry import Entry, Status
+from core.labels.history import Edit
+from tests.label_files import HEADER
+
+
+@pytest.fixture
+def open_dialog(qtbot, window):
+    def open_dialog(key):
+        qtbot.keyClick(window, key, Qt.KeyboardModifier.ControlModifier)
+        dialog = QApplication.activeModalWidget()
+        with qtbot.waitActive(dialog):
+            dialog.activateWindow()
+        return dialog
+
+    return open_dialog
+
+
+@pytest.fixture
+def click(qtbot, settle):
+    def click(widget):
+        qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=widget.rect().topLeft() + QPoint(8, 8))
+        settle()
+
+    return click
+
+
+@pytest.fixture
+def start_import(open_dialog, click, monkeypatch, tmp_path):
+    def start_import(rows):
+        table = tmp_path / "<b>theirs.csv"
+        table.write_text("\n".join([HEADER, *rows]))
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *arguments: (str(table), ""))
+        dialog = open_dialog(Qt.Key.Key_I)
+        click(dialog.message.findChild(QPushButton))
+        return dialog
+
+    return start_import
+
+
+def row(file, points):
+    return ",".join([file, *map(str, points.ravel())])
+
+
+def confirm(window, images):
+    window.session.apply(Edit("Confirm", {image.file: Entry(image.faces) for image in images}))
+
+
+def test_merge_a_colleagues_labels_and_undo(qtbot, window, faces, start_import, click, settle):
+    mine, store = faces.images[:2], window.session.store
+    confirm(window, mine)
+    theirs = [row(image.file, image.faces[0].points + 4) for image in faces.images[:4]]
+    dialog = start_import([*theirs, row("<i>lost.png", mine[0].faces[0].points)])
+    preview = dialog.preview
+    assert [tab.text().split("  ") for tab in preview.tabs] == [["To add", "2"], ["Conflicts", "2"], ["Not found", "1"]]
+    assert all(canvas.isVisible() and canvas.picture for canvas in preview.comparison.canvases)
+    assert store.status("face-002.png") is Status.UNLABELLED
+
+    click(preview.comparison.keep)
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Right)
+    assert dialog.import_button.text() == "Import, and replace 1 of yours"
+    click(preview.tabs[2])
+    naming = [shown for shown in dialog.findChildren(QLabel) if "<" in shown.text()]
+    assert len(naming) == 2 and all(shown.textFormat() == Qt.TextFormat.PlainText for shown in naming)
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+    settle()
+
+    def shifts():
+        held = [(store.entry(image.file).faces, image.faces[0]) for image in faces.images[:4]]
+        return [kept and round(np.mean(kept[0].points - true.points)) for kept, true in held]
+
+    assert shifts() == [0, 4, 4, 4] and QApplication.activeModalWidget() is None
+    with qtbot.waitActive(window):
+        window.activateWindow()
+    qtbot.keyClick(window, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert shifts() == [0, 0, None, None]
+
+
+def test_a_broken_file_says_where_and_imports_nothing(window, faces, start_import):
+    dialog = start_import([row("face-000.png", faces.images[0].faces[0].points), "face-001.png,1,2,3"])
+    assert "line 3" in dialog.message.text.text()
+    assert not dialog.import_button.isEnabled() and not window.session.store.counts()
+
+
+def test_export_a_split_for_yolo(qtbot, window, faces, open_dialog, click, tmp_path):
+    confirm(window, faces.images[:5])
+    unfinished = Face(faces.images[5].faces[0].points, confirmed=False)
+    window.session.apply(Edit("Move", {"face-005.png": Entry((unfinished,))}))
+    dialog = open_dialog(Qt.Key.Key_E)
+    qtbot.keyClicks(dialog.format, "YOLO")
+    assert any("1 image with faces that are not confirmed" in shown.text() for shown in dialog.findChildren(QLabel))
+    click(dialog.split)
+    click(dialog.export_button)
+    assert dialog.outcome.text() == f"Wrote 5 faces on 5 images to {tmp_path / 'faces-yolo'}."
+    assert [len(read_labels(tmp_path / "faces-yolo" / part).images) for part in ("train", "val")] == [4, 1]
+
+    dialog.destination.clear()
+    qtbot.keyClicks(dialog.destination, str(faces.root))
+    click(dialog.export_button)
+    assert "choose a new or empty folder" in dialog.outcome.text()
