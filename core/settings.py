@@ -26,6 +26,6 @@ class Settings:
     """Frozen and hashable, so that a stage's result can be kept while its settings stay the same."""
 
     method: Method = Method.AUTO
-    strategy: Strategy = Strategy.WEIGHTED
+    strategy: Strategy = Strategy.FIRST_HIT
     vote_radius: float = 0.08  # eye distances; the radius of the second paper's eq. 1
     symmetry: SymmetrySettings = field(default_factory=SymmetrySettings)

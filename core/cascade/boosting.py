@@ -5,12 +5,11 @@ import numpy as np
 from core.cascade.classifier import BINS, CONTEXTS, SubClassifier
 from core.cascade.features import (
     box,
-    corners,
     integrate,
     inverse_contrast,
     mutated_features,
-    per_pixel,
     random_features,
+    rectangle,
     to_bin,
 )
 from core.compiled import compiled
@@ -31,7 +30,7 @@ class _Windows:
         self.sums = np.empty(((self.side + 1) ** 2, len(windows)), np.uint32)
         self.contrasts = np.empty(len(windows), np.float32)
         for start in range(0, len(windows), 256):
-            _lay_out(integrate(windows[start : start + 256]), self.sums, self.contrasts, start)
+            _lay_out(integrate(windows[start : start + 256])[:, :, 0, 0], self.sums, self.contrasts, start)
 
     def bins(self, features: np.ndarray, binning: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each feature's bin in each window, and the binning: as given, or fitted to these windows."""
@@ -159,9 +158,8 @@ def _quantise(
     count = len(contrasts)
     values = np.empty(count, np.float32)
     for index in range(len(features)):
-        a, b, c, d = corners(features[index, 0], width)
-        e, f, g, h = corners(features[index, 1], width)
-        plus, minus = per_pixel(features[index, 0]), per_pixel(features[index, 1])
+        (a, b, c, d), plus = rectangle(features, index, 0, (1, width, width))
+        (e, f, g, h), minus = rectangle(features, index, 1, (1, width, width))
         total = squares = np.float32(0)
         for at in range(count):
             value = plus * box(sums[a, at], sums[b, at], sums[c, at], sums[d, at])

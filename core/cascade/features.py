@@ -8,27 +8,43 @@ from core.compiled import compiled
 _CONTRAST_FLOOR = 4.0  # Grey levels squared. Keeps the noise of a flat window from passing for structure.
 
 
-@compiled
-def integrate(images: np.ndarray) -> np.ndarray:
-    """Integral images of grey and of its square: uint8 (n, h, w) to uint32 (n, 2, h + 1, w + 1).
+def integrate(images: np.ndarray, *, stride: int = 1) -> np.ndarray:
+    """Integral images of grey and of its square, for uint8 `images` (n, height, width) and a `stride` of 1 or 2.
 
-    Totals may wrap around; the difference over one window is still exact.
+    The result is uint32 (n, 2, stride, stride, height // stride + 1, width // stride + 1): a plane for each remainder
+    of y and x, so that the same corner of neighbouring windows is next in memory. Totals may wrap around; the
+    difference over one window is still exact.
     """
     count, height, width = images.shape
-    integrals = np.empty((count, 2, height + 1, width + 1), np.uint32)
-    for index in range(count):
-        sums, squares = integrals[index, 0], integrals[index, 1]
-        for x in range(width + 1):
-            sums[0, x] = squares[0, x] = 0
-        for y in range(height):
-            row_sum = row_squares = sums[y + 1, 0] = squares[y + 1, 0] = np.int64(0)
-            for x in range(width):
-                grey = np.int64(images[index, y, x])
-                row_sum += grey
-                row_squares += grey * grey
-                sums[y + 1, x + 1] = sums[y, x + 1] + row_sum
-                squares[y + 1, x + 1] = squares[y, x + 1] + row_squares
+    integrals = np.empty((count, 2, stride, stride, height // stride + 1, width // stride + 1), np.uint32)
+    _integrate(images, integrals)
     return integrals
+
+
+@compiled
+def _integrate(images: np.ndarray, integrals: np.ndarray) -> None:
+    count, height, width = images.shape
+    stride, plane_width = integrals.shape[2], integrals.shape[5]
+    lines = np.empty((2, plane_width * stride), np.uint32)
+    for index in range(count):
+        for x in range(lines.shape[1]):
+            lines[0, x] = lines[1, x] = 0
+        for y in range(height + 1):
+            total = squares = np.int64(0)
+            for x in range(width if y else 0):
+                grey = np.int64(images[index, y - 1, x])
+                total += grey
+                squares += grey * grey
+                lines[0, x + 1] += total
+                lines[1, x + 1] += squares
+            for power in range(2):
+                if stride == 1:
+                    for x in range(plane_width):
+                        integrals[index, power, 0, 0, y, x] = lines[power, x]
+                else:
+                    for x in range(plane_width):
+                        integrals[index, power, y % 2, 0, y // 2, x] = lines[power, 2 * x]
+                        integrals[index, power, y % 2, 1, y // 2, x] = lines[power, 2 * x + 1]
 
 
 @compiled
@@ -45,25 +61,31 @@ def inverse_contrast(total: np.float32, squares: np.float32, side: int) -> np.fl
 
 
 @compiled
-def corners(rectangle: np.ndarray, width: int) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
-    """Offsets of a rectangle's corners, in `box`'s order, in a flattened integral image of this width."""
-    left, right = np.uint64(rectangle[0]), np.uint64(rectangle[2])
-    top, bottom = np.uint64(rectangle[1] * width), np.uint64(rectangle[3] * width)
-    return top + left, top + right, bottom + left, bottom + right
+def corners(
+    left: int, top: int, right: int, bottom: int, planes: tuple[int, int, int]
+) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
+    """Offsets of a rectangle's corners, in `box`'s order, in flattened `planes`: (stride, height, width)."""
+    stride, height, width = planes
+    odd, size = stride - 1, height * width
+    x0, x1 = (left & odd) * size + (left >> odd), (right & odd) * size + (right >> odd)
+    y0, y1 = (top & odd) * 2 * size + (top >> odd) * width, (bottom & odd) * 2 * size + (bottom >> odd) * width
+    return np.uint64(y0 + x0), np.uint64(y0 + x1), np.uint64(y1 + x0), np.uint64(y1 + x1)
 
 
 @compiled
-def per_pixel(rectangle: np.ndarray) -> np.float32:
-    """One over a rectangle's area."""
-    return np.float32(1) / np.float32((rectangle[2] - rectangle[0]) * (rectangle[3] - rectangle[1]))
+def rectangle(
+    features: np.ndarray, index: int, which: int, planes: tuple[int, int, int]
+) -> tuple[tuple[np.uint64, np.uint64, np.uint64, np.uint64], np.float32]:
+    """The `corners` of one of a feature's two rectangles, and one over its area."""
+    left, top = int(features[index, which, 0]), int(features[index, which, 1])
+    right, bottom = int(features[index, which, 2]), int(features[index, which, 3])
+    return corners(left, top, right, bottom, planes), np.float32(1) / np.float32((right - left) * (bottom - top))
 
 
 @compiled
-def to_bin(value: np.float32, gain: np.float32, offset: np.float32) -> np.uint8:
+def to_bin(value: np.float32, gain: np.float32, offset: np.float32) -> np.int32:
     """The bin of a feature's value."""
-    place = value * gain + offset
-    place = place if place > np.float32(0) else np.float32(0)
-    return np.uint8(np.int32(place if place < np.float32(BINS - 1) else np.float32(BINS - 1)))
+    return min(max(np.int32(value * gain + offset), np.int32(0)), np.int32(BINS - 1))
 
 
 def random_features(random: np.random.Generator, count: int, side: int) -> np.ndarray:

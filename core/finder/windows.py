@@ -8,7 +8,6 @@ import numpy as np
 from core.cascade.classifier import Cascade
 from core.cascade.features import integrate
 from core.cascade.scan import scan
-from core.compiled import compiled
 from core.pyramid import Pyramid
 
 SIDE = 18  # of a window, in pixels
@@ -22,19 +21,24 @@ _STRIP_PIXELS = 1 << 17  # Large images are scanned in strips whose integral ima
 
 def find_windows(pyramid: Pyramid, cascade: Cascade) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The accepted windows: complex centres, face sizes and scores, each (n,)."""
-    found = [np.empty((4, 0))]
+    found = [np.empty((5, 0))]
     for image, x_factor, y_factor in _scales(pyramid):
         stride = 1 if image.size <= _DENSE_PIXELS else 2
         padded = cv2.copyMakeBorder(image, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
         rows = 2 * max(32, _STRIP_PIXELS // (2 * padded.shape[1]))
         for top in range(0, len(padded) - SIDE + 1, rows):
-            integrals = integrate(padded[None, top : top + rows + SIDE - 1])
+            integrals = integrate(padded[None, top : top + rows + SIDE - 1], stride=stride)
             for column in cascade.columns:
-                result = scan(column, integrals, SIDE, stride=stride)
-                margin = result.score[0] - column.thresholds[-1]
-                found.append(_accepted(result.accepted[0], margin, stride, top, x_factor, y_factor))
-    x, y, sizes, scores = np.concatenate(found, axis=1)
-    return x + 1j * y, sizes, scores
+                result = scan(column, integrals, SIDE)
+                (hits,) = result.accepted.ravel().nonzero()
+                if len(hits):
+                    y, x = np.divmod(hits, result.accepted.shape[2])
+                    factors = np.full((2, len(hits)), [[x_factor], [y_factor]])
+                    found.append(np.array([x * stride, y * stride + top, *factors, result.score[0, y, x]]))
+    x, y, x_factors, y_factors, scores = np.concatenate(found, axis=1)
+    middle = SIDE / 2 - _MARGIN
+    centres = (x + middle) * x_factors + 1j * (y + middle) * y_factors - (0.5 + 0.5j)
+    return centres, UNIT * (x_factors + y_factors) / 2, scores
 
 
 def _scales(pyramid: Pyramid) -> Iterator[tuple[np.ndarray, float, float]]:
@@ -46,22 +50,3 @@ def _scales(pyramid: Pyramid) -> Iterator[tuple[np.ndarray, float, float]]:
             return
         image = cv2.resize(pyramid[octave], size) if part else pyramid[octave]
         yield image, 2**octave * width / size[0], 2**octave * height / size[1]
-
-
-@compiled
-def _accepted(
-    accepted: np.ndarray, scores: np.ndarray, stride: int, top: int, x_factor: float, y_factor: float
-) -> np.ndarray:
-    count = 0
-    for y in range(accepted.shape[0]):
-        for x in range(accepted.shape[1]):
-            count += accepted[y, x]
-    found = np.empty((4, count))
-    for y in range(accepted.shape[0]):
-        for x in range(accepted.shape[1]):
-            if accepted[y, x]:
-                count -= 1
-                found[0, count] = (x * stride - _MARGIN + SIDE / 2) * x_factor - 0.5
-                found[1, count] = (y * stride + top - _MARGIN + SIDE / 2) * y_factor - 0.5
-                found[2, count], found[3, count] = UNIT * (x_factor + y_factor) / 2, scores[y, x]
-    return found

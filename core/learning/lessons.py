@@ -51,7 +51,10 @@ def study(model: Model, image: LabelledImage, grey: np.ndarray, lessons: Lessons
         label = to_complex(face.visible_points)
         match = next((each for each in found if _same_face(each, face.points)), None)
         if match is None:
-            refined, silent = pipeline.settle(pyramid, model, face.visible_points, pin=False)[0], np.zeros(len(label), bool)
+            refined, silent = (
+                pipeline.settle(pyramid, model, face.visible_points, pin=False)[0],
+                np.zeros(len(label), bool),
+            )
         else:
             refined = refine(pyramid, model.refiner, to_complex(match.prediction.points)[None])
             silent = np.array([np.isnan(search.point[0]) for search in match.searches])

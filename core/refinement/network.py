@@ -21,7 +21,9 @@ class Network:
         for weights, biases in zip(self.weights, self.biases, strict=True):
             if len(layers) > 1:
                 np.maximum(layers[-1], 0, out=layers[-1])
-            layers.append(layers[-1] @ weights + biases)
+            # A matrix product first repacks the weights, which for a few rows costs more than it saves.
+            product = (layers[-1][:, None] @ weights)[:, 0] if len(inputs) <= 4 else layers[-1] @ weights
+            layers.append(product + biases)
         return layers
 
 
