@@ -36,6 +36,7 @@ _ARROWS = (("Left", -1, 0), ("Right", 1, 0), ("Up", 0, -1), ("Down", 0, 1))
 _label = partial(Action, views=("Label",))
 _tool = partial(_label, toolbar="Label")
 _review = partial(Action, views=("Review",), needs="file")
+_inspect = partial(Action, views=("Inspect",), needs="picture", toolbar="Inspect")
 _switch = partial(_label, checked=False, remembered=True)
 
 # One line an entry, in the order of the menus.
@@ -46,6 +47,9 @@ ACTIONS = [
     Action("samples", "Open the samples", "File", "gui.opening:open_samples"),
     Action("import", "Import labels…", "File", "gui.exchange.importing:open_import", ("Ctrl+I",), "import", needs="store", divided=True),
     Action("export", "Export labels…", "File", "gui.exchange.exporting:open_export", ("Ctrl+E",), "export", needs="store"),
+    Action("save_view", "Save the view as a picture…", "File", "gui.figures.saving:save_view", ("Ctrl+Shift+S",), "camera-outline", toolbar="Inspect", divided=True),
+    Action("save_sheet", "Save a sheet of all stages…", "File", "gui.figures.saving:save_sheet", (), "view-module-outline", _CANVAS, needs="picture", toolbar="Inspect"),
+    Action("save_walkthrough", "Save the walk-through…", "File", "gui.figures.saving:save_walkthrough", (), "movie-open-outline", _CANVAS, needs="picture", toolbar="Inspect"),
     Action("prelabel", "Pre-label the whole folder", "File", "session.predictor.enable", checked=True, remembered=True, divided=True),
     Action("quit", "Quit", "File", "close", ("Ctrl+Q",), divided=True),
 
@@ -75,7 +79,7 @@ ACTIONS = [
     _tool("add_points", "Add a face point by point", "Label", "view.pointer.add_face", ("Shift+N",), "vector-polyline-plus", arguments=(False,), needs="picture"),
     _tool("delete_face", "Delete the face", "Label", "view.editor.delete_face", ("Del", "Backspace"), "trash-can-outline", needs="face"),
     _label("cancel", "Cancel the gesture", "Label", "view.cancel", ("Esc",)),
-    _tool("no_face", "No face", "Label", "view.editor.toggle_mark", ("X",), "account-off-outline", arguments=(Mark.NO_FACE,), needs="file", divided=True),
+    _tool("no_face", "No face", "Label", "view.editor.toggle_mark", ("X",), "account-off-outline", arguments=(Mark.NO_FACE,), needs="picture", divided=True),
     _tool("skip", "Skip", "Label", "view.editor.toggle_mark", ("K",), "skip-next-outline", arguments=(Mark.SKIP,), needs="file"),
     _tool("look_again", "Look again", "Label", "view.editor.toggle_mark", ("L",), "flag-outline", arguments=(Mark.LOOK_AGAIN,), needs="file"),
     _label("clear", "Clear the image’s labels", "Label", "view.editor.clear", ("Shift+R",), "eraser", needs="file"),
@@ -96,6 +100,13 @@ ACTIONS = [
     _review("review_skip", "Skip", "Review", "view.editor.toggle_mark", ("K",), "skip-next-outline", arguments=("SKIP",), toolbar="Review"),
     _review("review_look_again", "Look again", "Review", "view.editor.toggle_mark", ("L",), "flag-outline", arguments=("LOOK_AGAIN",), toolbar="Review"),
 
+    _inspect("previous_stage", "Previous stage", "Inspect", "view.step_stage", (",", "["), arguments=(-1,), repeats=True, toolbar=""),
+    _inspect("next_stage", "Next stage", "Inspect", "view.step_stage", (".", "]"), arguments=(1,), repeats=True, toolbar=""),
+    _inspect("first_wrong", "First stage that went wrong", "Inspect", "view.show_first_wrong", ("F",), "bug-outline", divided=True),
+    _inspect("compare", "Side by side", "Inspect", "view.bench.compare", ("C",), "compare", checked=False),
+    _inspect("zoom_stage", "Zoom to the stage", "Inspect", "view.zoom_to_stage", ("Z",), "face-recognition"),
+    _inspect("hide_layers", "Hide the layers", "Inspect", "view.hide_overlays", ("H",), "layers-off-outline", checked=False),
+
     Action("adapt", "Adapt the model now", "Edit", "gui.views.train.view:adapt_now", ("Ctrl+T",), "school-outline", needs="store", divided=True),
 
     *(Action(f"show_{view.name.lower()}", view.name, "View", "show_view", (f"Ctrl+{index + 1}",), view.icon, arguments=(view.name,)) for index, view in enumerate(VIEWS)),
@@ -109,6 +120,7 @@ ACTIONS = [
     _switch("follow_face", "Zoom to the face on arrival", "View", "view.follow_face", ("Shift+Z",), "target-account", toolbar="Label"),
     _tool("hide", "Hide overlays", "View", "view.hide_overlays", ("H",), "layers-off-outline", checked=False, divided=True),
     _switch("stages", "Show the stages", "View", "view.show_stages", ("T",), "filmstrip", toolbar="Label"),
+    Action("present", "Present", "View", "gui.present.screen:present", ("F5",), "presentation-play", divided=True),
     Action("light", "Light theme", "View", "use_light_theme", (), "white-balance-sunny", checked=False, remembered=True, toolbar="Window", divided=True),
 
     Action("keys", "Keys…", "Help", "gui.key_sheet:show_keys", ("F1", "?"), "keyboard-outline", toolbar="Window"),

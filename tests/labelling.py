@@ -102,3 +102,14 @@ def read_only(folder):
             os.setresuid(0, 0, 0)
         for path in paths:
             path.chmod(0o755 if path.is_dir() else 0o644)
+
+
+@pytest.fixture
+def one_face_each(monkeypatch):
+    """Keep only the surest face of an image, for tests that count faces and are not about the model."""
+    from core import pipeline
+
+    def surest(*arguments, detect=pipeline.detect):
+        return sorted(detect(*arguments), key=lambda face: -face.confidence)[:1]
+
+    monkeypatch.setattr(pipeline, "detect", surest)

@@ -16,6 +16,7 @@ class View:
 VIEWS = [
     View("Label", "cursor-default-click-outline", "gui.views.label.view:LabelView"),
     View("Review", "view-grid-outline", "gui.views.review.view:ReviewView"),
+    View("Inspect", "magnify-scan", "gui.views.inspect.view:InspectView"),
     View("Train", "school-outline", "gui.views.train.view:TrainView"),
     View("Evaluate", "chart-bell-curve-cumulative", "gui.views.evaluate.view:EvaluateView"),
 ]
