@@ -1,0 +1,1 @@
+"""What each stage of the pipeline computed, drawn over the image. Nothing here imports Numba."""

@@ -1,0 +1,81 @@
+"""The layers as the Label view has them: of the session's own trace, and computed only while one is in sight."""
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QPainter
+
+from gui import preferences
+from gui.canvas.view import Canvas
+from gui.layers.choice import Choice
+from gui.layers.overlay import Overlay
+from gui.layers.panel import LayersPanel
+from gui.layers.strip import StageStrip
+from gui.layers.study import Study
+from gui.layers.subject import Subject
+from gui.session import Session
+from gui.workers import Worker
+
+
+class LabelLayers(QObject):
+    """The view places `panel` and `strip`, and calls `draw` and `values_at`."""
+
+    def __init__(self, session: Session, canvas: Canvas) -> None:
+        super().__init__(canvas)
+        self._session, self._canvas = session, canvas
+        self._worker = Worker(self)
+        self._overlay = Overlay()
+        self.choice = Choice(self, preferences.recall("layers", []))
+        self.panel, self.strip = LayersPanel(self.choice), StageStrip(self.choice)
+        self.choice.picked.connect(lambda name: self.choice.show_only([] if self.choice.on == [name] else [name]))
+        self.choice.changed.connect(self._follow_choice)
+        self.choice.studied.connect(self._compose)
+        for signal in (session.trace_changed, session.selection_changed, session.faces_changed):
+            signal.connect(self._study)
+        canvas.installEventFilter(self)
+        self.strip.installEventFilter(self)
+        self._study()
+
+    def draw(self, painter: QPainter, zoom: float) -> None:
+        """A canvas overlay."""
+        self._overlay.paint_on_canvas(painter, zoom)
+
+    def values_at(self, x: float, y: float) -> str:
+        """What the layers that are on hold at an image point."""
+        return self._overlay.values_at(x, y)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Show, QEvent.Type.Hide):
+            self._study()
+        return False
+
+    def _follow_choice(self) -> None:
+        if self.choice.on != preferences.recall("layers", []):
+            preferences.remember("layers", self.choice.on)
+        if self.choice.study is None or not self.choice.on:
+            self._study()
+        self._compose()
+
+    def _study(self) -> None:
+        session, looks, with_strip = self._session, self.choice.shown, self.strip.isVisible()
+        wanted = with_strip or (bool(looks) and self._canvas.isVisible())
+        session.want_trace(self, wanted)
+        picture, trace, face, old = session.picture, session.trace, session.face, self.choice.study
+        if old and (not wanted or old.subject.picture is not picture):
+            self.choice.set_study(None)
+        if not (wanted and picture and picture.complete and trace):
+            self._worker.cancel()
+            return
+        subject = Subject(picture, trace, face.points if face else None, bool(face and face.confirmed))
+        ratio = self._canvas.devicePixelRatioF()
+
+        def prepare() -> Study:
+            study = Study(subject)
+            study.overlay(looks)
+            if with_strip:
+                study.make_thumbnails(ratio)
+            return study
+
+        self._worker.request(prepare, self.choice.set_study)
+
+    def _compose(self) -> None:
+        self._overlay = self.choice.study.overlay(self.choice.shown) if self.choice.study else Overlay()
+        self._canvas.update()

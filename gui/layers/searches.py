@@ -1,0 +1,48 @@
+"""What the layers of the landmark cascades share."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from core.scheme import SCHEME
+from core.trace import LandmarkSearch
+from gui.layers.colours import INFERNO, Key, Scale
+from gui.layers.layer import Probe
+from gui.layers.marks import cell_at, outline
+from gui.layers.shot import Shot
+
+CASCADES = "the landmark cascades"
+LANDMARK_KEYS = [Key(title, colour, "dot") for title, colour in zip(SCHEME.titles, SCHEME.colours, strict=True)]
+
+
+def regions_of(searches: Sequence[LandmarkSearch]) -> np.ndarray:
+    """The corners, (landmarks, 4, 2), round the centres of each search's windows."""
+    return np.array([outline(search.to_image, search.depth.shape) for search in searches])
+
+
+def search_shot(searches: Sequence[LandmarkSearch]) -> Shot:
+    """One shot for all these layers, so that the picture holds still from one to the next."""
+    return Shot.around(regions_of(searches), 0.22)
+
+
+def column_variants(searches: Sequence[LandmarkSearch]) -> dict[str, slice]:
+    """Which sub-classifiers each variant shows."""
+    count = max(len(search.depth) for search in searches)
+    return {"All sub-classifiers": slice(None)} | {f"Sub-classifier C{n + 1}": slice(n, n + 1) for n in range(count)}
+
+
+def window_probe(searches: Sequence[LandmarkSearch], describe: Callable[[int, tuple[int, int]], str]) -> Probe:
+    """Describes the window centred under the cursor, given its landmark and its (row, column)."""
+
+    def probe(point: np.ndarray) -> str:
+        for landmark, search in enumerate(searches):
+            if cell := cell_at(search.to_image, search.depth.shape, point):
+                return describe(landmark, cell)
+        return ""
+
+    return probe
+
+
+def depth_scale(deepest: int) -> Scale:
+    """The colour bar for how many features a window passed."""
+    return Scale("Features passed", INFERNO, 0, max(deepest, 1), power=0.5)

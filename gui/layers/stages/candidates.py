@@ -1,0 +1,69 @@
+"""The face finder: the windows that it accepted, and the candidates that it made of them."""
+
+import numpy as np
+
+from core.scheme import SCHEME
+from core.trace import Candidates
+from core.wording import counted
+from gui.layers.colours import CORAL, CYAN, MINT, Key
+from gui.layers.layer import Drawing, Group, Layer
+from gui.layers.marks import Dots, Lines, Note, Shade, squares
+from gui.layers.subject import NEAR, Subject, Verdict
+
+_MOST_DRAWN = 120  # of each kind: more is a thicket that hides the photograph
+
+
+def _draw(subject: Subject, variant: str) -> Drawing | None:
+    if not (found := subject.trace.candidates):
+        return None
+    windows = found.windows[:: 1 + len(found.windows) // _MOST_DRAWN]
+    ranked = np.argsort(-found.scores)
+    kept, refused = ranked[found.kept[ranked]], ranked[~found.kept[ranked]][: _MOST_DRAWN // 6]
+    boxes = squares(found.boxes[:, :2], found.boxes[:, 2])
+    noted = kept[:12] if len(kept) else refused[:3]
+
+    def probe(point: np.ndarray) -> str:
+        over, under = (np.abs(b[:, :2] - point).max(axis=1) <= b[:, 2] / 2 for b in (found.windows, found.boxes))
+        best = f", best candidate {found.scores[under].max():.2f}" if under.any() else ""
+        return counted(over.sum(), "face window") + best if over.any() else ""
+
+    return Drawing(
+        marks=[
+            Shade(subject.picture.size, 0.45, boxes[kept]),
+            Lines(squares(windows[:, :2], windows[:, 2]), CYAN, 0.7, closed=True, alpha=0.3),
+            Lines(boxes[refused], CORAL, 1, closed=True, alpha=0.8),
+            Lines(boxes[kept], MINT, 2.2, closed=True),
+            Dots(found.shapes[kept].reshape(-1, 2), MINT, 1.8),
+            *(Note(boxes[i, :2].mean(axis=0), f"{found.scores[i]:.2f}", MINT if len(kept) else CORAL) for i in noted),
+        ],
+        shot=subject.whole,
+        legend=[Key("Accepted window", CYAN), Key("Refused", CORAL), Key("Kept", MINT)],
+        probe=probe,
+        summary=f"{len(kept)} of {len(boxes):,} kept",
+        figures=[("windows", f"{len(found.windows):,}"), ("candidates", f"{len(boxes):,}"), ("kept", str(len(kept)))],
+        seconds=subject.trace.seconds.get("finder"),
+        verdict=_judge(subject, found),
+    )
+
+
+def _judge(subject: Subject, found: Candidates) -> Verdict | None:
+    if subject.truth is None:
+        return None
+    if subject.face and subject.face.rough is not None:
+        return subject.judge(subject.face.rough, NEAR)
+    centre = subject.truth[SCHEME.eyes].mean(axis=0)
+    here = np.linalg.norm(found.shapes[:, SCHEME.eyes].mean(axis=1) - centre, axis=1) < subject.eye_distance / 2
+    if not here.any():
+        return Verdict("missed", "No candidate lies on this face", wrong=True)
+    fate = "kept, but the landmarks did not confirm it" if found.kept[here].any() else "refused"
+    return Verdict("missed", f"This face's candidate scored {found.scores[here].max():.2f} and was {fate}", wrong=True)
+
+
+LAYER = Layer(
+    "Face candidates",
+    Group.CASCADE,
+    "A cascade tries windows of every size all over the image. Those that it accepts huddle into candidates, "
+    "which are scored and given a rough shape.",
+    "accept ⇔ h₁ + … + hₜ ≥ θₜ  for every t",
+    _draw,
+)

@@ -1,0 +1,35 @@
+"""Step 2 of the symmetry method: the strongest gradients."""
+
+from gui.layers.colours import CYAN, Key
+from gui.layers.layer import Drawing, Group, Layer, map_probe, number
+from gui.layers.levels import working_shot
+from gui.layers.marks import Raster, Shade
+from gui.layers.subject import Subject
+
+
+def _draw(subject: Subject, variant: str) -> Drawing | None:
+    if not (subject.symmetry and (edges := subject.symmetry.edges)):
+        return None
+    floored = 0 < edges.threshold <= edges.noise_floor
+    return Drawing(
+        marks=[Shade(subject.picture.size, 0.55), Raster.mask(edges.mask, CYAN, edges.to_image, alpha=0.72)],
+        shot=working_shot(subject),
+        legend=[Key("Edge point", CYAN, "box")],
+        probe=map_probe(edges.mask, edges.to_image, lambda inside: "edge" if inside else "no edge"),
+        summary=f"{edges.share:.0%} kept",
+        figures=[
+            ("share γ", f"{edges.share:.0%}"),
+            ("T, the noise floor" if floored else "threshold T", number(edges.threshold, 1)),
+            ("points N", f"{edges.mask.sum():,}"),
+        ],
+        seconds=edges.seconds,
+    )
+
+
+LAYER = Layer(
+    "Edge set",
+    Group.SYMMETRY,
+    "Only the strongest share of the coarse gradients is kept. These thick edges outline the head and its features.",
+    "Ω = { (x, y) | M(x, y) > T }",
+    _draw,
+)

@@ -1,0 +1,53 @@
+"""The pipeline's answer, for every face, beside the confirmed label."""
+
+import numpy as np
+
+from core.scheme import SCHEME
+from core.wording import counted
+from gui.layers.colours import WHITE, Key
+from gui.layers.layer import Drawing, Group, Layer, point_probe
+from gui.layers.marks import Dots, Lines, Mark
+from gui.layers.searches import LANDMARK_KEYS
+from gui.layers.shot import Shot
+from gui.layers.subject import Subject
+
+
+def _draw(subject: Subject, variant: str) -> Drawing | None:
+    if not subject.trace.faces:
+        return None
+    predictions = [face.prediction for face in subject.trace.faces]
+    shapes = np.array([prediction.points for prediction in predictions])
+    marks: list[Mark] = [Lines(shapes[:, np.array(SCHEME.skeleton)].reshape(-1, 2, 2), WHITE, 1, alpha=0.55)]
+    for face in subject.trace.faces:
+        marks.append(Dots(face.prediction.points, SCHEME.colours, 4.5 if face is subject.face else 2.5))
+    legend, figures = list(LANDMARK_KEYS), [("found", counted(len(shapes), "face"))]
+    shot, summary, verdict = subject.whole, "not this face", None
+    if subject.truth is not None:
+        marks.append(Dots(subject.truth, WHITE, 8, ring=True))
+        legend.append(Key("Confirmed label", WHITE, "ring"))
+    if subject.face:
+        prediction = subject.face.prediction
+        placed = np.flatnonzero(np.isfinite(prediction.points[:, 0])).tolist()
+        shot, summary = Shot.of_face(prediction.points, 3.4), f"confidence {prediction.confidence:.2f}"
+        verdict = subject.judge(prediction.points[placed], landmarks=placed)
+        figures += [
+            ("confidence", f"{prediction.confidence:.2f}"),
+            ("eyes apart", f"{SCHEME.eye_distance(prediction.points):.1f} px"),
+        ]
+    names = [
+        f"{title.lower()}, confidence {confidence:.2f},"
+        for prediction in predictions
+        for title, confidence in zip(SCHEME.titles, prediction.point_confidence, strict=True)
+    ]
+    probe = point_probe(shapes.reshape(-1, 2), names, float(SCHEME.eye_distance(shapes).max()) / 4)
+    return Drawing(marks, shot, legend, probe, summary, figures, subject.seconds, verdict)
+
+
+LAYER = Layer(
+    "Landmarks",
+    Group.RESULT,
+    "This is the answer. It counts as right when no point is further from the truth than a tenth of the eye distance.",
+    "error = ‖ p − p* ‖ / eye distance ≤ 0.1",
+    _draw,
+    "every stage together",
+)

@@ -1,0 +1,43 @@
+"""Step 5 of the symmetry method: a dark disc on each side."""
+
+from core.scheme import SCHEME
+from gui.layers.colours import MAGMA, WHITE, Key, Scale
+from gui.layers.layer import Drawing, Group, Layer, map_probe, number
+from gui.layers.marks import Dots, Lines, Raster, Shade
+from gui.layers.shot import Shot
+from gui.layers.subject import NEAR, Subject
+
+
+def _draw(subject: Subject, variant: str) -> Drawing | None:
+    if not (subject.symmetry and (radial := subject.symmetry.radial)):
+        return None
+    peak = float(radial.strength.max())
+    scale = Scale("Radial symmetry", MAGMA, 0, peak or 1, power=0.6)
+    return Drawing(
+        marks=[
+            Shade(subject.picture.size, 0.6),
+            Raster.heat(radial.strength, scale, radial.to_image, floor=0, smooth=True),
+            Lines(radial.regions, WHITE, 1.2, closed=True, dashed=True),
+            Dots(radial.eyes, WHITE, 9, ring=True),
+        ],
+        shot=Shot.around(radial.regions, 0.06),
+        legend=[scale, Key("Search region", WHITE, "dashes"), Key("Peak", WHITE, "ring")],
+        probe=map_probe(radial.strength, radial.to_image, lambda value: f"radial {value:.3g}"),
+        summary=f"σ {radial.sigma:.1f} px",
+        figures=[
+            ("distance σ", f"{radial.sigma:.1f} px"),
+            ("direction factor", number(subject.symmetry.settings.direction_factor, 1)),
+            ("peak R", f"{peak:.3g}"),
+        ],
+        seconds=radial.seconds,
+        verdict=subject.judge(radial.eyes, NEAR, SCHEME.eyes),
+    )
+
+
+LAYER = Layer(
+    "Radial symmetry",
+    Group.SYMMETRY,
+    "Two gradients that point apart vote for the spot between them. A dark iris collects votes from all sides.",
+    "R(p) = Σ Dσ(i, j) · P(i, j) · rᵢ · rⱼ",
+    _draw,
+)
