@@ -1,0 +1,71 @@
+"""`faceloupe render`: figures with no display. Qt is imported only when it runs, so that `--help` needs none."""
+
+import os
+import sys
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from core.errors import FaceloupeError
+from core.settings import Method, Settings, Strategy
+from core.symmetry.settings import PAPER
+from gui.system_libraries import obstacle
+
+
+class Theme(StrEnum):
+    """The colours of captions and margins."""
+
+    DARK = "dark"
+    LIGHT = "light"
+
+
+_LAYERS_HELP = (
+    "Layers, with commas between, or `all`. NAME@0.5 sets an opacity, and NAME:VARIANT picks a level or band, "
+    "as in magnitude:1 or wavelets:1-vertical. A wrong name lists the right ones."
+)
+
+
+def command(
+    image: Annotated[Path, typer.Argument(help="The photograph.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A figure (.png, .svg, .jpg) or the walk-through (.gif, .mp4, .avi).")
+    ],
+    layers: Annotated[list[str] | None, typer.Option(help=_LAYERS_HELP)] = None,
+    sheet: Annotated[bool, typer.Option("--sheet", help="A lettered panel for each stage.")] = False,
+    close: Annotated[bool, typer.Option("--close", help="Show only the part that the layers cover.")] = False,
+    legend: Annotated[bool, typer.Option("--legend", help="Add the legends under the picture.")] = False,
+    width: Annotated[int | None, typer.Option(min=64, max=8000, help="In pixels.")] = None,
+    theme: Theme = Theme.DARK,
+    face: Annotated[int, typer.Option(min=1, help="Which face, counting from the largest.")] = 1,
+    turn: Annotated[float, typer.Option(min=-180, max=180, help="Turn the input first, in degrees.")] = 0.0,
+    method: Method = Method.AUTO,
+    strategy: Strategy = Strategy.WEIGHTED,
+    paper: Annotated[bool, typer.Option("--paper", help="Use the first paper's exact recipe.")] = False,
+    model: Annotated[Path | None, typer.Option(help="A model other than the default.")] = None,
+) -> None:
+    """Draw what each stage computed for an image, as a figure, a sheet of all stages or an animation."""
+    if output.exists() and image.exists() and output.samefile(image):
+        raise FaceloupeError(f"{output}: this is the image itself, which is never written to")
+    _start_qt(theme)
+    from gui.figures.rendering import Request, render
+
+    settings = Settings(method, strategy)
+    settings = replace(settings, symmetry=PAPER) if paper else settings
+    render(Request(image, output, layers or [], sheet, close, legend, width, face, turn, settings, model))
+
+
+def _start_qt(theme: Theme) -> None:
+    if sys.platform == "linux":  # Elsewhere the usual platform needs no display, and it alone finds the fonts.
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if problem := obstacle():
+        raise FaceloupeError(problem)
+    from PySide6.QtWidgets import QApplication
+
+    from gui.theme import apply_theme
+
+    if QApplication.instance() is None:
+        QApplication(["faceloupe"])
+    apply_theme(dark=theme is Theme.DARK)

@@ -1,0 +1,125 @@
+"""Running the pipeline on each frame of a live source, and drawing the result."""
+
+import time
+from collections import deque
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QPainter
+
+from core.settings import Settings
+from gui.canvas.picture import Picture
+from gui.figures.walkthrough import Slide, Stage
+from gui.layers.experiment import Experiment
+from gui.layers.stages import LAYERS
+from gui.layers.study import Look, Study
+from gui.present.source import Source
+from gui.workers import Worker, describe
+
+if TYPE_CHECKING:
+    from core.model import Model
+
+_TOGETHER = {"edges": Look(0.35), "pca": Look(), "radial": Look(), "windows": Look(), "landmarks": Look()}
+_CHOICES = ("", *LAYERS)  # the first is several layers together
+_CAPTION_SECONDS = 0.25  # Numbers that changed with every frame could not be read.
+
+
+class Live(QObject):
+    """Takes the next frame as soon as it is due and the last has been traced."""
+
+    advanced = Signal()
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject, source: Source, model: "Model | None", settings: Settings) -> None:
+        super().__init__(parent)
+        self.source, self._model, self._settings = source, model, settings
+        self.study: Study | None = None
+        self.layer = ""
+        self.paused = False
+        self._slide: Slide | None = None
+        self._captioned = self._due = 0.0
+        self._times: deque[float] = deque(maxlen=31)
+        self._worker = Worker(self)
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._request)
+        self._request()
+
+    @property
+    def rate(self) -> float:
+        """Frames a second, over the last second or so."""
+        return (len(self._times) - 1) / (self._times[-1] - self._times[0]) if len(self._times) > 1 else 0.0
+
+    def step(self, by: int) -> None:
+        """Show the next or the previous layer."""
+        self.layer = _CHOICES[(_CHOICES.index(self.layer) + by) % len(_CHOICES)]
+        self._captioned = 0
+        self._show()
+
+    def pause(self, paused: bool) -> None:
+        """Hold the frame that is showing, or go on."""
+        self.paused = paused
+        self._times.clear()
+        self._timer.stop()
+        self._worker.cancel()
+        if not paused:
+            self._request()
+
+    def stop(self) -> None:
+        """Let go of the source, after the frame in hand."""
+        self._timer.stop()
+        self._worker.request(self.source.close, lambda _: self.deleteLater())
+
+    def paint(self, painter: QPainter, size: QSize) -> None:
+        """Draw the latest frame as a slide."""
+        stage = Stage(painter, size)
+        if self.study and self._slide:
+            stage.show_picture(self.study.subject.picture, self._slide.shot, [(self._slide.overlay, 1.0)])
+            stage.show_caption(self._slide)
+            stage.show_progress(_CHOICES.index(self.layer), len(_CHOICES))
+
+    @property
+    def _looks(self) -> dict[str, Look]:
+        return {self.layer: Look()} if self.layer else _TOGETHER
+
+    def _request(self) -> None:
+        looks = self._looks
+        self._due = max(self._due, time.perf_counter() - self.source.interval) + self.source.interval
+
+        def work() -> Study:
+            study = Experiment(Picture(self.source.read()), self._model, self._settings).run()
+            study.stages(looks)
+            return study
+
+        self._worker.request(work, self._take, lambda error: self.failed.emit(describe(error)))
+
+    def _take(self, study: Study) -> None:
+        self.study = study
+        self._times.append(now := time.perf_counter())
+        if self._due <= now:
+            self._request()  # At once, so that it is traced while this frame is painted.
+        else:
+            self._timer.start(round(1000 * (self._due - now)))
+        self._show()
+
+    def _show(self) -> None:
+        if (study := self.study) is None:
+            return
+        drawing = study.drawing(self.layer or "landmarks")
+        if self._slide is None or time.perf_counter() > self._captioned + _CAPTION_SECONDS:
+            self._captioned = time.perf_counter()
+            layer = LAYERS.get(self.layer)
+            story = layer.story if layer else "The whole pipeline runs on every frame. Step on to see each stage alone."
+            self._slide = Slide(
+                study.overlay({}),
+                study.subject.whole,
+                f"LIVE  ·  {self.rate:.0f} FRAMES A SECOND" if self.rate else "LIVE",
+                layer.title if layer else "Every frame",
+                story if drawing else study.absence(self.layer or "landmarks"),
+                layer.equation if layer else "",
+                drawing.figures if drawing else (),
+                drawing.legend if drawing else (),
+            )
+        shot = drawing.shot if drawing and drawing.shot.angle else study.subject.whole
+        self._slide = replace(self._slide, overlay=study.overlay(self._looks), shot=shot)
+        self.advanced.emit()

@@ -1,0 +1,1 @@
+"""The Inspect view: why each stage decided as it did."""

@@ -1,0 +1,120 @@
+"""The left column: what the picked stage does, this image's numbers for it, and the error after each stage."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from gui import theme
+from gui.figures.text import TextColumn
+from gui.layers.choice import Choice
+from gui.layers.layer import Drawing, milliseconds
+from gui.layers.marks import font
+from gui.layers.panel import LayerDetails
+from gui.layers.stages import LAYERS
+from gui.layers.subject import Verdict
+from gui.widgets import column, frame, label, set_role
+
+WIDTH = 252
+_ROW = 20
+
+
+class Caption(QWidget):
+    """A stage's words and numbers, set as on its slide."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.name = ""
+        self.drawing: Drawing | None = None
+        self.setFixedWidth(WIDTH)
+
+    def describe(self, name: str, drawing: Drawing | None) -> None:
+        self.name, self.drawing = name, drawing
+        self.setFixedHeight(round(self._write(None)))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._write(painter)
+
+    def _write(self, painter: QPainter | None) -> float:
+        text = TextColumn(painter, 0, 0, WIDTH)
+        if self.name:
+            layer, drawing = LAYERS[self.name], self.drawing
+            text.write(layer.group.upper(), 11, "accent", QFont.Weight.DemiBold)
+            text.write(layer.title, 20, weight=QFont.Weight.DemiBold, leading=1.45)
+            text.skip(2)
+            text.write(layer.story, 12, "muted", leading=1.42)
+            text.skip(10)
+            text.equation(layer.equation, 14)
+            text.skip(10)
+            if drawing:
+                time = [] if drawing.seconds is None else [(layer.timed or "time", milliseconds(drawing.seconds))]
+                text.figures([*drawing.figures, *time], 16, 2)
+        return text.bottom
+
+
+class ErrorList(QWidget):
+    """Each stage that a confirmed label can judge, with its error. A click picks the stage."""
+
+    def __init__(self, choice: Choice) -> None:
+        super().__init__()
+        self._choice = choice
+        self.verdicts: dict[str, Verdict] = {}
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def refresh(self) -> None:
+        stages = self._choice.study.stages() if self._choice.study else {}
+        self.verdicts = {name: drawing.verdict for name, drawing in stages.items() if drawing.verdict}
+        self.setFixedHeight(_ROW * len(self.verdicts))
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self.rect().contains(event.position().toPoint()):
+            self._choice.picked.emit(list(self.verdicts)[event.position().toPoint().y() // _ROW])
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            for index, (name, verdict) in enumerate(self.verdicts.items()):
+                line, on = QRectF(0, index * _ROW, self.width(), _ROW), name in self._choice.on
+                colour = theme.colour("danger" if verdict.wrong else "good")
+                icon = "close-circle" if verdict.wrong else "check-circle-outline"
+                theme.draw_icon(painter, QRectF(0, line.top() + 3, 14, 14).toRect(), icon, colour)
+                painter.setFont(font(12, QFont.Weight.DemiBold if on else QFont.Weight.Normal))
+                painter.setPen(theme.colour("text" if on else "muted"))
+                painter.drawText(line.adjusted(20, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, LAYERS[name].title)
+                painter.setPen(colour)
+                painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, verdict.figure)
+
+
+class StageColumn(QWidget):
+    """Describes the layer that was switched on last."""
+
+    def __init__(self, choice: Choice) -> None:
+        super().__init__()
+        self._choice = choice
+        self.caption, self.details, self.errors = Caption(), LayerDetails(choice), ErrorList(choice)
+        self.verdict = label(wrap=True)
+        self._heading = label("ERROR AFTER EACH STAGE", "heading")
+        self._rule = frame("rule")
+        self._rule.setFixedHeight(1)
+        parts = self.caption, self.details, self.verdict, self._rule, self._heading, self.errors, None
+        self.setLayout(column(*parts, spacing=8))
+        choice.changed.connect(self._refresh)
+        choice.studied.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        choice, name = self._choice, next(reversed(self._choice.on), "")
+        drawing = choice.study.drawing(name, choice.looks[name].variant) if name and choice.study else None
+        self.caption.describe(name, drawing)
+        self.details.setVisible(bool(name))
+        if name:
+            self.details.describe(name)
+        verdict = drawing.verdict if drawing else None
+        self.verdict.setVisible(verdict is not None)
+        if verdict:
+            self.verdict.setText(f"{verdict.text}.")
+            set_role(self.verdict, "danger" if verdict.wrong else "good")
+        self.errors.refresh()
+        for part in (self._rule, self._heading):
+            part.setVisible(bool(self.errors.verdicts))

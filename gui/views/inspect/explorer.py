@@ -1,0 +1,152 @@
+"""The cascade explorer: one window's way through the grid of sub-classifiers."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QFont, QPainter, QPaintEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+
+from core import geometry
+from core.scheme import SCHEME
+from gui import theme
+from gui.layers.layer import Drawing, number
+from gui.layers.legend import Legend
+from gui.layers.marks import font, window_outline
+from gui.layers.overlay import Overlay
+from gui.layers.scene import paint_scene
+from gui.layers.shot import Shot
+from gui.layers.subject import Subject
+from gui.views.inspect.charts import CascadeGrid, ScoreChart
+from gui.views.inspect.features import STRONGEST, draw_survey, feature_marks, strongest
+from gui.widgets import column, label, row, set_role
+from gui.workers import Worker
+
+if TYPE_CHECKING:
+    from core.model import Model
+    from gui.views.inspect.survey import Survey
+
+_HINT = "Click any pixel of the image to follow the window that is centred on it through the cascade."
+
+
+class FeatureRow(QWidget):
+    """The strongest features one by one, each on the window's own part of the photograph."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: tuple[Subject, Survey, int] | None = None
+        self.setFixedHeight(86)
+
+    def show_features(self, subject: Subject, survey: "Survey", column: int) -> None:
+        self._shown = subject, survey, column
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._shown is None:
+            return
+        subject, survey, column = self._shown
+        window = window_outline(survey.to_image, survey.cell, survey.cascade.side)
+        extent = np.full(2, survey.cascade.side * geometry.scale_of(survey.to_image))
+        shot = Shot(window.mean(axis=0), extent, float(np.arctan2(-survey.to_image[0, 1], survey.to_image[1, 1])))
+        side = self.height() - 20
+        with QPainter(self) as painter:
+            for index, (rectangles, added) in enumerate(strongest(survey, column)):
+                area = QRectF(round(index * (self.width() - side) / (STRONGEST - 1)), 0, side, side)
+                drawing = Drawing(feature_marks(rectangles, added), shot, (), lambda point: "", "", ())
+                overlays, rounding = [(Overlay([(drawing, 1.0)]), 1.0)], (5, theme.colour("panel"))
+                paint_scene(painter, area, subject.picture, shot, overlays, rounding=rounding)
+                painter.setFont(font(11, QFont.Weight.DemiBold))
+                painter.setPen(theme.colour("good" if added > 0 else "danger"))
+                under = QRectF(area.left(), side + 2, side, 16)
+                painter.drawText(under, Qt.AlignmentFlag.AlignCenter, "+" * (added > 0) + number(added))
+
+
+class Explorer(QWidget):
+    """`drawing` is what the canvas should show of it."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.point: np.ndarray | None = None
+        self.survey: Survey | None = None
+        self.drawing: Drawing | None = None
+        self._inputs: tuple[Subject, Model] | None = None
+        self._worker = Worker(self)
+        self.cascades = QComboBox()
+        self.cascades.setAccessibleName("Cascade")
+        self.cascades.addItems(["Nearest cascade", *SCHEME.titles, "Face finder"])
+        self.cascades.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.cascades.activated.connect(self._request)
+        self.with_map = QCheckBox("Depth map")
+        self.with_map.setChecked(True)
+        self.with_map.setToolTip("How deep every window got")
+        self.verdict, self.remark = label(role="strong", wrap=True), label(_HINT, "muted", wrap=True)
+        self.grid, self.chart, self.features, self.legend = CascadeGrid(), ScoreChart(), FeatureRow(), Legend()
+        self.grid.picked.connect(self._show)
+        self.with_map.clicked.connect(lambda: self._show(self.grid.column))
+        self._chart_title = label(role="heading")
+        self._results = QWidget()
+        parts = self._chart_title, self.chart, label("STRONGEST HAAR FEATURES", "heading"), self.features, self.legend
+        self._results.setLayout(column(self.grid, *parts, spacing=8))
+        top = row(self.cascades, self.with_map, spacing=12)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.verdict, self.remark, self._results, None, spacing=7))
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget the window, as when the image changes."""
+        self._worker.cancel()
+        self.point = self.survey = self.drawing = self._inputs = None
+        self.verdict.hide()
+        self._results.hide()
+        self.remark.setText(_HINT)
+
+    def explore(self, subject: Subject, model: "Model", point: np.ndarray) -> None:
+        """Follow the window that is centred on an image point."""
+        self._inputs, self.point = (subject, model), point
+        self._request()
+
+    def _request(self) -> None:
+        if self._inputs is None or (point := self.point) is None:
+            return
+        (subject, model), index = self._inputs, self.cascades.currentIndex()
+
+        def work() -> "Survey":
+            from gui.views.inspect.survey import survey
+
+            return survey(subject, model, point, index - 1 if index else None)
+
+        self._worker.request(work, self._take)
+
+    def _take(self, survey: "Survey") -> None:
+        self.survey = survey
+        accepted = [f"C{index + 1}" for index, path in enumerate(survey.paths) if path.accepted]
+        furthest = int(
+            np.argmax([path.accepted + len(path.scores) / max(len(path.column), 1) for path in survey.paths])
+        )
+        path = survey.paths[furthest]
+        self.verdict.setText(f"{survey.title}: " + (f"accepted by {', '.join(accepted)}" if accepted else "rejected"))
+        set_role(self.verdict, "good" if accepted else "danger")
+        x, y = geometry.apply(survey.to_image, survey.cell)
+        remark = f"The {survey.cascade.side * geometry.scale_of(survey.to_image):.0f} px window at {x:.0f}, {y:.0f}"
+        if not accepted:
+            remark += f" got furthest in C{furthest + 1}, to feature {len(path.scores):,} of {len(path.column):,}"
+        elif survey.scanned:
+            remark += " is in this landmark's search region"
+        outside = not survey.scanned and survey.title in SCHEME.titles
+        self.remark.setText(remark + (". The pipeline does not search here." if outside else "."))
+        self.verdict.show()
+        self._results.show()
+        self._show(furthest)
+
+    def _show(self, column: int) -> None:
+        if self.survey and self._inputs:
+            subject = self._inputs[0]
+            self.drawing = draw_survey(subject, self.survey, column, with_map=self.with_map.isChecked())
+            self._chart_title.setText(f"SCORE AND THRESHOLD IN C{column + 1}")
+            self.grid.show_paths(self.survey.paths, column)
+            self.chart.show_path(self.survey.paths[column])
+            self.features.show_features(subject, self.survey, column)
+            self.legend.show_entries(self.drawing.legend)
+            self.changed.emit()

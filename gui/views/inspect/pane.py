@@ -1,0 +1,100 @@
+"""One side of the Inspect view: its own settings and model, the run that they give, and a canvas that shows it."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from core.settings import Settings
+from gui import theme
+from gui.canvas.view import Canvas
+from gui.layers.choice import Choice
+from gui.layers.experiment import Experiment
+from gui.layers.marks import paint_tag
+from gui.layers.overlay import Overlay
+from gui.layers.study import Study
+from gui.workers import Worker, describe
+
+if TYPE_CHECKING:
+    from core.model import Model
+
+
+class Pane(Canvas):
+    """`settings` and `model` are None while they are the folder's own."""
+
+    finished = Signal()
+    failed = Signal(str)
+    moved_by_hand = Signal()  # panned or zoomed
+
+    def __init__(self, choice: Choice) -> None:
+        super().__init__()
+        self.settings: Settings | None = None
+        self.model: tuple[str, Model] | None = None  # with its name
+        self.experiment: Experiment | None = None  # that `study` is of
+        self.study: Study | None = None
+        self.overlay = Overlay()
+        self.tag, self.active = "", False  # shown while two panes are side by side
+        self.overlays.append(lambda painter, zoom: self.overlay.paint_on_canvas(painter, zoom))
+        self._choice = choice
+        self._worker = Worker(self)
+        self._waiting: Experiment | None = None
+
+    def run(self, folders: Experiment) -> None:
+        """Run the folder's experiment with this pane's own settings and model."""
+        model = self.model[1] if self.model else folders.model
+        self._waiting = replace(folders, settings=self.settings or folders.settings, model=model)
+        # A run in hand is finished and shown, or a slider that kept moving would never be answered.
+        if not self._worker.busy:
+            self._start()
+
+    def clear(self) -> None:
+        """Forget the run, as when the image changes."""
+        self._worker.cancel()
+        self._waiting = self.experiment = self.study = None
+        self.show_overlay(Overlay())
+
+    def show_overlay(self, overlay: Overlay) -> None:
+        self.overlay = overlay
+        self.update()
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        super().zoom_by(factor, about)
+        self.moved_by_hand.emit()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._panning:
+            self.moved_by_hand.emit()
+        super().mouseReleaseEvent(event)
+
+    def paint(self, painter: QPainter) -> None:
+        super().paint(painter)
+        if self.tag:
+            text = painter.fontMetrics().elidedText(self.tag, Qt.TextElideMode.ElideRight, self.width() - 40)
+            inks = ("on_accent", "accent") if self.active else ("text", "panel")
+            paint_tag(painter, QPointF(10, 10), (0, 0), text, 12, *map(theme.colour, inks))
+
+    def _start(self) -> None:
+        experiment, self._waiting = self._waiting, None
+        if experiment is None:
+            return
+        previous = (self.experiment, self.study) if self.experiment and self.study else None
+        looks, ratio = self._choice.shown, self.devicePixelRatioF()
+
+        def work() -> Study:
+            study = experiment.run(previous)
+            study.make_thumbnails(ratio)
+            study.stages(looks)
+            return study
+
+        self._worker.request(work, lambda study: self._take(experiment, study), self._fail)
+
+    def _take(self, experiment: Experiment, study: Study) -> None:
+        self.experiment, self.study = experiment, study
+        self.set_picture(study.subject.picture)
+        self.finished.emit()
+        self._start()
+
+    def _fail(self, error: Exception) -> None:
+        self.failed.emit(describe(error))
+        self._start()

@@ -1,0 +1,237 @@
+"""The Inspect view, which wires its parts together."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QScrollArea, QStackedWidget, QToolButton, QWidget
+
+from gui import opening
+from gui.layers.choice import Choice
+from gui.layers.experiment import Experiment
+from gui.layers.overlay import Overlay
+from gui.layers.panel import LayersPanel
+from gui.layers.stages import LAYERS
+from gui.layers.strip import StageStrip
+from gui.views.inspect import card
+from gui.views.inspect.bench import Bench
+from gui.views.inspect.explorer import Explorer
+from gui.views.inspect.pane import Pane
+from gui.widgets import ElidedLabel, EmptyState, column, frame, plain_tip, row, set_role
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_RIGHT_WIDTH = 288
+
+
+class InspectView(QWidget):
+    """The stage's caption at the left, the image in the middle, controls at the right and the stages below."""
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self._window, self._session = window, window.session
+        self.choice = Choice(self, ["pca"])
+        self.bench = Bench(self, window.session, self.choice)
+        self.stage, self.strip = card.StageColumn(self.choice), StageStrip(self.choice)
+        self.layers, self.explorer = LayersPanel(self.choice), Explorer()
+        self.place, self.diagnosis = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), ElidedLabel()
+        self.empty = EmptyState()
+        self.tabs: dict[str, QToolButton] = {}
+        self._pages, self._body = QStackedWidget(), QStackedWidget()
+        self._following = True  # whether the view goes to each stage's shot; a pan or zoom of the person's ends it
+        self._picture = self._session.picture
+        self._lay_out()
+
+        session = self._session
+        self.choice.picked.connect(self.show_stage)
+        self.choice.changed.connect(self._draw)
+        self.explorer.changed.connect(self._draw)
+        self.bench.changed.connect(self._take_study)
+        for pane in self.bench.panes:
+            pane.clicked.connect(partial(self._click, pane))
+            pane.hovered.connect(partial(self._hover, pane))
+            pane.moved_by_hand.connect(self._stop_following)
+        session.folder_changed.connect(self.bench.start_afresh)
+        session.selection_changed.connect(self._change_face)
+        for signal in (session.folder_changed, session.picture_changed, session.faces_changed, session.model_changed):
+            signal.connect(self._follow_session)
+
+    @property
+    def experiment(self) -> Experiment | None:
+        """What the active pane shows, for Present and for figures."""
+        return self.bench.active.experiment
+
+    @property
+    def exploring(self) -> bool:
+        return self.tabs["Cascade"].isChecked()
+
+    def show_stage(self, name: str) -> None:
+        """Show one stage alone."""
+        if self.exploring:
+            self.show_tab("Settings")
+        self.choice.show_only([name])
+        self.strip.reveal(name)
+        if self._following:
+            self.zoom_to_stage()
+
+    def step_stage(self, by: int) -> None:
+        """Go to the next or the previous stage that ran."""
+        names, study = list(LAYERS), self.choice.study
+        index = names.index(self.choice.on[-1]) if self.choice.on else -1
+        ahead = (names[(index + by * step) % len(names)] for step in range(1, len(names) + 1))
+        self.show_stage(next((name for name in ahead if study and study.drawing(name)), names[index]))
+
+    def show_first_wrong(self) -> None:
+        if self.choice.study and (name := self.choice.study.first_wrong()):
+            self.show_stage(name)
+
+    def show_tab(self, name: str) -> None:
+        self.tabs[name].setChecked(True)
+        self._pages.setCurrentIndex(list(self.tabs).index(name))
+        self._draw()
+
+    def hide_overlays(self, hidden: bool) -> None:
+        self._draw()
+
+    def fit(self) -> None:
+        self.bench.active.fit()
+        self._stop_following()
+
+    def zoom_to_stage(self) -> None:
+        """Frame what the stage works on, and go on doing so for each stage."""
+        study = self.bench.panes[0].study
+        drawing = study.drawing(self.choice.on[-1]) if study and self.choice.on else None
+        if study:
+            self.bench.panes[0].frame((drawing.shot if drawing else study.subject.whole).span, margin=0.03)
+        self._following = True
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_session()
+
+    def _lay_out(self) -> None:
+        commands, group = self._window.commands, QButtonGroup(self)
+        settings = frame("", column(_scrolling(self.bench.controls), self.bench.controls.footer, spacing=0))
+        for name, page in {
+            "Settings": settings,
+            "Layers": _scrolling(self.layers),
+            "Cascade": _scrolling(self.explorer),
+        }.items():
+            tab = self.tabs[name] = QToolButton()
+            tab.setText(name)
+            tab.setCheckable(True)
+            tab.setChecked(len(self.tabs) == 1)
+            tab.setProperty("role", "tab")
+            tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            group.addButton(tab)
+            self._pages.addWidget(page)
+        group.buttonClicked.connect(lambda tab: self.show_tab(tab.text()))
+        right = frame(
+            "panel", column(row(*self.tabs.values(), None, margins=(8, 8, 8, 0), spacing=2), self._pages, spacing=0)
+        )
+        right.setFixedWidth(_RIGHT_WIDTH + 24)
+        left = frame("panel", column(_scrolling(self.stage)))
+        left.setFixedWidth(card.WIDTH + 28)
+        self.bench.panes[1].hide()
+        self.figure = frame("", row(left, *self.bench.panes, spacing=1))  # what "Save the view" saves
+        self._body.addWidget(frame("", column(row(self.figure, right, spacing=1), self.strip, spacing=1)))
+        self._body.addWidget(self.empty)
+        self.place.setFixedWidth(card.WIDTH - 46)
+        moves = row(commands.button("previous"), commands.button("next"), spacing=1)
+        bar = row(moves, self.place, self.diagnosis, commands.toolbar("Inspect"), margins=(8, 4, 8, 4), spacing=8)
+        bar.setStretch(2, 1)
+        self.setLayout(column(frame("bar", bar), self._body, spacing=0))
+
+    def _follow_session(self) -> None:
+        session = self._session
+        if session.picture is not self._picture:
+            self._picture = session.picture
+            for pane in self.bench.panes:
+                pane.clear()
+            self.choice.set_study(None)
+            self.diagnosis.clear()
+            self._forget_face()
+        if not self.isVisible():
+            return
+        for pane in self.bench.shown:
+            if pane.study is None:
+                pane.set_picture(session.picture)
+        faces = f"  ·  face {session.face_index + 1} of {len(session.faces)}" if len(session.faces) > 1 else ""
+        self.place.setText((session.file or "") + faces)
+        if session.problem:
+            self.empty.say("image-broken-variant", "This image cannot be read", session.problem)
+        elif session.file is None:
+            text = "Open a folder of photographs to see what each stage of the pipeline makes of them."
+            self.empty.say(
+                "magnify-scan",
+                "Nothing to inspect yet",
+                text,
+                [("Open the samples", partial(opening.open_samples, self._window))],
+            )
+        self._body.setCurrentIndex(int(bool(session.problem) or session.file is None))
+        if self.choice.study is None and session.picture:
+            self._say("Running the stages…", "muted")
+        self.bench.run()
+
+    def _change_face(self) -> None:
+        self._forget_face()
+        self._follow_session()
+
+    def _forget_face(self) -> None:
+        self._following = True
+        self.explorer.clear()
+        self.bench.turning.forget()
+
+    def _take_study(self) -> None:
+        pane, before = self.bench.active, self.choice.study
+        self.choice.set_study(pane.study)
+        if pane.study and pane.experiment and pane.experiment.model:
+            self._say(*pane.study.diagnosis())
+            if self.explorer.point is not None and pane.study is not before:
+                self.explorer.explore(pane.study.subject, pane.experiment.model, self.explorer.point)
+            # While the input is being turned or scaled the view holds still, or the change could not be seen.
+            if self._following and (before is None or not self.bench.turning.restore.isEnabled()):
+                self.zoom_to_stage()
+        self._draw()
+
+    def _say(self, text: str, tone: str) -> None:
+        self.diagnosis.setText(text)
+        self.diagnosis.setToolTip(plain_tip(text))
+        set_role(self.diagnosis, tone)
+
+    def _draw(self) -> None:
+        for pane in self.bench.shown:
+            if pane.study is None or self._window.commands["hide_layers"].isChecked():
+                pane.show_overlay(Overlay())
+            elif self.exploring and pane is self.bench.active and self.explorer.drawing:
+                pane.show_overlay(Overlay([(self.explorer.drawing, 1.0)]))
+            else:
+                pane.show_overlay(pane.study.overlay(self.choice.shown))
+
+    def _click(self, pane: Pane, x: float, y: float) -> None:
+        if pane is not self.bench.active:
+            self.bench.activate(pane)
+        elif pane.study and pane.experiment and pane.experiment.model:
+            self.explorer.explore(pane.study.subject, pane.experiment.model, np.array([x, y]))
+            self.show_tab("Cascade")
+
+    def _hover(self, pane: Pane, x: float, y: float) -> None:
+        picture, parts = pane.picture, []
+        if picture and picture.complete and -0.5 <= x < picture.size[0] - 0.5 and -0.5 <= y < picture.size[1] - 0.5:
+            parts = [f"{x:.1f}, {y:.1f}", f"grey {picture.grey[round(y), round(x)]}"]
+        self._window.status.readout.setText("  ·  ".join(filter(None, [*parts, pane.overlay.values_at(x, y)])))
+
+    def _stop_following(self) -> None:
+        self._following = False
+
+
+def _scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setWidget(frame("panel", column(content, None, margins=(12, 10, 12, 10), spacing=0)))
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setBackgroundRole(area.palette().ColorRole.Base)
+    area.setAutoFillBackground(True)
+    return area
