@@ -50,7 +50,9 @@ class KeySheet(QDialog):
         for entry in sorted(ACTIONS, key=lambda entry: MENUS.index(entry.menu.partition("/")[0])):
             if entry.menu not in groups:
                 groups[entry.menu] = self._group(entry.menu.replace("/", ": "))
-            self.rows[entry] = QTreeWidgetItem(groups[entry.menu], [entry.title.rstrip("…")])
+            only_there = entry.views and not {"Label", entry.menu.partition("/")[0]} & set(entry.views)
+            where = f", in {' and '.join(entry.views)}" if only_there else ""
+            self.rows[entry] = QTreeWidgetItem(groups[entry.menu], [entry.title.rstrip("…") + where])
         mouse = self._group("Mouse")
         for texts in _MOUSE:
             QTreeWidgetItem(mouse, list(texts))

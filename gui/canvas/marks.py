@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
 from core.faces import Face
 from core.scheme import SCHEME
 
-SHADOW = QColor(0, 0, 0, 150)
+SHADOW = QColor(0, 0, 0, 130)
 TAG_HEIGHT = 17
 
 
@@ -34,22 +34,25 @@ def state_of(face: Face, landmark: int) -> PointState:
     return PointState.CONFIRMED if face.confirmed else PointState.PREDICTED
 
 
-def draw_mark(painter: QPainter, at: QPointF, landmark: int, state: PointState, radius: float) -> None:
+def draw_mark(
+    painter: QPainter, at: QPointF, landmark: int, state: PointState, radius: float, *, hollow: bool = False
+) -> None:
     """A ring if predicted, a disc if confirmed, a diamond if moved, a cross if occluded. In widget coordinates."""
     colour = QColor(SCHEME.colours[landmark])
+    hollow = state == PointState.PREDICTED or (hollow and state == PointState.MOVED)
     across, down = QPointF(radius, 0), QPointF(0, radius)
-    for pen in (QPen(SHADOW, 3.4), QPen(colour, 1.6)):
+    for pen in (QPen(SHADOW, 3.2), QPen(colour, 1.8)):
         painter.setPen(pen)
-        painter.setBrush(Qt.BrushStyle.NoBrush if state == PointState.PREDICTED else colour)
+        painter.setBrush(Qt.BrushStyle.NoBrush if hollow else colour)
         if state == PointState.OCCLUDED:
             painter.drawLines([QLineF(at - arm, at + arm) for arm in ((across + down) * 0.8, (across - down) * 0.8)])
         elif state == PointState.MOVED:
             painter.drawPolygon(QPolygonF([at - across, at - down, at + across, at + down]))
         elif state == PointState.CONFIRMED:
-            painter.drawEllipse(at, 0.7 * radius, 0.7 * radius)
+            painter.drawEllipse(at, 0.55 * radius, 0.55 * radius)
         elif state == PointState.PREDICTED:
             painter.drawEllipse(at, radius, radius)
-    if state == PointState.PREDICTED:
+    if hollow:
         painter.fillRect(QRectF(at.x() - 0.75, at.y() - 0.75, 1.5, 1.5), colour)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
+    QCursor,
     QImage,
     QMouseEvent,
     QNativeGestureEvent,
@@ -110,9 +111,18 @@ class Canvas(QWidget):
         """The image point, (2,), at a widget position."""
         return (np.array([position.x(), position.y()]) - self._middle()) / self.zoom + self.centre
 
+    def under(self, cursor: QPointF) -> np.ndarray:
+        """The image point that a cursor is on. Its position is the corner of a screen pixel; it means the middle."""
+        return self.to_image(cursor + QPointF(0.5, 0.5) / self.devicePixelRatioF())
+
     def to_widget(self, points: np.ndarray) -> np.ndarray:
         """The widget positions of image points, (..., 2)."""
         return (points - self.centre) * self.zoom + self._middle()
+
+    def hover_again(self) -> None:
+        """Say what is under the cursor, which has stayed still while the picture changed."""
+        if self.underMouse():
+            self.hovered.emit(*self.under(QPointF(self.mapFromGlobal(QCursor.pos()))))
 
     def paint(self, painter: QPainter) -> None:
         """Draw what the widget shows, on it or on any other device."""
@@ -160,7 +170,7 @@ class Canvas(QWidget):
                 self.setCursor(Qt.CursorShape.ClosedHandCursor)
                 self.look_at(self.centre - np.array([travel.x(), travel.y()]) / self.zoom, self.zoom)
                 self._press = event.position()
-        self.hovered.emit(*self.to_image(event.position()))
+        self.hovered.emit(*self.under(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, self._press = self._press, None
@@ -168,7 +178,7 @@ class Canvas(QWidget):
             self._panning = False
             self.unsetCursor()
         elif pressed is not None and self.picture and event.button() == Qt.MouseButton.LeftButton:
-            self.clicked.emit(*self.to_image(pressed))
+            self.clicked.emit(*self.under(pressed))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(math.nan, math.nan)

@@ -1,6 +1,6 @@
 """Which of the folder's images are listed, and in what order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,6 @@ from gui.workers import Worker
 
 if TYPE_CHECKING:
     from core.learning.audit import Finding
-
     from gui.session.session import Session
 
 FINISHED = frozenset({Status.CONFIRMED, Status.NO_FACE, Status.SKIP})
@@ -59,6 +58,7 @@ class Listing(QObject):
         self.query = Query()
         self.findings: dict[str, Finding] = {}  # each audited image's worst, while the sort is by suspicion
         self.step: Step | None = None  # of an audit under way
+        self._ranks: dict[str, int] = {}  # by the audit, kept through corrections so that the list holds still
         self._asked = False
         self._sorted_finished = False
         self._worker = Worker(self)
@@ -68,7 +68,7 @@ class Listing(QObject):
     def reset(self, store: Store | None) -> None:
         """Take up the filter and sort that the folder was left with."""
         self._worker.cancel()
-        self.findings, self.step, self._asked = {}, None, False
+        self.findings, self._ranks, self.step, self._asked = {}, {}, None, False
         saved = store.settings.get("list") if store else None
         self.query = Query()
         if isinstance(saved, dict) and saved.get("filter") in list(FILTERS) and saved.get("sort") in SORTS:
@@ -80,19 +80,19 @@ class Listing(QObject):
         if self._session.store:
             self._session.store.settings.set("list", asdict(replace(self.query, search="")))
         if "sort" in changes:
-            self.findings = {}
+            self.findings, self._ranks = {}, {}
         self.refresh()
 
     def refresh(self) -> None:
         """Work out the order again."""
-        session, query, findings = self._session, self.query, self.findings
+        session, query, ranks = self._session, self.query, self._ranks
         store, files, model = session.store, session.files, session.model
         if store is None:
             return
         confidences, unreadable = session.predictor.confidences, session.unreadable
 
-        def work(reporter: Reporter) -> "tuple[list[str], dict[str, Finding]]":
-            order, found = files, findings
+        def work(reporter: Reporter) -> "tuple[list[str], dict[str, Finding] | None]":
+            order, found = files, None
             if query.filter != ALL:
                 statuses, passes = store.statuses(), FILTERS[query.filter]
                 order = [
@@ -108,13 +108,23 @@ class Listing(QObject):
             elif query.sort == BY_SUSPICION and model:
                 from core.learning.audit import audit_labels
 
-                found = findings or audit_labels(store.label_set(), model, progress=reporter).by_file()
-                ranks = {file: rank for rank, file in enumerate(found)}
-                order = sorted(order, key=lambda file: ranks.get(file, len(ranks)))
+                # With the unfinished faces too, so that a finding's face has the number that it has on screen.
+                found = (
+                    None
+                    if ranks
+                    else audit_labels(store.label_set(unconfirmed=True), model, progress=reporter).by_file()
+                )
+                ranked = ranks or _ranked(found or ())
+                order = sorted(order, key=lambda file: ranked.get(file, len(ranked)))
             return order, found
 
         self._sorted_finished = session.predictor.finished
         self._worker.request_with_progress(work, self._done, self._failed, self._advance)
+
+    def forget_findings(self, files: Collection[str]) -> None:
+        """What the audit said of these images no longer holds, because their labels have changed."""
+        for file in files if self.findings else ():
+            self.findings.pop(file, None)
 
     def _advance(self, step: Step | None) -> None:
         self.step = step
@@ -124,11 +134,13 @@ class Listing(QObject):
         self._advance(None)
         raise error
 
-    def _done(self, answer: "tuple[list[str], dict[str, Finding]]") -> None:
-        order, self.findings = answer
+    def _done(self, answer: "tuple[list[str], dict[str, Finding] | None]") -> None:
+        order, found = answer
+        if found is not None:
+            self.findings, self._ranks = found, _ranked(found)
         asked, self._asked = self._asked, False
         self._advance(None)
-        if asked and self.query.sort == BY_SUSPICION and self._session.model and not self.findings:
+        if asked and self.query.sort == BY_SUSPICION and self._session.model and not self._ranks:
             self._session.notify("The audit ranks confirmed faces, and there are none yet.")
         self.ordered.emit(order, asked)
 
@@ -142,8 +154,12 @@ class Listing(QObject):
     def _follow_model(self) -> None:
         self._sorted_finished = False
         if self.query.sort == BY_SUSPICION:
-            self.findings = {}
+            self.findings, self._ranks = {}, {}
             self.refresh()
+
+
+def _ranked(files: Collection[str]) -> dict[str, int]:
+    return {file: rank for rank, file in enumerate(files)}
 
 
 def finished_files(store: Store) -> set[str]:

@@ -8,6 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.images import ImageError, image_size, read_image, read_preview
+from core.labels.entry import Stamp
+from core.labels.stamps import glance
 from gui.canvas.picture import Picture
 from gui.workers import KeyedWorker, describe
 
@@ -31,6 +33,10 @@ def _whole_picture(path: Path) -> Picture:
     return Picture(read_image(path))
 
 
+def _stamp(path: Path) -> Stamp | None:
+    return glance(path.parent, path.name)
+
+
 def cause_of(error: Exception) -> str:
     """Why an image could not be read, without its path."""
     return error.cause if isinstance(error, ImageError) else describe(error)
@@ -46,9 +52,10 @@ class Pictures(QObject):
         super().__init__(parent)
         self._near: list[Path] = []  # the current image, then its neighbours by urgency
         self._held: dict[Path, Picture | str] = {}  # a string says why there is no picture
+        self._stamps: dict[Path, Stamp | None] = {}  # of each file, from just before it was read
         self._moved_at = 0.0
         self._hurrying = False
-        self._firsts = KeyedWorker(self, first_picture, self._keep, self._fail)
+        self._firsts = KeyedWorker(self, self._read_first, self._keep, self._fail)
         self._wholes = KeyedWorker(self, _whole_picture, self._keep, self._fail)
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
         self._settle.timeout.connect(self._stop_hurrying)
@@ -63,15 +70,25 @@ class Pictures(QObject):
         """Whether images are going by too fast for anything but their previews to matter."""
         return self._hurrying
 
+    @property
+    def outdated(self) -> bool:
+        """Whether the current image's file has changed since it was read."""
+        return self.current is not None and self._stamps.get(self._near[0]) != _stamp(self._near[0])
+
     def show(self, near: Sequence[Path]) -> None:
         """Make the first of `near` the current image, and get the others ready."""
-        if list(near[:1]) != self._near[:1]:
+        moved = list(near[:1]) != self._near[:1]
+        if moved:
             now = time.monotonic()
             self._hurrying = bool(self._near) and now - self._moved_at < SETTLE_MILLISECONDS / 1000
             self._moved_at = now
             self._settle.start()
         self._near = list(near)
         self._held = {path: held for path, held in self._held.items() if path in self._near}
+        for path in set(self._stamps).difference(near):
+            del self._stamps[path]
+        if moved and self.outdated:
+            del self._held[near[0]]
         self._request()
 
     def reload(self) -> None:
@@ -80,6 +97,10 @@ class Pictures(QObject):
         self._wholes.cancel()
         self._held = {}
         self._request()
+
+    def _read_first(self, path: Path) -> Picture:
+        self._stamps[path] = _stamp(path)
+        return first_picture(path)
 
     def _stop_hurrying(self) -> None:
         self._hurrying = False

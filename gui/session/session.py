@@ -74,9 +74,9 @@ class Session(Position):
 
     @property
     def prediction(self) -> Prediction | None:
-        """The model's own record of the selected face, for as long as the person has not touched the image."""
+        """The model's own record of the selected face, while any of its points is where the model put it."""
         face = self.face
-        return next((found for found in self.predictions or () if face and found.points is face.points), None)
+        return next((found for found in self.predictions or () if face and (found.points == face.points).any()), None)
 
     @property
     def model(self) -> "Model | None":
@@ -188,6 +188,7 @@ class Session(Position):
     def announce(self, files: Collection[str]) -> None:
         """Tell the views that the store has changed these images' labels, as after an edit made in a worker."""
         self._condition = self.store.condition if self.store else None
+        self.listing.forget_findings(files)
         if self.file in files:
             self._show_faces(self.face_index)
         self.labels_changed.emit(files)
@@ -256,6 +257,8 @@ class Session(Position):
     def _settle(self) -> None:
         self._keep_place()
         self.watcher.watch({*list(self.unreadable)[-100:], *filter(None, [self.file])})
+        if self.file and self.pictures.outdated:
+            self.watcher.rewritten.emit([self.file])
         self.predictor.resume()
 
     def _keep_place(self) -> None:

@@ -46,7 +46,7 @@ class Loupe(GrabbingCanvas):
         if event.button() != Qt.MouseButton.LeftButton or event.position().y() < TAG_HEIGHT + 4 or self.marks_hidden:
             self.pointer.pick(self.landmark)
             return
-        off = np.linalg.norm(face.points[self.landmark] - self.to_image(event.position())) * self.zoom
+        off = np.linalg.norm(face.points[self.landmark] - self.under(event.position())) * self.zoom
         self.take_hold(event, self.landmark, jump=not off <= MARK_RADIUS)
 
     def paint(self, painter: QPainter) -> None:
@@ -94,7 +94,7 @@ class AlignedFace(QWidget):
                     image.setDevicePixelRatio(self.devicePixelRatioF())
                     painter.drawImage(QPointF(0, (self.height() - self.width()) // 2), image)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            draw_tag(painter, QPointF(4, self.height() - TAG_HEIGHT - 4), "aligned", theme.colour("text", dark=True))
+            draw_tag(painter, QPointF(4, 4), "Aligned", theme.colour("text", dark=True))
             _round_off(painter, self, picked=False)
 
 
@@ -180,7 +180,7 @@ def _draw_sight(painter: QPainter, at: QPointF, landmark: int, state: PointState
     for pen in (QPen(QColor(0, 0, 0, 70), 2.6), QPen(QColor(SCHEME.colours[landmark]), 1)):
         painter.setPen(pen)
         painter.drawLines([QLineF(at + arm * 14, at + arm * 26) for arm in arms])
-    draw_mark(painter, at, landmark, state, MARK_RADIUS - 1)
+    draw_mark(painter, at, landmark, state, MARK_RADIUS - 0.5, hollow=True)
 
 
 def _round_off(painter: QPainter, cell: QWidget, *, picked: bool) -> None:

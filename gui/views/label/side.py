@@ -67,7 +67,7 @@ class Side(QFrame):
         scroll.setWidget(frame("panel", self.sections))
         heading = row(self.title, self.state, *self._steps, margins=(2, 0, 0, 0))
         heading.setStretch(1, 1)
-        self.title.setFixedHeight(28)
+        self.title.setFixedHeight(30)
         buttons = row(self.confirm, commands.toolbar("Face"))
         buttons.setStretch(0, 1)
         top = column(heading, self.loupes, buttons, margins=(MARGIN, 4, MARGIN, 0), spacing=7)
@@ -90,7 +90,9 @@ class Side(QFrame):
         elif face.confirmed:
             self.state.setText("confirmed")
         else:
-            self.state.setText(f"{prediction.confidence:.0%} sure" if prediction else "not confirmed")
+            self.state.setText(
+                f"{prediction.confidence:.0%} sure" if prediction and not face.moved.any() else "not confirmed"
+            )
         set_role(self.state, "good" if face and face.confirmed else "muted")
         for step in self._steps:
             step.setVisible(count > 1)

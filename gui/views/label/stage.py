@@ -33,7 +33,7 @@ class GrabbingCanvas(Canvas):
         if landmark is not None:
             self.pointer.pick(landmark)
         if move := self.pointer.begin_move(landmark):
-            under = self.to_image(event.position())
+            under = self.under(event.position())
             self._held = event.position(), move.start if jump else under
             if jump:
                 self.pointer.shift_to(under - move.start)
@@ -42,7 +42,7 @@ class GrabbingCanvas(Canvas):
         if self._held and (move := self.pointer.move):
             press, origin = self._held
             if move.shift is not None or (event.position() - press).manhattanLength() >= CLICK_SLOP - 1:
-                self.pointer.shift_to(self.to_image(event.position()) - origin)
+                self.pointer.shift_to(self.under(event.position()) - origin)
         super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -98,7 +98,7 @@ class Stage(GrabbingCanvas):
         elif button == Qt.MouseButton.RightButton and pointer.landmark is not None:
             self.take_hold(event, pointer.landmark, jump=True)
         elif button == Qt.MouseButton.LeftButton and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            face = near[0] if near else self._face_at(self.to_image(event.position()))
+            face = near[0] if near else self._face_at(self.under(event.position()))
             if face is not None:
                 pointer.session.select_face(face)
                 self.take_hold(event, None)
@@ -111,7 +111,7 @@ class Stage(GrabbingCanvas):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         if self.pointer.placing:
-            self.pointer.aim(self.to_image(event.position()))
+            self.pointer.aim(self.under(event.position()))
         elif not event.buttons() and (near := self._point_near(event.position())) != self._hover:
             self._hover = near
             self._follow_pointer()
@@ -134,7 +134,7 @@ class Stage(GrabbingCanvas):
         faces = self.pointer.faces
         if self.marks_hidden or not faces:
             return None
-        distances = np.linalg.norm(np.array([face.points for face in faces]) - self.to_image(position), axis=2)
+        distances = np.linalg.norm(np.array([face.points for face in faces]) - self.under(position), axis=2)
         distances = np.nan_to_num(distances * self.zoom, nan=np.inf)
         face, landmark = np.unravel_index(distances.argmin(), distances.shape)
         return (int(face), int(landmark)) if distances[face, landmark] <= REACH else None

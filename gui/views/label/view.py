@@ -45,11 +45,11 @@ class LabelView(QWidget):
         self.side = Side(self.pointer, commands)
         self.empty, self.hint = EmptyState(), Banner()
         self.hint.setFixedHeight(42)
-        self._name, self._place = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), label(role="muted")
+        self.name, self._place = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), label(role="muted")
         self._pages = QStackedWidget()
         self._pages.addWidget(self.canvas)
         self._pages.addWidget(self.empty)
-        bar = row(self._place, self._name, commands.toolbar("Label"), margins=(12, 4, 6, 4), spacing=10)
+        bar = row(self._place, self.name, commands.toolbar("Label"), margins=(12, 4, 6, 4), spacing=10)
         bar.setStretch(1, 1)
         self._middle = column(frame("bar", bar), self._pages, self.hint, spacing=0)
         self._middle.setStretch(1, 1)
@@ -135,6 +135,8 @@ class LabelView(QWidget):
         self.images.controls.finished.connect(self.canvas.setFocus)
         for canvas in (self.canvas, *self.side.loupes.loupes):
             canvas.hovered.connect(self._read_out)
+        for signal in (session.picture_changed, session.trace_changed, self.canvas.view_changed):
+            signal.connect(self.canvas.hover_again)
 
     def _add_layers(self) -> None:
         from gui.layers.dock import LabelLayers
@@ -179,7 +181,7 @@ class LabelView(QWidget):
 
     def _show_text(self) -> None:
         session = self._session
-        self._name.setText(session.file or "")
+        self.name.setText(session.file or "")
         self._place.setText("" if session.row is None else f"{session.row + 1:,} / {len(session.order):,}")
         self.hint.say(*guidance.hint(self._window, self.pointer))
         if page := guidance.empty_page(self._window):

@@ -1,0 +1,94 @@
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtTest import QTest
+
+from core.images import write_image
+from core.labels.entry import Status
+from core.settings import Method
+from gui.panels.looks import summary
+from tests.gui.hands import choose, press
+
+
+def test_search_takes_letters_and_enter_without_touching_the_labels(window, settle):
+    press(window, "/")
+    QTest.keyClicks(window.focusWidget(), "FACE 003")
+    press(window, "Left", "Return")
+    settle()
+    assert window.session.order == [window.session.file] == ["face-003.png"]
+    assert not window.session.can_undo
+    press(window, "Shift+Return")
+    assert window.session.store.status("face-003.png") is Status.CONFIRMED
+
+
+def test_a_filter_holds_still_while_labelling_and_is_remembered(window, open_window, faces, settle):
+    press(window, "Shift+Return")
+    choose(window.view.images.controls.filter, "To do")
+    settle()
+    press(window, "Shift+Return")
+    settle()
+    assert (len(window.session.order), window.session.file) == (5, "face-002.png")
+    window.close()
+    again = open_window(faces.root)
+    assert (len(again.session.order), again.session.file) == (4, "face-002.png")
+    assert again.view.images.controls.filter.currentText() == "To do"
+
+
+def test_space_offers_the_least_confident_and_enter_follows_the_queue(open_window, faces, settle):
+    write_image(faces.root / "wall.png", np.full((80, 80), 128, np.uint8))
+    window = open_window(faces.root)
+    session = window.session
+    assert session.predictor.finished
+    ranked = sorted(session.files[1:], key=session.predictor.confidences.get)
+    visited = []
+    for key in ("Space", "X", "Shift+Return", "Space"):
+        press(window, key)
+        settle()
+        visited.append(session.file)
+    assert visited == ranked[:4] and visited[0] == "wall.png"
+
+
+def test_sort_by_confidence(window, settle):
+    choose(window.view.images.controls.sort, "Least sure")
+    settle()
+    session = window.session
+    assert session.order == sorted(session.files, key=session.predictor.confidences.get)
+    assert session.row == 0
+    assert summary(session, session.file)[0].endswith("% sure")
+
+
+def test_sort_by_suspicion_shows_the_reason(window, settle):
+    for keys in (["Shift+Return"], ["K"], ["M", "Shift+Return"], ["Shift+Return"]):
+        press(window, *keys)
+        settle()
+    choose(window.view.images.controls.sort, "Most suspect")
+    settle()
+    session = window.session
+    assert session.file == session.order[0] == "face-002.png"
+    assert "Swapped" in summary(session, session.file)[0]
+    assert "Swapped" in window.view.hint.text.text()
+    press(window, "M")
+    assert "Swapped" not in summary(session, session.file)[0] + window.view.hint.text.text()
+
+
+def test_new_settings_predict_again_and_never_change_a_label(window, open_window, faces, settle):
+    session = window.session
+    press(window, "Shift+Return")
+    confirmed, before = session.faces_of("face-000.png")[0].points, session.faces_of("face-004.png")[0].points
+    session.apply_settings(replace(session.settings, method=Method.CASCADE))
+    settle()
+    assert np.array_equal(session.faces_of("face-000.png")[0].points, confirmed)
+    assert not np.array_equal(session.faces_of("face-004.png")[0].points, before)
+    window.close()
+    assert open_window(faces.root).session.settings.method is Method.CASCADE
+
+
+def test_with_pre_labelling_off_only_the_visible_image_is_predicted(open_window, faces, settle):
+    window = open_window()
+    window.commands["prelabel"].trigger()
+    window.session.open(faces.root / "face-002.png")
+    settle()
+    assert list(window.session.predictor.confidences) == ["face-002.png"]
+    window.commands["prelabel"].trigger()
+    settle()
+    assert len(window.session.predictor.confidences) == 6
