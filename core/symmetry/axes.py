@@ -12,10 +12,10 @@ from core.symmetry.peaks import highest_peaks
 from core.symmetry.result import Gradients, Pose
 from core.symmetry.upright import levelled, turn_level
 
-_EYE_DISTANCE = 9  # cells
-_REACH = 14  # cells from the centre to the edge of the disc that votes
+_EYE_DISTANCE = 8  # cells
+_REACH = 12  # cells from the centre to the edge of the disc that votes
 _ANGLES = 36
-_LARGEST_OFFSET = 7  # cells from the centre to an axis
+_LARGEST_OFFSET = 6  # cells from the centre to an axis
 _EDGE = 0.35  # the least levelled gradient that votes
 _MOST_AXES = 3
 _WEAKEST = 0.4  # of the best axis's votes
@@ -30,7 +30,7 @@ def find_axes(gradients: Gradients, pose: Pose, upright: float) -> Iterator[tupl
     assert pose.outline is not None
     centre, step = pose.outline.mean(axis=0), pose.eye_distance / _EYE_DISTANCE
     disc = turn_level(gradients, centre, upright, step, np.full(3, _REACH * step), pose.eye_distance)
-    gx, gy = levelled(disc)
+    gx, gy = levelled(disc.gx, disc.gy)
     rows, columns = np.nonzero((cv2.magnitude(gx, gy) > _EDGE) & _inside())
     votes = np.zeros((_ANGLES + 1, 2 * _LARGEST_OFFSET + 1), np.float32)
     _vote(columns - _REACH, rows - _REACH, gx[rows, columns], gy[rows, columns], _pair_table(), votes)

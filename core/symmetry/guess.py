@@ -16,8 +16,8 @@ from core.symmetry.settings import SymmetrySettings
 from core.symmetry.upright import Upright, turn_level
 
 # Pixels between the eyes in the turned pictures. The paper's recipe takes the coarse level's own, within bounds.
-MIRROR_EYE_DISTANCE = 14
-_RADIAL_EYE_DISTANCE = 28  # an iris is then five pixels across, the least that looks round
+MIRROR_EYE_DISTANCE = 16
+_RADIAL_EYE_DISTANCE = 34  # an iris is then six pixels across, the least that looks round
 _PAPER_EYE_DISTANCES = (8, 32)
 
 # The rest is in eye distances.
@@ -33,7 +33,7 @@ _MOST_PAIRS = 16
 
 @dataclass(frozen=True, eq=False)
 class Guess:
-    """The two steps' results, and how good a face they make: about 0.7 for a real one."""
+    """The two steps' results, and how good a face they make: about 0.8 for a real one."""
 
     mirror: Mirror
     radial: Radial
@@ -113,7 +113,7 @@ def _pairs(
     line = (right - left) / eye_distance
     off_axis = np.abs((left + right).real - (strength.shape[1] - 1)) / (2 * eye_distance)
     roundness = np.sqrt(left_heights[:, None] * right_heights) / (strength.max() + 1e-9)
-    merit = 0.15 * roundness - 0.25 * np.abs(np.log(line.real)) - 0.5 * off_axis - 0.2 * np.abs(np.angle(line))
+    merit = 0.2 * roundness - 0.25 * np.abs(np.log(line.real)) - 0.5 * off_axis - 0.2 * np.abs(np.angle(line))
     # Pairs far off the level belong to no face on this axis.
     merit -= np.abs(np.angle(line)) > math.radians(13)
     rows, others = np.unravel_index(np.argsort(-merit, axis=None)[:_MOST_PAIRS], merit.shape)

@@ -1,12 +1,12 @@
 """Cutting the head out of the edge set, which the paper leaves to its reader.
 
 A head is the one large closed outline in a portrait: all round it, gradients point along the radius. Shoulders give
-only an arc, and a backdrop's texture, whether random or striped, cancels around a ring.
+only an arc, and a backdrop's texture, whether random or striped, cancels around a ring. So rings find the head, and
+the oval that best follows the edges near a ring is its outline.
 """
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
@@ -16,66 +16,76 @@ from core.scheme import SCHEME
 from core.symmetry.peaks import summit
 from core.symmetry.result import EdgeSet, Level
 
-_RING_RADIUS = 1.25  # eye distances: the usual radius of the ring that fits a head
-
 _GRID_SIDE = 48  # cells: the side of a square with the area of the grid that rings are fitted on
 _RADII = 4.5 * 1.2 ** np.arange(10)  # cells
 _RING_WIDTH = 0.14  # of the logarithm of the radius; wide enough for an oval
 _SIZE_PREFERENCE = 0.85  # at 1, a ring would score by the length of its outline alone
-_MOST_HEADS = 3
+_MOST_HEADS = 4
+
+_RING_RADIUS = 1.22  # eye distances: the usual radius of the ring that fits a head
+_OVAL_HEIGHT = 1.45  # over its width
+_OVAL_WIDTHS = (0.86, 0.97, 1.08)  # ring radii
+_OVAL_SHIFTS = (-0.4, -0.2, 0.0, 0.2, 0.4)  # ring radii along the oval; a ring may have caught the crown or the jaw
+_OVAL_TURNS = 12
+_OVAL_POINTS = 32
+_MARGIN = 1.12  # so that the cut takes in the outline's own thick edge
+_GRAIN_SHARE = 0.7  # of the picture's mean orientation is taken out; the rest may be the head's own
 
 
-@dataclass(frozen=True, eq=False)
-class Head:
-    """A ring in the image."""
-
-    centre: np.ndarray  # (2,)
-    radius: float
+def find_heads(level: Level, edges: EdgeSet) -> list[np.ndarray]:
+    """The outlines of the few likeliest heads, best first: polygons, (n, 2) in the image."""
+    field, to_image = _orientations(level, edges)
+    return [geometry.apply(to_image, _best_oval(field, centre, radius)) for centre, radius in _best_rings(field)]
 
 
-def given_head(head: np.ndarray) -> Head:
-    """The ring of a head whose rough face is `head`, a similarity from the scheme's mean shape to the image."""
-    return Head(
-        geometry.apply(head, SCHEME.mean_shape[SCHEME.eyes].mean(axis=0)), _RING_RADIUS * geometry.scale_of(head)
-    )
+def head_centre(head: np.ndarray) -> np.ndarray:
+    """The centre of the head whose rough face is `head`, a similarity from the scheme's mean shape to the image."""
+    return geometry.apply(head, SCHEME.mean_shape[SCHEME.eyes].mean(axis=0))
 
 
-def find_heads(level: Level, edges: EdgeSet) -> list[Head]:
-    """The few best rings, best first."""
+def outline_given_head(level: Level, edges: EdgeSet, head: np.ndarray) -> np.ndarray:
+    """The outline, as from `find_heads`, of a head that the face finder has placed."""
+    field, to_image = _orientations(level, edges)
+    in_field = geometry.compose(geometry.invert(to_image), head)
+    radius = _RING_RADIUS * geometry.scale_of(in_field)
+    return geometry.apply(to_image, _best_oval(field, head_centre(in_field), radius))
+
+
+def _orientations(level: Level, edges: EdgeSet) -> tuple[np.ndarray, np.ndarray]:
+    """The cosine and sine of twice the gradient's angle, as two channels on a small grid, and its transform."""
     # Squaring makes dark-to-light and light-to-dark alike; the divisor gives all clear edges the same weight.
     field = level.gradient**2 / (level.magnitude**2 + np.float32(edges.threshold**2))
     shrinking = math.sqrt(field.size) / _GRID_SIDE
     height, width = (max(1, round(length / shrinking)) for length in field.shape)
+    # The grain of a curtain or of boards would favour rings that the picture's border cuts open.
+    field -= _GRAIN_SHARE * field.mean()
     cells = cv2.resize(field.view(np.float32).reshape(*field.shape, 2), (width, height), interpolation=cv2.INTER_AREA)
-    to_image = geometry.compose(level.to_image, geometry.magnify(field.shape[1] / width, field.shape[0] / height))
+    return cells, geometry.compose(level.to_image, geometry.magnify(field.shape[1] / width, field.shape[0] / height))
 
+
+def _best_rings(field: np.ndarray) -> list[tuple[np.ndarray, float]]:
+    height, width = field.shape[:2]
     margin = int(1.25 * _RADII[-1])
     padded = np.zeros((cv2.getOptimalDFTSize(height + margin), cv2.getOptimalDFTSize(width + margin), 2), np.float32)
-    padded[:height, :width] = cells
-    along, across = (cv2.dft(part) for part in cv2.split(padded))
-    scores = np.array(
-        [
-            cv2.idft(
-                cv2.mulSpectrums(along, cosine, 0) + cv2.mulSpectrums(across, sine, 0),
-                flags=cv2.DFT_REAL_OUTPUT,
-                nonzeroRows=height,
-            )[:height, :width]
-            for cosine, sine in _ring_spectra(*along.shape)
-        ]
+    padded[:height, :width] = field
+    cosines, sines = (cv2.dft(part) for part in cv2.split(padded))
+    spectra = (
+        cv2.mulSpectrums(cosines, cosine, 0) + cv2.mulSpectrums(sines, sine, 0)
+        for cosine, sine in _ring_spectra(*cosines.shape)
     )
+    scores = np.array([cv2.idft(spectrum, flags=cv2.DFT_REAL_OUTPUT)[:height, :width] for spectrum in spectra])
 
     nearby = np.array([cv2.dilate(score, np.ones((5, 5), np.uint8)) for score in scores])
     peaks = (scores >= nearby) & (scores > 0)
     peaks[1:] &= scores[1:] >= nearby[:-1]
     peaks[:-1] &= scores[:-1] >= nearby[1:]
     found = np.flatnonzero(peaks)
-    heads = []
+    rings = []
     for index in found[np.argsort(-scores.flat[found])[:_MOST_HEADS]]:
         size, y, x = (int(place) for place in np.unravel_index(index, scores.shape))
         centre = np.array([summit(scores[size, y], x), summit(scores[size, :, x], y)])
-        radius = np.interp(summit(nearby[:, y, x], size), np.arange(len(_RADII)), _RADII)
-        heads.append(Head(geometry.apply(to_image, centre), float(radius) * geometry.scale_of(to_image)))
-    return heads
+        rings.append((centre, float(np.interp(summit(nearby[:, y, x], size), np.arange(len(_RADII)), _RADII))))
+    return rings
 
 
 @lru_cache(maxsize=8)
@@ -88,3 +98,26 @@ def _ring_spectra(height: int, width: int) -> list[tuple[np.ndarray, np.ndarray]
         kernel = (ring * offset / offset.conj() * radius ** (_SIZE_PREFERENCE - 2)).astype(np.complex64)
         spectra.append((cv2.dft(kernel.real.copy()), cv2.dft(kernel.imag.copy())))
     return spectra
+
+
+def _best_oval(field: np.ndarray, centre: np.ndarray, radius: float) -> np.ndarray:
+    ovals, normals = _ovals()
+    places = (ovals * np.float32(radius) + np.complex64(complex(*centre))).view(np.float32).reshape(*ovals.shape, 2)
+    along = cv2.remap(cv2.GaussianBlur(field, (0, 0), 0.1 * radius), places, None, cv2.INTER_LINEAR)
+    outline = places[np.einsum("opc,opc->o", along, normals).argmax()].astype(np.float64)
+    middle = outline.mean(axis=0)
+    return middle + _MARGIN * (outline - middle)
+
+
+@cache
+def _ovals() -> tuple[np.ndarray, np.ndarray]:
+    """Complex points on every oval about a unit ring, and their normals in the form of `_orientations`."""
+    around = np.arange(_OVAL_POINTS) * math.tau / _OVAL_POINTS
+    upright, normal = (
+        np.cos(around) + 1j * _OVAL_HEIGHT * np.sin(around),
+        _OVAL_HEIGHT * np.cos(around) + 1j * np.sin(around),
+    )
+    turns = np.exp(1j * math.pi * np.arange(_OVAL_TURNS) / _OVAL_TURNS)
+    turn, width, shift = (grid.reshape(-1, 1) for grid in np.meshgrid(turns, _OVAL_WIDTHS, _OVAL_SHIFTS))
+    doubled = (turn**2 * normal / normal.conj()).astype(np.complex64)
+    return (turn * (width * upright + 1j * shift)).astype(np.complex64), np.dstack([doubled.real, doubled.imag])

@@ -5,17 +5,20 @@ lines, and with its own mirror image.
 """
 
 from functools import cache
+from itertools import product
 
 import cv2
 import numpy as np
 
-from core.symmetry.upright import Upright, levelled
+from core.symmetry.upright import Upright, levelled, scharr
 
 # The cartoon's grid, in eye distances from the point between the eyes.
 _STEP = 0.1
 _X, _Y = np.meshgrid(np.arange(-9, 10) * _STEP, np.arange(-5, 16) * _STEP)
 _GRID = (_X + 1j * _Y).ravel()
 _MOUTH_DEPTHS = (0.95, 1.1, 1.25)  # short, usual and long faces
+_WHITES = (0.0, 3.0)  # the whites of the eyes are lost in light skin, and are the brightest part of a dark face
+_BLACK = 20  # grey levels; below this, a logarithm would only magnify noise
 _FEATURE_SIZE = 0.25  # σ in eye distances; shading that changes more slowly is lighting, hair or a beard
 # An oval, since the face narrows towards the chin and hair may hang to the brows.
 _WEIGHT = (1 / np.sqrt(1 + np.exp(12 * (np.hypot(_X / 0.95, (_Y - 0.35) / 1.15) - 1)))).ravel().astype(np.float32)
@@ -29,12 +32,14 @@ def likeness(upright: Upright, pairs: np.ndarray) -> np.ndarray:
     def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
         return cv2.GaussianBlur(values, (0, 0), sigma * upright.eye_distance)
 
-    detail = upright.picture - blurred(upright.picture, _FEATURE_SIZE)
+    # On a logarithmic scale, dark skin shows its features as clearly as light skin, even against a bright wall.
+    picture = 100 * np.log(np.maximum(upright.picture, 0) + _BLACK)
+    detail = picture - blurred(picture, _FEATURE_SIZE)
     # Evened out, so that a dark frame or a shaded side does not outweigh the rest.
     contrast = np.abs(detail)
-    detail /= contrast + cv2.blur(contrast, (round(1.3 * upright.eye_distance),) * 2) + 1e-3
-    gx, gy = levelled(upright)
-    maps = cv2.merge([upright.picture, detail, blurred(gy * gy - gx * gx, 0.06), blurred(gx, 0.06)])
+    detail /= contrast + cv2.blur(contrast, (2 * round(upright.eye_distance / 2) + 1,) * 2) + 1e-3
+    gx, gy = levelled(*scharr(picture))
+    maps = cv2.merge([picture, detail, blurred(gy * gy - gx * gx, 0.1), blurred(gx, 0.06)])
     faces = cv2.remap(maps, places.reshape(len(pairs), -1, 2), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     grey, details, lines, across = np.moveaxis(faces, 2, 0)
 
@@ -43,7 +48,7 @@ def likeness(upright: Upright, pairs: np.ndarray) -> np.ndarray:
     drawing = (shading / 2 + _standardised(lines) @ cartoon_lines).max(axis=1) / 2
     across = _unit(across * _WEIGHT).reshape(-1, *_X.shape)
     mirrored = -np.einsum("nyx,nyx->n", across, across[..., ::-1])
-    return 0.8 * drawing + 0.2 * mirrored
+    return 0.9 * drawing + 0.1 * mirrored
 
 
 def _spot(x: float, y: float, half_width: float, half_height: float) -> np.ndarray:
@@ -53,16 +58,18 @@ def _spot(x: float, y: float, half_width: float, half_height: float) -> np.ndarr
 
 @cache
 def _cartoon() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A column per mouth depth of: grey levels, their detail, and lines, which are positive where level."""
+    """A column per kind of face of: grey levels, their detail, and lines, which are positive where level."""
     greys, lines = [], []
-    for mouth in _MOUTH_DEPTHS:
+    for mouth, whites in product(_MOUTH_DEPTHS, _WHITES):
         nostrils = 0.62 * mouth
         eyes_and_brows = _spot(0.5, 0, 0.2, 0.1) + 0.5 * _spot(0.52, -0.29, 0.3, 0.09)
-        nose_and_lips = 0.5 * _spot(0.13, nostrils, 0.17, 0.08) + 0.6 * _spot(0, mouth, 0.42, 0.11)
-        cheeks_and_bridge = 0.4 * _spot(0.52, 0.35, 0.28, 0.2) + 0.5 * _spot(0, 0.1, 0.15, 0.5)
-        greys.append(cheeks_and_bridge - eyes_and_brows - nose_and_lips)
+        nose_and_lips = 0.8 * _spot(0.13, nostrils, 0.17, 0.08) + 0.6 * _spot(0, mouth, 0.42, 0.11)
+        cheeks_and_bridge = 0.4 * _spot(0.52, 0.35, 0.28, 0.2) + 0.4 * _spot(0, 0.1, 0.15, 0.5)
+        beside_irises = whites * (_spot(0.35, 0.01, 0.08, 0.07) + _spot(0.65, 0.01, 0.08, 0.07))
+        greys.append(cheeks_and_bridge + beside_irises - eyes_and_brows - nose_and_lips)
         level = _spot(0.5, -0.1, 0.25, 0.3) + _spot(0, nostrils, 0.2, 0.13) + _spot(0, mouth, 0.38, 0.22)
-        lines.append(level - _spot(0.15, 0.15, 0.13, 0.33))  # The sides of the nose are upright.
+        sides_of_nose_and_jaw = 1.5 * _spot(0.15, 0.15, 0.13, 0.33) + 0.6 * _spot(0.85, 0.7, 0.2, 0.5)
+        lines.append(level - sides_of_nose_and_jaw)
     details = [grey - cv2.GaussianBlur(grey, (0, 0), _FEATURE_SIZE / _STEP) for grey in greys]
     grey, detail, line = np.array([greys, details, lines], np.float32).reshape(3, len(greys), -1)
     return _standardised(grey, lighting=True).T, _standardised(detail).T, _standardised(line).T

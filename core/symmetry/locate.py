@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from core.symmetry.axes import find_axes
 from core.symmetry.edges import edge_set
 from core.symmetry.gradients import decompose
 from core.symmetry.guess import Guess, guess_eyes
-from core.symmetry.head import find_heads, given_head
+from core.symmetry.head import find_heads, head_centre, outline_given_head
 from core.symmetry.normalise import normalise
 from core.symmetry.pca import estimate_pose
 from core.symmetry.result import EdgeSet, Gradients, Pose, SymmetryResult
@@ -24,8 +24,8 @@ from core.symmetry.track import track_eyes
 SMALLEST_IMAGE = 24  # pixels on the shorter side
 _SMALLEST_EYE_DISTANCE = 8  # pixels
 # Scores of `Guess`. Pictures with no face stay below the first; past the second, no other candidate is tried.
-_ACCEPTED = 0.5
-_CERTAIN = 0.6
+_ACCEPTED = 0.52
+_CERTAIN = 0.67
 _SCORE_SOFTNESS = 0.05  # of the logistic curve from a score to a confidence
 _CLUTTERED = 0.15  # the share of the background that is edges
 
@@ -46,7 +46,7 @@ def locate(
     """
     if min(grey.shape) < SMALLEST_IMAGE:
         return SymmetryResult(settings, head, problem=f"No face: the image is under {SMALLEST_IMAGE} pixels on a side.")
-    if previous and not (previous.head is head or np.array_equal(previous.head, head)):
+    if previous and not np.all(previous.head == head):
         previous = None
     if previous and previous.settings == settings:
         return previous
@@ -89,12 +89,12 @@ def _first_steps(
         return gradients, edges, previous.poses
 
     started = time.perf_counter()
+    outlines: Sequence[np.ndarray | None] = [None]
     if head is not None:
-        found = [estimate_pose(edges, settings.standard, given_head(head))]
+        outlines = [outline_given_head(gradients.levels[-1], edges, head)]
     elif settings.safeguards:
-        found = [estimate_pose(edges, settings.standard, ring) for ring in find_heads(gradients.levels[-1], edges)]
-    else:
-        found = [estimate_pose(edges, settings.standard)]
+        outlines = find_heads(gradients.levels[-1], edges)
+    found = [estimate_pose(edges, settings.standard, outline) for outline in outlines]
     seconds = time.perf_counter() - started
     return gradients, edges, tuple(replace(pose, seconds=seconds) for pose in found if pose)
 
@@ -128,14 +128,14 @@ def _candidates(
             yield pose, pose.centre, upright + math.remainder(pose.beta - upright, math.pi)
     if settings.safeguards and head is not None:
         # A head that looks aside is not symmetric about any axis.
-        yield poses[0], given_head(head).centre, upright
+        yield poses[0], head_centre(head), upright
 
 
 def _explain_refusal(edges: EdgeSet, pose: Pose, head: np.ndarray | None) -> str:
     if head is not None:
         return "No eyes by symmetry: this face is turned aside, covered or blurred."
     if pose.outline is None:
-        return "No face on the axis that the edge points give: the shoulders or a cluttered background may have led it astray."
+        return "No face on the edge points' axis: shoulders or a cluttered background may have led it astray."
     if (edges.mask & ~pose.members).mean() > _CLUTTERED:
         return "No face found: the background is too cluttered for the symmetry method. The auto method can handle it."
     return "No face: nothing in the image has the symmetry of a face seen from the front."

@@ -33,7 +33,7 @@ def reflect(upright: Upright, reach: tuple[float, float]) -> Reflection:
     """Find the point between the eyes within `reach` (across, up and down) eye distances of the origin."""
     distance, centre = upright.eye_distance, upright.origin
     half_width, height = round(FACE_WIDTH * distance / 2), 2 * round(_WINDOW_HEIGHT * distance / 2) + 1
-    gx, gy = levelled(upright)
+    gx, gy = levelled(upright.gx, upright.gy)
     matches = np.zeros((2, *gx.shape), np.float32)
     _match_pairs(gx, gy, half_width, matches)
     # A horizontal edge mirrors itself wherever the axis is, so it counts for less.

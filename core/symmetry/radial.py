@@ -19,7 +19,6 @@ from core.symmetry.upright import Upright
 _DIRECTIONS = 8  # in half a turn
 _COSINE_STEPS = 64
 _GAUSSIAN_REACH = 1.75  # σ; pairs further out add little
-_IRIS_RADIUS = 0.09  # eye distances
 _KNEE = 0.4  # of the mean gradient; above this, r grows only as a logarithm
 
 
@@ -31,19 +30,15 @@ def reach_of(eye_distance: float, settings: SymmetrySettings) -> int:
 def radial_symmetry(upright: Upright, settings: SymmetrySettings) -> np.ndarray:
     """The strength of each pixel that is at least `reach_of` inside the picture."""
     reach = reach_of(upright.eye_distance, settings)
-    gx, gy, picture = upright.gx, upright.gy, upright.picture
-    height, width = picture.shape[0] - 2 * reach, picture.shape[1] - 2 * reach
+    gx, gy = upright.gx, upright.gy
+    height, width = gx.shape[0] - 2 * reach, gx.shape[1] - 2 * reach
     magnitude = cv2.magnitude(gx, gy) + np.float32(1e-3)
     length = np.log1p(magnitude / np.float32(_KNEE * cv2.mean(magnitude)[0]))
     offsets, weights = _pairs(round(settings.gaussian_factor * upright.eye_distance, 1), reach)
     sums = np.zeros((_DIRECTIONS, height, width), np.float32)
     _sum_pairs(gx / magnitude, gy / magnitude, length, _powers(settings.direction_factor), offsets, weights, sums)
-    strength = np.square(np.square(np.sqrt(np.sqrt(sums)).mean(axis=0)))
-    # The gap between a brow and a lid, or a glint, can be as round as an iris, but is not as dark.
-    smooth = cv2.blur(picture, (2 * round(_IRIS_RADIUS * upright.eye_distance - 0.5) + 1,) * 2)
-    darkest, lightest = cv2.minMaxLoc(smooth)[:2]
-    darkness = (lightest - smooth[reach:-reach, reach:-reach]) / np.float32(lightest - darkest + 1e-3)
-    return strength * darkness
+    # The fourth root makes this nearly a product over the directions, yet lets a lid hide one of them.
+    return np.square(np.square(np.sqrt(np.sqrt(sums)).mean(axis=0)))
 
 
 @lru_cache(maxsize=16)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from core import geometry
-from core.symmetry.head import given_head
+from core.symmetry.head import head_centre
 from core.symmetry.settings import SymmetrySettings
 from core.warp import shrink, warp
 
@@ -23,7 +23,7 @@ def working_picture(
     if head is not None:
         step = geometry.scale_of(head) * _HEAD_SPAN / _HEAD_SIDE
         to_image = geometry.similarity(scale=step)
-        to_image[:, 2] = given_head(head).centre - step * (_HEAD_SIDE - 1) / 2
+        to_image[:, 2] = head_centre(head) - step * (_HEAD_SIDE - 1) / 2
         return warp(grey, to_image, (_HEAD_SIDE, _HEAD_SIDE)).astype(np.float32), to_image
     side = math.sqrt(grey.size)
     if not settings.safeguards and side <= _PAPER_SIDE:

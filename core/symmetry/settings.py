@@ -1,7 +1,7 @@
 """What the symmetry method can be told. Nothing here imports Numba."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from core.errors import FaceloupeError
@@ -25,7 +25,7 @@ class StandardFace:
     """λ1 + λ2 of the face that eq. 16 compares with, in square pixels once its eyes are 38 px apart."""
 
     whole_spread: float = 2957.0  # of the whole picture's edge set; the paper's figure
-    head_spread: float = 2250.0  # of the head's edges alone
+    head_spread: float = 1800.0  # of the head's edges alone
 
     def __post_init__(self) -> None:
         if not (0 < self.whole_spread < math.inf and 0 < self.head_spread < math.inf):
@@ -59,7 +59,7 @@ class SymmetrySettings:
     def from_json(cls, values: dict[str, Any]) -> "SymmetrySettings":
         """The inverse of `to_json`. A setting that `values` lacks takes its default."""
         try:
-            return cls(**values | {"standard": StandardFace(**values.get("standard", {}))})
+            return replace(cls(**values), standard=StandardFace(**values.get("standard", {})))
         except TypeError as error:
             raise FaceloupeError(f"these symmetry settings are damaged or from a newer release ({error})") from error
 

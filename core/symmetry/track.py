@@ -15,14 +15,17 @@ from core.symmetry.upright import frame, with_gradient
 from core.warp import warp
 
 _NEIGHBOURHOOD = 3  # pixels on each side, which is one and a half of the level before
-_GRAIN = 0.012  # σ in eye distances; lashes, glints and the iris's own pattern are finer than this
+_LEAST_GAIN = 1.25  # a level must be this much finer than step 5 to be worth a visit
+_GRAIN = 0.015  # σ in eye distances; lashes, glints and the iris's own pattern are finer than this
 
 
 def track_eyes(grey: np.ndarray, radial: Radial, settings: SymmetrySettings) -> Track:
     """Follow the eyes of step 5 through the levels whose pixels are smaller than its own."""
     started = time.perf_counter()
     coarse = geometry.scale_of(radial.to_image)
-    finer = [2.0**level for level in range(math.ceil(math.log2(coarse) - 0.01) - 1, -1, -1)] or [coarse]
+    finer = [2.0**level for level in range(math.ceil(math.log2(coarse / _LEAST_GAIN)) - 1, -1, -1)] or [
+        min(coarse, 1.0)
+    ]
     steps = [radial.eyes]
     for pixel in finer:
         dx, dy = steps[-1][1] - steps[-1][0]
@@ -37,8 +40,8 @@ def _refine(
     reach = reach_of(eye_distance / pixel, settings)
     half = _NEIGHBOURHOOD + reach
     to_image = frame(eye, roll, pixel, (half, half))
-    picture = warp(grey, to_image, (2 * half + 1, 2 * half + 1)).astype(np.float32)
-    picture = cv2.GaussianBlur(picture, (0, 0), _GRAIN * eye_distance / pixel)
+    patch = warp(grey, to_image, (2 * half + 1, 2 * half + 1)).astype(np.float32)
+    picture = cv2.GaussianBlur(patch, (0, 0), _GRAIN * eye_distance / pixel)
     strength = radial_symmetry(with_gradient(picture, to_image, eye_distance, (half, half)), settings)
     places, heights = highest_peaks(strength, 1)
     return geometry.apply(to_image, places[0] + reach) if heights[0] > 0 else eye

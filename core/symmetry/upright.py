@@ -52,14 +52,17 @@ def turn_level(
 
 
 def with_gradient(picture: np.ndarray, to_image: np.ndarray, eye_distance: float, origin: tuple[int, int]) -> Upright:
-    """Scharr's gradient, since a decimated wavelet misses every other edge of a thing as small as an iris."""
-    picture = picture.astype(np.float32, copy=False)
-    gx, gy = (cv2.Scharr(picture, -1, dx, 1 - dx, scale=1 / 32) for dx in (1, 0))
-    return Upright(picture, gx, gy, to_image, origin, eye_distance / geometry.scale_of(to_image))
+    """The record of a float32 picture that is already turned. `eye_distance` is in image pixels."""
+    return Upright(picture, *scharr(picture), to_image, origin, eye_distance / geometry.scale_of(to_image))
 
 
-def levelled(upright: Upright) -> tuple[np.ndarray, np.ndarray]:
+def scharr(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """gx and gy at every pixel. A decimated wavelet would miss every other edge of a thing as small as an iris."""
+    return cv2.Scharr(picture, -1, 1, 0, scale=1 / 32), cv2.Scharr(picture, -1, 0, 1, scale=1 / 32)
+
+
+def levelled(gx: np.ndarray, gy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The gradient with its length evened out to below 1, so that its angle counts and its contrast hardly does."""
-    magnitude = cv2.magnitude(upright.gx, upright.gy)
-    magnitude += cv2.mean(magnitude)[0] + 1e-3
-    return upright.gx / magnitude, upright.gy / magnitude
+    magnitude = cv2.magnitude(gx, gy)
+    divisor = magnitude + np.float32(cv2.mean(magnitude)[0] + 1e-3)
+    return gx / divisor, gy / divisor
