@@ -32,6 +32,7 @@ class Commands(QObject):
         self._own_keys: dict[str, list[str]] = preferences.recall("keys", {})
         self._switches: dict[str, bool] = preferences.recall("switches", {})
         self._actions = {entry.name: self._make(entry) for entry in ACTIONS}
+        self._enabled = set(self._actions)
         self.menus: dict[str, QMenu] = {}
         window.addActions(list(self._actions.values()))
         self._bind_keys()
@@ -73,15 +74,16 @@ class Commands(QObject):
 
     def refresh(self) -> None:
         """Enable what makes sense in the current view and session."""
-        useful = set()
-        for entry in ACTIONS:
-            here = not entry.views or self._window.view_name in entry.views
-            ready = not entry.needs or getattr(self._window.session, entry.needs) not in (None, False)
-            self[entry.name].setEnabled(here and ready)
-            if here:
-                useful.add(entry.menu)
+        view, session = self._window.view_name, self._window.session
+        here = [entry for entry in ACTIONS if not entry.views or view in entry.views]
+        enabled = {
+            entry.name for entry in here if not entry.needs or getattr(session, entry.needs) not in (None, False)
+        }
+        for name in enabled ^ self._enabled:
+            self[name].setEnabled(name in enabled)
+        self._enabled = enabled
         for name in MENUS:
-            self.menus[name].menuAction().setVisible(name in useful)
+            self.menus[name].menuAction().setVisible(any(entry.menu == name for entry in here))
 
     def menu_bar(self) -> QMenuBar:
         """The menus, built once."""

@@ -51,17 +51,18 @@ def _report(error: Exception) -> None:
 
 
 class _Lane(QObject):
-    """Runs waiting tasks in order on one thread, and posts their answers to the UI thread."""
+    """Runs waiting tasks in order on its threads, and posts their answers to the UI thread."""
 
     _posted = Signal(int, object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, threads: int = 1) -> None:
         super().__init__(parent)
         self.stopped = False
+        self._most_threads = threads
         self._number = 0
         self._lock = threading.Lock()
         self._waiting: list[Callable[[], None]] = []
-        self._thread: threading.Thread | None = None
+        self._threads: list[threading.Thread] = []
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         _workers.add(self)
 
@@ -76,22 +77,22 @@ class _Lane(QObject):
         self._schedule([])
 
     def wait(self) -> None:
-        """Block until the thread has run out of work."""
-        if thread := self._thread:
+        """Block until the threads have run out of work."""
+        for thread in self._threads.copy():
             thread.join()
 
     def _schedule(self, tasks: list[Callable[[], None]]) -> None:
         with self._lock:
             self._waiting = tasks[::-1]
-            if tasks and self._thread is None:
-                self._thread = threading.Thread(target=self._drain, name=THREAD_NAME, daemon=True)
-                self._thread.start()
+            for _ in range(min(len(tasks), self._most_threads - len(self._threads))):
+                self._threads.append(threading.Thread(target=self._drain, name=THREAD_NAME, daemon=True))
+                self._threads[-1].start()
 
     def _drain(self) -> None:
         while True:
             with self._lock:
                 if not self._waiting:
-                    self._thread = None
+                    self._threads.remove(threading.current_thread())
                     return
                 task = self._waiting.pop()
             task()
@@ -165,14 +166,16 @@ class KeyedWorker(_Lane):
         work: Callable[[Any], Result],
         done: Callable[[Any, Result], object],
         failed: Callable[[Any, Exception], object],
+        *,
+        threads: int = 1,
     ) -> None:
-        super().__init__(parent)
+        super().__init__(parent, threads)
         self._work, self._done, self._failed = work, done, failed
         self._started: set[Hashable] = set()
 
     @property
     def busy(self) -> bool:
-        return bool(self._thread or self._started)
+        return bool(self._threads or self._started)
 
     def want(self, keys: Iterable[Hashable]) -> None:
         """Replace the waiting keys, most urgent first. One that has already started is still answered, once."""

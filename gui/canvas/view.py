@@ -42,6 +42,7 @@ class Canvas(QWidget):
         self.picture: Picture | None = None
         self.tone = NEUTRAL
         self.overlays: list[Overlay] = []
+        self.on_screen = False  # whether `paint` is drawing on the widget itself
         self.zoom = 1.0
         self.centre = np.zeros(2)  # the image point in the middle of the widget
         self._framed: tuple[np.ndarray, float] | None = None  # what to keep in view through a resize
@@ -142,8 +143,10 @@ class Canvas(QWidget):
             painter.restore()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        self.on_screen = True
         with QPainter(self) as painter:
             self.paint(painter)
+        self.on_screen = False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._redraw()

@@ -1,19 +1,18 @@
 """The left-hand column: the folder's images, each with its thumbnail and status."""
 
 from PySide6.QtCore import QEvent, QRect, QRectF, Qt
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QProgressBar, QToolTip
 
 from gui import theme
 from gui.panels.listing import ListControls
 from gui.panels.looks import summary
-from gui.panels.thumbnails import Thumbnails
+from gui.panels.thumbnails import SIDE, Thumbnails
 from gui.session import Session
 from gui.session.listing import FINISHED
 from gui.widgets import ElidedLabel, column, label, plain_tip, row
 
 ROW = 56
-THUMBNAIL = 46
 
 
 class ImageList(QAbstractScrollArea):
@@ -75,20 +74,14 @@ class ImageList(QAbstractScrollArea):
 
     def _paint_row(self, painter: QPainter, area: QRect, file: str) -> None:
         if file == self._session.file:
-            painter.fillPath(_rounded(QRectF(area), 7), theme.colour("selected"))
-        square = QRectF(area.left() + 4, area.top() + 4, THUMBNAIL, THUMBNAIL)
+            _fill(painter, QRectF(area), 7, "selected")
+        square = QRectF(area.left() + 4, area.top() + 4, SIDE, SIDE)
         if image := self.thumbnails.get(file):
-            side = min(image.width(), image.height())
-            painter.save()
-            painter.setClipPath(_rounded(square, 4))
-            painter.drawImage(
-                square, image, QRectF((image.width() - side) / 2, (image.height() - side) / 3, side, side)
-            )
-            painter.restore()
+            painter.drawImage(square, image)
         else:
-            painter.fillPath(_rounded(square, 4), theme.colour("raised"))
+            _fill(painter, square, 4, "raised")
         text, icon, token = summary(self._session, file)
-        words = area.adjusted(THUMBNAIL + 13, 0, -6, 0)
+        words = area.adjusted(SIDE + 13, 0, -6, 0)
         if icon:
             theme.draw_icon(painter, QRect(words.left(), area.top() + 31, 14, 14), icon, theme.colour(token))
         font = self.font()
@@ -153,7 +146,7 @@ class ImagePanel(QFrame):
         self.progress.setValue(min(done, total))
 
 
-def _rounded(area: QRectF, radius: float) -> QPainterPath:
-    path = QPainterPath()
-    path.addRoundedRect(area, radius, radius)
-    return path
+def _fill(painter: QPainter, area: QRectF, radius: float, token: str) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour(token))
+    painter.drawRoundedRect(area, radius, radius)

@@ -4,17 +4,19 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QImage
+import numpy as np
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QBrush, QImage, QPainter
 
 from core.images import read_preview
 from core.warp import shrink
-from gui.canvas.picture import Picture, to_qimage
+from gui.canvas.picture import to_qimage
 from gui.session import Session
 from gui.session.pictures import cause_of
 from gui.workers import KeyedWorker
 
-SIDE = 128  # pixels, enough for a display scale of 2
+SIDE = 46
+_PIXELS = 2 * SIDE  # enough for a display scale of 2
 KEPT = 600
 
 
@@ -55,7 +57,7 @@ class Thumbnails(QObject):
     def _follow_picture(self) -> None:
         file, picture = self._session.file, self._session.picture
         if file and picture and file not in self._held:
-            self._keep((Path(), file), _shrunk(picture))
+            self._keep((Path(), file), _tile(picture.smallest))
         self._request()
 
     def _keep(self, key: tuple[Path, str], image: QImage) -> None:
@@ -81,8 +83,20 @@ class Thumbnails(QObject):
 
 
 def _read(key: tuple[Path, str]) -> QImage:
-    return to_qimage(read_preview(key[0] / key[1], SIDE)[0])
+    return _tile(read_preview(key[0] / key[1], 2 * _PIXELS)[0])
 
 
-def _shrunk(picture: Picture) -> QImage:
-    return to_qimage(shrink(picture.smallest, max(1.0, max(picture.smallest.shape[:2]) / SIDE))[0])
+def _tile(pixels: np.ndarray) -> QImage:
+    """A rounded square from the upper middle, where faces mostly are."""
+    height, width = pixels.shape[:2]
+    side = min(height, width)
+    top, left = (height - side) // 3, (width - side) // 2
+    square = shrink(pixels[top : top + side, left : left + side], side / _PIXELS)[0]
+    tile = QImage(_PIXELS, _PIXELS, QImage.Format.Format_ARGB32_Premultiplied)
+    tile.fill(Qt.GlobalColor.transparent)
+    with QPainter(tile) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QBrush(to_qimage(square)))
+        painter.drawRoundedRect(tile.rect(), 8, 8)
+    return tile

@@ -1,7 +1,6 @@
 """Decoding the current image and its neighbours, so that paging finds a picture waiting."""
 
 import math
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from gui.canvas.picture import Picture
 from gui.workers import KeyedWorker, describe
 
 PREVIEW_SIDE = 900  # a preview's longest side is between this and twice this
-HELD_BYTES = 160_000_000  # for the neighbours; fewer are decoded ahead when they are large
+HELD_BYTES = 100_000_000  # for the neighbours; fewer are decoded ahead when they are large
 SETTLE_MILLISECONDS = 220  # a person who stays this long on an image is not just passing
 
 
@@ -53,9 +52,9 @@ class Pictures(QObject):
         self._near: list[Path] = []  # the current image, then its neighbours by urgency
         self._held: dict[Path, Picture | str] = {}  # a string says why there is no picture
         self._stamps: dict[Path, Stamp | None] = {}  # of each file, from just before it was read
-        self._moved_at = 0.0
+        self._resting = True  # on the current image, for long enough to look at it
         self._hurrying = False
-        self._firsts = KeyedWorker(self, self._read_first, self._keep, self._fail)
+        self._firsts = KeyedWorker(self, self._read_first, self._keep, self._fail, threads=2)
         self._wholes = KeyedWorker(self, _whole_picture, self._keep, self._fail)
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
         self._settle.timeout.connect(self._stop_hurrying)
@@ -79,16 +78,15 @@ class Pictures(QObject):
         """Make the first of `near` the current image, and get the others ready."""
         moved = list(near[:1]) != self._near[:1]
         if moved:
-            now = time.monotonic()
-            self._hurrying = bool(self._near) and now - self._moved_at < SETTLE_MILLISECONDS / 1000
-            self._moved_at = now
-            self._settle.start()
+            self._hurrying, self._resting = bool(self._near) and not self._resting, False
         self._near = list(near)
         self._held = {path: held for path, held in self._held.items() if path in self._near}
         for path in set(self._stamps).difference(near):
             del self._stamps[path]
         if moved and self.outdated:
             del self._held[near[0]]
+        if moved:
+            self._wait_to_settle()
         self._request()
 
     def reload(self) -> None:
@@ -102,24 +100,33 @@ class Pictures(QObject):
         self._stamps[path] = _stamp(path)
         return first_picture(path)
 
+    def _wait_to_settle(self) -> None:
+        """Time counts from when there is something to look at."""
+        if self.current is None and self._near:
+            self._settle.stop()
+        else:
+            self._settle.start()
+
     def _stop_hurrying(self) -> None:
-        self._hurrying = False
+        self._hurrying, self._resting = False, True
         self._request()
         self.settled.emit()
 
     def _request(self) -> None:
-        sizes = [held.pixels.nbytes for held in self._held.values() if isinstance(held, Picture)]
-        # Previews are small, so the median tells what a neighbour is likely to cost.
-        room = max(2, HELD_BYTES // sorted(sizes)[(len(sizes) - 1) // 2]) if sizes else 2
+        further = (self._held.get(path) for path in self._near[2:])
+        full = sum(held.pixels.nbytes for held in further if isinstance(held, Picture)) > HELD_BYTES
+        room = len(self._near) if (self.current or self._hurrying) and not full else 2
         self._firsts.want([path for path in self._near[:room] if path not in self._held])
-        soon = [] if self._hurrying else self._near[:2]
+        soon = [] if self._hurrying else self._near[: 2 if self._resting else 1]
         previews = [path for path in soon if isinstance(held := self._held.get(path), Picture) and not held.complete]
         self._wholes.want(previews if self.current else [])
 
     def _keep(self, path: Path, picture: Picture | str) -> None:
         if path in self._near:
-            self._held[path] = picture
+            first, self._held[path] = path not in self._held, picture
             if path == self._near[0]:
+                if first:
+                    self._wait_to_settle()
                 self.arrived.emit()
             self._request()
 

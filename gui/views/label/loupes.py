@@ -16,7 +16,7 @@ from gui.canvas.marks import SHADOW, TAG_HEIGHT, PointState, draw_mark, draw_tag
 from gui.canvas.picture import NEUTRAL, Tone
 from gui.canvas.view import Canvas
 from gui.panels.looks import UNSURE
-from gui.views.label.draft import places
+from gui.views.label.draft import Move, places
 from gui.views.label.pointer import Pointer
 from gui.views.label.stage import GrabbingCanvas
 
@@ -112,6 +112,7 @@ class Loupes(QWidget):
         self._rows = (len(self._cells) + 1) // 2
         self._span: float = preferences.recall("loupe span", SPAN)
         self._subject: object = None
+        self._move: Move | None = None
         self._eye_distance = 1.0
         for cell in self._cells:
             cell.setParent(self)
@@ -154,6 +155,7 @@ class Loupes(QWidget):
         if face and (arrived or not face.moved.any()):
             self._eye_distance = float(SCHEME.eye_distance(expected_points(face.points)))
         dragged_elsewhere = pointer.move and not pointer.move.by_keys and pointer.move.shift is not None
+        moving, self._move = self._move, pointer.move
         points = places(face) if face else None
         for loupe in self.loupes:
             if loupe.picture is not picture:
@@ -165,8 +167,11 @@ class Loupes(QWidget):
                 following = dragged_elsewhere and pointer.move and pointer.move.landmark in (None, loupe.landmark)
                 if arrived or strayed or following or not face.moved[loupe.landmark]:
                     _centre(loupe, point, zoom)
-        for cell in self._cells:
-            cell.update()
+        # During a drag only the held point's loupe has anything new to show.
+        for loupe in self.loupes:
+            if not (pointer.move and moving is pointer.move) or pointer.move.landmark in (None, loupe.landmark):
+                loupe.update()
+        self.aligned.update()
 
 
 def _centre(canvas: Canvas, point: np.ndarray, zoom: float) -> None:

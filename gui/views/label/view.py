@@ -10,6 +10,7 @@ from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QSplitter, QStackedWidget, QWidget
 
 from gui import preferences
+from gui.canvas.cached import CachedOverlay
 from gui.panels.images import ImagePanel
 from gui.views.label import guidance
 from gui.views.label.draft import places
@@ -54,7 +55,9 @@ class LabelView(QWidget):
         self._middle = column(frame("bar", bar), self._pages, self.hint, spacing=0)
         self._middle.setStretch(1, 1)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for part in (self.images, frame("", self._middle), self.side):
+        middle = frame("", self._middle)
+        middle.setMinimumWidth(540)
+        for part in (self.images, middle, self.side):
             self._splitter.addWidget(part)
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes(preferences.recall("label columns", [256, 800, 300]))
@@ -142,7 +145,14 @@ class LabelView(QWidget):
         from gui.layers.dock import LabelLayers
 
         self.layers = LabelLayers(self._session, self.canvas)
-        self.canvas.layers = self.layers.draw
+        cached, choice = CachedOverlay(self.canvas, self.layers.draw), self.layers.choice
+
+        def follow_layers() -> None:
+            cached.refresh()
+            self.canvas.layers = cached if choice.on else None
+
+        choice.changed.connect(follow_layers)
+        choice.studied.connect(follow_layers)
         self.layers.panel.setContentsMargins(4, 0, 0, 0)
         self.side.sections.insertWidget(1, Section("Layers", self.layers.panel))
         self._middle.insertWidget(2, self.layers.strip)
