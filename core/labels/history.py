@@ -35,8 +35,9 @@ class History:
     def redo_title(self) -> str:
         return self._redo[-1].title if self._redo else ""
 
-    def do(self, edit: Edit) -> None:
-        self._undo.append(self._perform(edit))
+    def record(self, inverse: Edit) -> None:
+        """Note a new edit by its inverse."""
+        self._undo.append(inverse)
         self._redo.clear()
 
     def undo(self) -> Edit | None:

@@ -36,12 +36,15 @@ class Findings:
         return " ".join(text.format(f"{count:,}", "images" if count > 1 else "image") for count, text in news if count)
 
 
-def reconcile(folder: Path, held: Mapping[str, bytes], files: Sequence[str], progress: Reporter) -> Findings:
+def reconcile(
+    folder: Path, held: Mapping[str, bytes], files: Sequence[str], progress: Reporter, *, lasting: bool
+) -> Findings:
     """Work out, without changing anything, how the records `held` must change to fit `files`.
 
-    No point or flag of a person's is altered, and no record replaces another person's work.
+    No point or flag of a person's is altered, and no record replaces another person's work. If the result will be
+    `lasting`, images that have no fingerprint yet are read for one.
     """
-    return _Survey(folder, held, files, progress).run()
+    return _Survey(folder, held, files, progress, lasting).run()
 
 
 def belongs_here(folder: Path, held: Mapping[str, bytes]) -> bool:
@@ -57,7 +60,10 @@ def belongs_here(folder: Path, held: Mapping[str, bytes]) -> bool:
 
 
 class _Survey:
-    def __init__(self, folder: Path, held: Mapping[str, bytes], files: Sequence[str], progress: Reporter) -> None:
+    def __init__(
+        self, folder: Path, held: Mapping[str, bytes], files: Sequence[str], progress: Reporter, lasting: bool
+    ) -> None:
+        self._lasting = lasting
         self._folder, self._held, self._files, self._progress = folder, held, files, progress
         self._findings = Findings()
         self._labelled = [file for file, record in held.items() if record[0]]
@@ -88,7 +94,7 @@ class _Survey:
             return False
         head = records.head(self._held[file])
         then = head.stamp
-        if then and then.fingerprint and looks_alike(then, now) and not head.changed:
+        if then and (then.fingerprint or not self._lasting) and looks_alike(then, now) and not head.changed:
             return True
         if then and then.size != now.size:
             return False

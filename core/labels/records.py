@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.faces import Face
-from core.labels.entry import Entry, Mark, Stamp
+from core.labels.entry import Entry, Mark, Stamp, Status
 from core.scheme import SCHEME
 
 Records = dict[str, bytes]
@@ -76,12 +76,21 @@ def encode(entry: Entry, time: int, previous: bytes | None) -> bytes:
 
 
 def decode(record: bytes) -> Entry:
-    """The entry, with read-only arrays."""
     known = head(record)
     rows = np.frombuffer(record, _FACE, max(known.faces, 0), _HEAD.size)
-    faces = tuple(map(Face, rows["points"], rows["occluded"], rows["moved"], rows["confirmed"].tolist()))
+    faces = tuple(map(Face, _points(rows), rows["occluded"], rows["moved"], rows["confirmed"].tolist()))
     false = np.frombuffer(record, _POINTS, known.false_faces, _HEAD.size + rows.nbytes) if known.false_faces else ()
-    return Entry(faces if known.faces >= 0 else None, tuple(false), _MARKS[known.mark], known.stamp, known.changed)
+    return Entry(
+        faces if known.faces >= 0 else None, tuple(map(np.copy, false)), _MARKS[known.mark], known.stamp, known.changed
+    )
+
+
+def lone_confirmed_faces(held: Mapping[str, bytes]) -> dict[str, Face]:
+    """The face of each record that has one confirmed face and nothing else, decoded together for speed."""
+    length = _HEAD.size + _FACE.itemsize
+    files = [file for file, record in held.items() if len(record) == length and record[0] == Status.CONFIRMED]
+    rows = np.frombuffer(b"".join([held[file][_HEAD.size :] for file in files]), _FACE)
+    return dict(zip(files, map(Face, _points(rows), rows["occluded"], rows["moved"]), strict=True))
 
 
 def says_the_same(entry: Entry, record: bytes | None) -> bool:
@@ -140,3 +149,8 @@ def unseal(data: bytes, offset: int = 0) -> tuple[str, bytes] | None:
 def salvage(data: bytes) -> Iterator[tuple[str, bytes]]:
     """Every intact record anywhere in `data`."""
     return filter(None, (unseal(data, match.start()) for match in re.finditer(re.escape(_MAGIC), data)))
+
+
+def _points(rows: np.ndarray) -> np.ndarray:
+    """A copy, as in a record they are not aligned in memory, which compiled code assumes."""
+    return rows["points"].copy()

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from core.errors import FaceloupeError
-from core.faces import LabelSet
+from core.faces import LabelledImage, LabelSet
 from core.folders import natural_order
 from core.labels import places, records
 from core.labels.condition import Condition, State, StoreError
@@ -38,7 +38,7 @@ class Store:
 
     def __init__(self, folder: Path, *, writing: bool) -> None:
         self.folder = folder
-        self.history = History(self._perform)
+        self.history = History(self._replay)
         self._real = Path(os.path.realpath(folder))
         self._guard = threading.RLock()
         self._keeper = Keeper(self._real)
@@ -95,7 +95,13 @@ class Store:
         with self._guard:
             held, missing = self._keeper.records.copy(), self._missing
         files = natural_order([file for file, record in held.items() if record[0] and file not in missing])
-        images = (labelled_image(file, records.decode(held[file]), unconfirmed=unconfirmed) for file in files)
+        usual = records.lone_confirmed_faces(held)
+        images = (
+            LabelledImage(file, (usual[file],))
+            if file in usual
+            else labelled_image(file, records.decode(held[file]), unconfirmed=unconfirmed)
+            for file in files
+        )
         return LabelSet(self.folder, tuple(filter(None, images)))
 
     def apply(self, edit: Edit) -> list[str]:
@@ -109,7 +115,7 @@ class Store:
                 if not records.says_the_same(entry, self._keeper.records.get(file))
             }
             if entries:
-                self.history.do(Edit(edit.title, entries, edit.face))
+                self.history.record(self._perform(Edit(edit.title, entries, edit.face)))
             return list(entries)
 
     def undo(self) -> Edit | None:
@@ -126,7 +132,7 @@ class Store:
         absorbed = self._absorb(files)
         while True:
             held = self._keeper.records.copy()
-            findings = reconcile(self._real, held, files, progress)
+            findings = reconcile(self._real, held, files, progress, lasting=self.condition.editable)
             with self._guard:
                 edited = {file for file in findings.updates if self._keeper.records.get(file) is not held.get(file)}
                 if edited & {*findings.renamed, *findings.renamed.values()}:
@@ -223,16 +229,22 @@ class Store:
         return Entry(entry.faces, entry.false_faces, entry.mark, stamp)
 
     def _perform(self, edit: Edit) -> Edit:
-        self._require_editable()
+        """Write an edit, and return its inverse."""
         inverse = Edit(edit.title, {file: self.entry(file) for file in edit.entries}, edit.face)
         now, held = time.time_ns(), self._keeper.records
-        changes = {}
-        for file, entry in edit.entries.items():
-            # Undo brings back what was said of the image as it was then.
-            outdated = entry.stamp is not None and has_changed(self._real, file, entry.stamp)
-            changes[file] = records.encode(replace(entry, changed=True) if outdated else entry, now, held.get(file))
+        changes = {file: records.encode(entry, now, held.get(file)) for file, entry in edit.entries.items()}
         self._put(changes, missing=self._missing)
         return inverse
+
+    def _replay(self, edit: Edit) -> Edit:
+        """Perform a step of the history, which says what was true of each image as it was then."""
+        self._require_editable()
+        outdated = {
+            file: replace(entry, changed=True)
+            for file, entry in edit.entries.items()
+            if entry.stamp and has_changed(self._real, file, entry.stamp)
+        }
+        return self._perform(replace(edit, entries={**edit.entries, **outdated}))
 
     def _put(self, changes: Mapping[str, bytes], *, missing: set[str]) -> None:
         files = changes.keys() if missing is self._missing else changes.keys() | (missing ^ self._missing)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,9 +39,15 @@ class Frame(NamedTuple):
 
     @classmethod
     def of(cls, face: Face) -> "Frame":
-        if np.isnan(face.points).all():
+        return cls._fitted(np.asarray(face.points, np.float64).tobytes())
+
+    @classmethod
+    @lru_cache(maxsize=512)  # Two pages of faces are asked for again after every click.
+    def _fitted(cls, packed: bytes) -> "Frame":
+        points = np.frombuffer(packed).reshape(-1, 2)
+        if np.isnan(points).all():
             return cls(0.0, 0.0, 40.0, 0.0)
-        fit = geometry.fit_similarity(SCHEME.mean_shape, expected_points(face.points))
+        fit = geometry.fit_similarity(SCHEME.mean_shape, expected_points(points))
         return cls(fit[0, 2], fit[1, 2], max(geometry.scale_of(fit), 4.0), geometry.angle_of(fit))
 
     def distance(self, other: "Frame") -> float:

@@ -1,0 +1,131 @@
+"""A person who presses and clicks at random, and a check that no label is lost or changed behind their back."""
+
+import random
+from collections import Counter
+
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QKeySequence, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QWidget
+
+from core.labels.reading import open_for_reading
+from gui.actions import ACTIONS
+from tests.labelling import summary
+
+LEFT_OUT = {"samples", "quit"}  # These leave the folder.
+WEIGHTS = {"undo": 6, "redo": 4, "confirm": 6, "review_confirm": 3, "adapt": 0.15, "light": 0.15}  # The rest have 1.
+
+
+def turn_wheel(widget, place, notches):
+    state = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
+    places = QPointF(place), QPointF(widget.mapToGlobal(place))
+    QApplication.sendEvent(widget, QWheelEvent(*places, QPoint(), QPoint(0, 120 * notches), *state))
+
+
+class RandomUser:
+    def __init__(self, window, seed):
+        self.window, self.session, self.random = window, window.session, random.Random(seed)
+        self.done = Counter()
+        self.first = self.expected = self.labels(self.session.store)
+        self._canceller = QTimer(window, interval=50)
+        self._canceller.timeout.connect(lambda: (dialog := QApplication.activeModalWidget()) and dialog.close())
+        self._canceller.start()
+        self.session.labels_changed.connect(self._note)
+
+    def labels(self, store):
+        return {file: summary(store.entry(file)) for file in self.session.files}
+
+    def act(self):
+        """Do one thing, and let the window take it in, though not finish its background work."""
+        kinds = self.press, self.drag, self.click, self.wheel, self.switch_view, self.resize
+        (kind,) = self.random.choices(kinds, (60, 16, 14, 4, 5, 1))
+        kind()
+        self.done[kind.__name__] += 1
+        QApplication.processEvents()
+        self.dismiss()
+
+    def check(self):
+        """The store, the disk and the screen hold the labels as they were at each image's last announced edit."""
+        session = self.session
+        assert self.labels(session.store) == self.expected
+        assert self.labels(open_for_reading(session.folder)) == self.expected
+        confirmed = {file: sum(face.confirmed for face in session.faces_of(file)) for file in session.files}
+        assert +Counter(confirmed) == +Counter(
+            {image.file: len(image.faces) for image in session.store.label_set().images}
+        )
+
+    def check_history(self):
+        """Every change was a step of the person's: undoing all leaves nothing, and redoing brings it all back."""
+        store, last, steps = self.session.store, self.expected, 0
+        while store.undo():
+            steps += 1
+        assert self.labels(store) == self.first
+        for _ in range(steps):
+            store.redo()
+        assert self.labels(store) == last
+
+    def press(self):
+        commands = self.window.commands
+        usable = [entry for entry in ACTIONS if entry.name not in LEFT_OUT and commands[entry.name].isEnabled()]
+        (entry,) = self.random.choices(usable, [WEIGHTS.get(entry.name, 1) for entry in usable])
+        if keys := commands.keys_of(entry):
+            key = QKeySequence(keys[0])[0]
+            QTest.keyClick(self.window.windowHandle(), key.key(), key.keyboardModifiers())
+        else:
+            commands[entry.name].trigger()
+
+    def switch_view(self):
+        name = self.random.choice(["Label", "Label", "Label", "Review", "Review", *self.window.tabs])
+        QTest.mouseClick(self.window.tabs[name], Qt.MouseButton.LeftButton)
+
+    def resize(self):
+        self.window.resize(self.random.randint(900, 1700), self.random.randint(560, 1000))
+
+    def click(self):
+        send = self.random.choice([QTest.mouseClick] * 4 + [QTest.mouseDClick])
+        send(self.window.windowHandle(), self._button(), pos=self._place())
+
+    def drag(self):
+        handle, button, place = self.window.windowHandle(), self._button(), self._place()
+        held = self.random.choice([Qt.KeyboardModifier.NoModifier] * 4 + [Qt.KeyboardModifier.ShiftModifier])
+        QTest.mousePress(handle, button, held, place)
+        for _ in range(3):
+            place += QPoint(self.random.randint(-40, 40), self.random.randint(-40, 40))
+            QTest.mouseMove(handle, place)
+            if self.random.random() < 0.08:  # with the button still down
+                self.press()
+        QTest.mouseRelease(handle, button, held, place)
+
+    def wheel(self):
+        place = self._place()
+        if target := self.window.childAt(place):
+            turn_wheel(target, target.mapFrom(self.window, place), self.random.randint(-6, 6))
+
+    def dismiss(self):
+        """Close whatever has opened over the window."""
+        for shown in QApplication.topLevelWidgets():
+            if shown is not self.window and shown.isVisible():
+                shown.close()
+        if not self.window.isActiveWindow():
+            self.window.activateWindow()
+            QApplication.processEvents()
+
+    def _button(self):
+        return Qt.MouseButton.LeftButton if self.random.random() < 0.9 else Qt.MouseButton.RightButton
+
+    def _place(self):
+        """Anywhere in the view, and often on a landmark."""
+        view: QWidget = self.window.view
+        face = self.session.face
+        if self.window.view_name == "Label" and face and self.random.random() < 0.4:
+            x, y = view.canvas.to_widget(self.random.choice(face.points))
+            if 0 <= x < view.canvas.width() and 0 <= y < view.canvas.height():
+                return view.canvas.mapTo(self.window, QPoint(int(x), int(y)))
+        anywhere = QPoint(self.random.randrange(view.width()), self.random.randrange(view.height()))
+        return view.mapTo(self.window, anywhere)
+
+    def _note(self, files):
+        self.done["edits"] += 1
+        self.expected = self.expected | {
+            file: summary(self.session.store.entry(file)) for file in files if file in self.expected
+        }
