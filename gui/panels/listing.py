@@ -1,7 +1,7 @@
 """The search box, filter and sort that choose which images are listed."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate, QWidget
 
 from gui import theme
 from gui.session import Session
@@ -22,6 +22,7 @@ class ListControls(QWidget):
         self.filter, self.sort = QComboBox(), QComboBox()
         for box, name, items in ((self.filter, "Filter", FILTERS), (self.sort, "Sort", SORTS)):
             box.addItems(list(items))
+            box.setItemDelegate(QStyledItemDelegate(box))  # The default one ignores the style sheet.
             box.setAccessibleName(name)
             box.setToolTip(name)
             box.setMaxVisibleItems(len(items))

@@ -30,6 +30,7 @@ class Position(QObject):
         self.pictures = Pictures(self)
         self.pictures.arrived.connect(self._take_picture)
         self._direction = 1
+        self._onward = 0  # the row that comes next while the current image is not listed
 
     def notify(self, text: str) -> None:
         """Tell the person something, for a few seconds."""
@@ -38,6 +39,7 @@ class Position(QObject):
     def go_to(self, file: str | None, face: int | None = None, *, row: int | None = None) -> None:
         """Show an image. `face` is selected in it, by default the first that is unconfirmed."""
         moved = file != self.file
+        self._onward = self._onward if self.row is None else self.row
         self.file, self.row = file, self._row_of(file) if row is None else row
         self._fetch()
         if moved:
@@ -51,7 +53,7 @@ class Position(QObject):
 
     def step(self, by: int) -> bool:
         """Go forwards or backwards through the list, and say whether there was room to."""
-        row = 0 if self.row is None else self.row + by
+        row = self._onward + min(by, 0) if self.row is None else self.row + by
         if not 0 <= row < len(self.order):
             self.notify("This is the last image in the list." if by > 0 else "This is the first image in the list.")
             return False
@@ -63,8 +65,12 @@ class Position(QObject):
         raise NotImplementedError
 
     def _set_order(self, order: list[str]) -> None:
+        following = self.order[self._onward if self.row is None else self.row :]
         self.order = order
         self.row = self._row_of(self.file)
+        if self.row is None:
+            listed = set(order)
+            self._onward = self._row_of(next(filter(listed.__contains__, following), None)) or 0
         self._fetch()
         self.order_changed.emit()
 

@@ -1,5 +1,6 @@
 """Offering the least confident image next."""
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -33,10 +34,16 @@ class Queue(QObject):
         """Go to the least confident image that is unfinished."""
         session = self._session
         order, confidences, unreadable = session.order, session.predictor.confidences, list(session.unreadable)
-        if store := session.store:
-            self._worker.request(
-                lambda: queue_order(order, confidences, finished_files(store).union(unreadable)), self._offer
-            )
+        store, enough = session.store, len(self._passed) + 2
+
+        def work() -> list[str]:
+            assert store
+            finished = finished_files(store).union(unreadable)
+            # Images that are yet to be predicted come last, so of half a million only the first few can matter.
+            unseen = islice((file for file in order if file not in confidences and file not in finished), enough)
+            return queue_order([*filter(confidences.__contains__, order), *unseen], confidences, finished)
+
+        self._worker.request(work, self._offer)
 
     def _offer(self, queue: list[str]) -> None:
         session = self._session

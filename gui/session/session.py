@@ -62,6 +62,7 @@ class Session(Position):
         self.watcher.listed.connect(self._listed)
         self.watcher.reconciled.connect(self._reconciled)
         self.watcher.rewritten.connect(self._rewritten)
+        self.watcher.polled.connect(self._check_picture)
         self.listing.ordered.connect(self._ordered)
         self.picture_changed.connect(self._follow_picture)
         self.predictions_changed.connect(self._follow_predictions)
@@ -204,7 +205,7 @@ class Session(Position):
         self.store, self.folder = store, store.folder if store else None
         self.opening, self.failure, self.unreadable = None, "", {}
         self.files = self.order = files
-        self.file = self.row = None
+        self.file, self.row, self._onward = None, None, 0
         self.predictor.reset(store)
         self.listing.reset(store)
         self.go_to(file)
@@ -256,10 +257,12 @@ class Session(Position):
 
     def _settle(self) -> None:
         self._keep_place()
-        self.watcher.watch({*list(self.unreadable)[-100:], *filter(None, [self.file])})
-        if self.file and self.pictures.outdated:
-            self.watcher.rewritten.emit([self.file])
+        self.watcher.watch(set(list(self.unreadable)[-100:]))  # They may only be half copied.
         self.predictor.resume()
+
+    def _check_picture(self) -> None:
+        if self.file and self.pictures.outdated:
+            self.watcher.note_rewritten([self.file])
 
     def _keep_place(self) -> None:
         if self.store and self.file and self.file != self.store.settings.get("place"):

@@ -27,6 +27,7 @@ class Watcher(QObject):
     failed = Signal(str)
     noticed = Signal(str)
     listed = Signal(object)  # the files, when they are not what they were
+    polled = Signal()
     reconciled = Signal(object)  # Findings
     rewritten = Signal(object)  # watched files whose content has changed
 
@@ -39,7 +40,8 @@ class Watcher(QObject):
         self._directories: dict[str, Stamp | None] = {}
         self._listed_at = self._cost = 0.0
         self._complaint = ""
-        self._worker = Worker(self)
+        self._worker, self._reconciler = Worker(self), Worker(self)
+        self._reconcile_again = False
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
 
@@ -50,6 +52,7 @@ class Watcher(QObject):
     def stop(self) -> None:
         """Forget the folder."""
         self._worker.cancel()
+        self._reconciler.cancel()
         self._timer.stop()
         self._store, self._watched, self._complaint = None, {}, ""
         self._drop_arriving()
@@ -63,6 +66,11 @@ class Watcher(QObject):
     def check(self) -> None:
         """List the folder again now."""
         self._look(thorough=True)
+
+    def note_rewritten(self, files: list[str]) -> None:
+        """Announce that these files have new content, and fit the labels to it."""
+        self.rewritten.emit(files)
+        self._reconcile()
 
     def _drop_arriving(self) -> None:
         arriving, self._arriving = self._arriving, None
@@ -97,7 +105,7 @@ class Watcher(QObject):
         return files
 
     def _poll(self) -> None:
-        if not self._worker.busy:
+        if not (self._worker.busy or self._reconciler.busy):
             self._look(thorough=False)
 
     def _look(self, *, thorough: bool) -> None:
@@ -125,11 +133,16 @@ class Watcher(QObject):
             self._files = files
             self.listed.emit(files)
         if rewritten:
-            self.rewritten.emit(list(rewritten))
-        if files is not None or rewritten:
+            self.note_rewritten(list(rewritten))
+        elif files is not None:
             self._reconcile()
+        self.polled.emit()
 
     def _reconcile(self) -> None:
+        # One that is under way is never replaced: it may have changed the store, so its findings must be heard.
+        self._reconcile_again = self._reconciler.busy
+        if self._reconcile_again:
+            return
         store, files = self._store, self._files
 
         def work(reporter: Reporter) -> Findings:
@@ -139,7 +152,12 @@ class Watcher(QObject):
             self._cost += time.thread_time() - started
             return findings
 
-        self._worker.request_with_progress(work, self.reconciled.emit, self._complain)
+        def done(findings: Findings) -> None:
+            self.reconciled.emit(findings)
+            if self._reconcile_again:
+                self._reconcile()
+
+        self._reconciler.request_with_progress(work, done, self._complain)
 
     def _complain(self, error: Exception) -> None:
         """Once, though every poll may meet the same trouble."""

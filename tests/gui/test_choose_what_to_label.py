@@ -34,6 +34,15 @@ def test_a_filter_holds_still_while_labelling_and_is_remembered(window, open_win
     assert again.view.images.controls.filter.currentText() == "To do"
 
 
+def test_paging_goes_on_from_an_image_that_has_left_the_list(window, faces, settle):
+    press(window, "D", "D", "D")
+    (faces.root / "face-003.png").unlink()
+    window.session.watcher.check()
+    settle()
+    press(window, "D")
+    assert window.session.file == "face-004.png"
+
+
 def test_space_offers_the_least_confident_and_enter_follows_the_queue(open_window, faces, settle):
     write_image(faces.root / "wall.png", np.full((80, 80), 128, np.uint8))
     window = open_window(faces.root)

@@ -76,6 +76,12 @@ def test_an_image_replaced_while_it_shows_is_read_again(window, faces, settle):
     assert np.array_equal(window.session.face.points, window.session.faces_of("face-001.png")[0].points)
 
 
+def test_a_face_is_not_confirmed_on_pixels_that_have_been_replaced(window, faces):
+    shutil.copy(faces.root / "face-001.png", faces.root / "face-000.png")
+    press(window, "Return")
+    assert not window.session.can_undo
+
+
 def test_a_damaged_store_is_restored_from_the_banner(window, open_window, faces, settle):
     press(window, "Shift+Return")
     window.close()

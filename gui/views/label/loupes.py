@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from core import geometry
 from core.align import AlignmentError, Template, alignment
-from core.labels.gestures import expected_points
+from core.faces import Face
 from core.scheme import SCHEME
 from gui import preferences, theme
 from gui.canvas.marks import SHADOW, TAG_HEIGHT, PointState, draw_mark, draw_tag, state_of
@@ -153,7 +153,7 @@ class Loupes(QWidget):
         subject = (pointer.session.file, pointer.face_index, len(pointer.faces))
         arrived, self._subject = subject != self._subject, subject
         if face and (arrived or not face.moved.any()):
-            self._eye_distance = float(SCHEME.eye_distance(expected_points(face.points)))
+            self._eye_distance = _size_of(face)
         dragged_elsewhere = pointer.move and not pointer.move.by_keys and pointer.move.shift is not None
         moving, self._move = self._move, pointer.move
         points = places(face) if face else None
@@ -172,6 +172,11 @@ class Loupes(QWidget):
             if not (pointer.move and moving is pointer.move) or pointer.move.landmark in (None, loupe.landmark):
                 loupe.update()
         self.aligned.update()
+
+
+def _size_of(face: Face) -> float:
+    """The eye distance that the points' spread suggests. The eyes themselves may be absent, swapped or in profile."""
+    return float(np.sqrt(places(face).var(axis=0).sum() / SCHEME.mean_shape.var(axis=0).sum()))
 
 
 def _centre(canvas: Canvas, point: np.ndarray, zoom: float) -> None:

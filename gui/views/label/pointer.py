@@ -62,6 +62,10 @@ class Pointer(QObject):
         if store and not store.condition.editable:
             self.session.notify(store.condition.message)
             return False
+        if self.session.file and self.session.pictures.outdated:
+            self.session.notify("This file has just changed, so it is being read again.")
+            self.session.watcher.note_rewritten([self.session.file])
+            return False
         return bool(store and (self.session.picture or self.session.problem))
 
     def pick(self, landmark: int | None) -> None:
