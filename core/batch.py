@@ -11,12 +11,13 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from multiprocessing.synchronize import Event
 from pathlib import Path
 from typing import Any, TypeVar
 
-from core.errors import FaceloupeError
+from core.errors import Cancelled, FaceloupeError
+from core.progress import Step
 
 Result = TypeVar("Result")
 
@@ -26,7 +27,7 @@ _FEW_IMAGES = 8  # so few are done before another process could start
 
 # Set in worker processes only.
 _job: bytes
-_stop: Event
+_stop: Event | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,31 @@ def run_batch(
         results = (_attempt(function, root / file) for file in files)
     with closing(results):
         yield from zip(files, results, strict=True)
+
+
+def map_chunks(function: Callable[[Any], Result], chunks: Sequence[Any]) -> Generator[Result]:
+    """`map`, on every core if there are enough chunks to pay for starting processes. Any failure ends it."""
+    jobs = min(usable_cores(), len(chunks) // 4)
+    if jobs < 2:
+        yield from map(function, chunks)
+        return
+    try:
+        with _pool(pickle.dumps(function), jobs) as submit:
+            waiting: deque[Any] = deque()
+            for chunk in chunks:
+                waiting.append(submit(_call_in_worker, chunk))
+                if len(waiting) > _CHUNKS_AHEAD * jobs:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+    except BrokenProcessPool as error:
+        raise FaceloupeError("a worker process died, perhaps for lack of memory") from error
+
+
+def stop_if_asked(step: Step) -> None:
+    """The reporter for a function given to `map_chunks`, so that a worker gives up its chunk when the caller does."""
+    if _stop and _stop.is_set():
+        raise Cancelled
 
 
 def _attempt(function: Callable[[Path], Result], path: Path) -> Result | Failure:
@@ -106,7 +132,8 @@ def _on_cores(job: bytes, root: Path, files: Sequence[str], jobs: int) -> Genera
     while done < len(files):
         singly = alone > 0
         try:
-            with _pool(job, 1 if singly else jobs) as submit:
+            with _pool(job, 1 if singly else jobs) as run:
+                submit = partial(run, _do_chunk_in_worker)
                 if singly:
                     results = (submit([file]).result()[0] for file in files[done : done + alone])
                     for result in results:
@@ -124,7 +151,7 @@ def _on_cores(job: bytes, root: Path, files: Sequence[str], jobs: int) -> Genera
 
 
 @contextmanager
-def _pool(job: bytes, jobs: int) -> Iterator[Callable[[Sequence[str]], Any]]:
+def _pool(job: bytes, jobs: int) -> Iterator[Callable[..., Any]]:
     # Forking would be quicker, but is unsafe once the caller has threads.
     context = multiprocessing.get_context("spawn")
     stop = context.Event()
@@ -133,9 +160,9 @@ def _pool(job: bytes, jobs: int) -> Iterator[Callable[[Sequence[str]], Any]]:
     memoryview(shared_job).cast("B")[:] = job
     pool = ProcessPoolExecutor(jobs, context, initializer=_start_worker, initargs=(shared_job, stop))
 
-    def submit(files: Sequence[str]) -> Any:
+    def submit(function: Callable[[Any], Any], chunk: Any) -> Any:
         with _interrupts_held():
-            return pool.submit(_do_chunk_in_worker, files)
+            return pool.submit(function, chunk)
 
     try:
         yield submit
@@ -174,6 +201,10 @@ def _exit_with_parent() -> None:
 
 def _do_chunk_in_worker(files: Sequence[str]) -> list[Any]:
     return do_chunk(_job, files, _stop)
+
+
+def _call_in_worker(chunk: Any) -> Any:
+    return _unpack(_job)(chunk)
 
 
 def _on_cluster(job: bytes, files: Sequence[str], address: str) -> Generator[Any]:

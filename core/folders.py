@@ -16,6 +16,7 @@ IMAGE_SUFFIXES = (
 # A subfolder that holds a file of this name is passed over: it is an export's copies of the images around it.
 SKIP_MARKER = ".faceloupe-skip"
 
+_JOINED = 5000
 _NUMBER = re.compile("([0-9]+)")
 
 
@@ -88,10 +89,11 @@ def find_files(
 
 def natural_order(files: list[str]) -> list[str]:
     """`files` sorted with numbers by value, without regard to case, and with each folder's files together."""
-    # Plain order breaks ties, as between 1.jpg and 01.jpg. The keys are made in one pass over one string, which is
-    # several times faster than a call per name.
-    files = sorted(files)
-    pieces = _NUMBER.split("\0".join(files).casefold().replace("/", "\1"))
-    pieces[1::2] = [number.zfill(20) for number in pieces[1::2]]
-    keys = "".join(pieces).split("\0")
+    files = sorted(files)  # This breaks ties, as between 1.jpg and 01.jpg.
+    keys: list[str] = []
+    # One pass over many names joined is several times faster than a call per name.
+    for start in range(0, len(files), _JOINED):
+        pieces = _NUMBER.split("\0".join(files[start : start + _JOINED]).casefold().replace("/", "\1"))
+        pieces[1::2] = [number.zfill(20) for number in pieces[1::2]]
+        keys += "".join(pieces).split("\0")
     return [files[index] for index in sorted(range(len(files)), key=keys.__getitem__)]

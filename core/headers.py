@@ -3,11 +3,10 @@
 Importing or exporting labels asks this of every image, so it sets their speed.
 """
 
-import io
 import os
 import struct
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from PIL import ExifTags, Image
 
@@ -38,7 +37,7 @@ def orientation_in(read_exif: Callable[[], Image.Exif]) -> int:
     return orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1
 
 
-def scan(file: io.BufferedReader) -> Header | None:
+def scan(file: BinaryIO) -> Header | None:
     """The header of an ordinary JPEG or PNG, or None where a decoder must judge. Raises EOFError if it is cut short."""
     start = file.read(8)
     try:
@@ -51,7 +50,7 @@ def scan(file: io.BufferedReader) -> Header | None:
         raise EOFError("it ends early") from error
 
 
-def _check_boxes(file: io.BufferedReader) -> None:
+def _check_boxes(file: BinaryIO) -> None:
     """AVIF and HEIC decoders notice a missing end only once they reach it."""
     place, end = 0, file.seek(0, os.SEEK_END)
     while place + 8 <= end:
@@ -64,7 +63,7 @@ def _check_boxes(file: io.BufferedReader) -> None:
         place += length or end
 
 
-def _scan_jpeg(file: io.BufferedReader) -> Header | None:
+def _scan_jpeg(file: BinaryIO) -> Header | None:
     size, orientation, plain, place = None, None, None, 2
     while True:
         file.seek(place)
@@ -100,7 +99,7 @@ def _exif_orientation(segment: bytes) -> int:
     return orientation_in(read)
 
 
-def _scan_png(file: io.BufferedReader) -> Header | None:
+def _scan_png(file: BinaryIO) -> Header | None:
     _, kind, width, height, bits, colour = struct.unpack(">I4sIIBB7x", file.read(25))
     if kind != b"IHDR" or not width * height:
         return None

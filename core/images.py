@@ -16,6 +16,7 @@ from PIL import Image, ImageFile, UnidentifiedImageError
 from core.atomic import replacing
 from core.errors import FaceloupeError
 from core.headers import Header, orientation_in, scan
+from core.rawfiles import read_start
 
 MAX_PIXELS = 250_000_000
 
@@ -26,6 +27,7 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 # Only these decoders ever see a file, whatever it is called.
 _DECODERS = ("JPEG", "PNG", "PPM", "BMP", "WEBP", "TIFF", "AVIF")
+_SMALL_FILE = 2**16  # bytes; up to here one read is quicker than seeking
 _WRITE_OPTIONS: dict[str, dict[str, int]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
     "PNG": {"compress_level": 1},
@@ -84,16 +86,22 @@ def image_size(path: Path) -> tuple[int, int]:
 
 
 def read_header(path: Path | str) -> Header:
-    """What an image is, without decoding it. Most truncated files are caught here too."""
-    with _file(path) as file:
-        header = scan(file)
-        if header is None:
-            picture = _picture(file, path)
-            header = Header(picture.size, _orientation(picture), None)
-            if picture.format in ("PPM", "BMP", "TIFF"):  # Mostly uncompressed, so quick to check in full.
-                picture.load()
-        _check_size(header.stored_size, path)
-        return header
+    """What an image is, without decoding it. Truncated files are caught here too."""
+    try:
+        data, size = read_start(path, _SMALL_FILE)
+        header = scan(io.BytesIO(data)) if len(data) == size else None
+    except (OSError, EOFError):  # The longer way names the cause.
+        header = None
+    if header is None:
+        with _file(path) as file:
+            header = scan(file)
+            if header is None:
+                picture = _picture(file, path)
+                header = Header(picture.size, _orientation(picture), None)
+                if picture.format in ("PPM", "BMP", "TIFF"):  # Mostly uncompressed, so quick to check in full.
+                    picture.load()
+    _check_size(header.stored_size, path)
+    return header
 
 
 def fingerprint(path: Path) -> str:

@@ -9,6 +9,7 @@ from core.formats.reading import Reading
 from core.formats.source import Source
 
 _NUMBERS = 10
+_COLUMN = re.compile(r"(?:eye|tip|mouth).?x\b", re.IGNORECASE)
 
 
 def _header(source: Source) -> list[str]:
@@ -17,9 +18,10 @@ def _header(source: Source) -> list[str]:
 
 
 def _recognises(source: Source) -> bool:
-    rows = lists.first_rows(source)
-    bare = not re.search(r"_x\b", source.head, re.IGNORECASE) or bool(re.search(r"(?i)\blefteye_x ", source.head))
-    return bool(_header(source)) or (bare and any(len(words) == _NUMBERS for words in rows))
+    if "_x" in source.head.lower() and _header(source):
+        return True
+    # Under another header, such rows are a table's.
+    return any(len(words) == _NUMBERS for words in lists.first_rows(source)) and not _COLUMN.search(source.head)
 
 
 def _read(source: Source, reading: Reading) -> None:

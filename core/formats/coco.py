@@ -5,7 +5,8 @@ from typing import Any
 
 from core.formats.interface import NO_FACE, SIGNATURE, Format
 from core.formats.landmarks import ABSENT, from_markup, landmark_named, says_image_side
-from core.formats.output import Output, box_around, placed
+from core.formats.outlines import box_around, placed
+from core.formats.output import Output
 from core.formats.reading import Reading
 from core.formats.source import Source
 from core.scheme import SCHEME

@@ -9,7 +9,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 from core.formats.interface import NO_FACE, Format
 from core.formats.landmarks import from_markup, from_named
-from core.formats.output import Item, Output, placed
+from core.formats.outlines import placed
+from core.formats.output import Item, Output
 from core.formats.reading import Reading
 from core.formats.source import Source, numbers
 from core.scheme import SCHEME
@@ -76,6 +77,9 @@ def _write(output: Output) -> None:
             '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n'
             f"{_meta(len(images), output.image_folder)}{''.join(images)}</annotations>\n",
         )
+
+
+def _describe(output: Output) -> None:
     definition = output.label_name("").rpartition(".")[0] + ".cvat-labels.json"
     output.write(definition, json.dumps(_label_definition(), indent=2))
     output.notes.append(f"Before uploading, paste {definition} into the Raw tab of the CVAT task's labels.")
@@ -142,4 +146,4 @@ def _svg() -> str:
     return "".join(edges + nodes)
 
 
-FORMAT = Format("cvat", "CVAT for images", (".xml",), _recognises, _read, _write)
+FORMAT = Format("cvat", "CVAT for images", (".xml",), _recognises, _read, _write, _describe)

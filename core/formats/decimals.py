@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 from core.formats.source import numbers
 
@@ -12,38 +13,38 @@ _THOUSANDS = re.compile(r"(?<=\d)(?:[ '’\u00a0\u202f](?=\d{3}\b)|,(?=\d{3}\.)|
 
 
 class Decimals:
-    """Reads one table's cells, taking a lone mark for the decimal one, and keeps what could prove that wrong."""
+    """Reads the cells of one table, in which a cell such as 1,234 means what the others show its mark to mean."""
 
-    def __init__(self, delimiter: str) -> None:
-        self._usual = "," if delimiter == ";" else "."
-        self._proven: set[str] = set()  # marks that some cell can only have meant as decimal
-        self._doubtful: dict[str, tuple[int | str, str]] = {}  # by mark: the first cell that could be thousands
+    def __init__(self, rows: Iterable[list[str]], delimiter: str) -> None:
+        cells = "\n".join(map("\n".join, rows))
+        usual = "," if delimiter == ";" else "."
+        marks = {mark for mark in ".," if mark in cells}
+        self._proven = marks if marks <= {usual} else _proven_marks(cells)
+        self._decimal = self._proven or {usual}
+        self._only_decimal = marks <= self._decimal and len(marks) < 2
 
-    def numbers(self, cells: list[str], place: int | str) -> list[float]:
+    def numbers(self, cells: list[str]) -> list[float]:
         """The cells' values, NaN for those that hold none."""
-        joined = "".join(cells)
-        if len(self._proven) < 2 and all(mark in self._proven or mark not in joined for mark in ".,"):
+        if self._only_decimal:
             try:
                 return [float(cell.replace(",", ".")) if cell else math.nan for cell in cells]
             except ValueError:
                 pass
-        return [self._number(cell.strip(), place) for cell in cells]
+        return [self._number(_THOUSANDS.sub("", cell.strip())) for cell in cells]
 
-    def ambiguity(self) -> tuple[int | str, str] | None:
-        """Once every row is read: the place of a cell whose meaning the table leaves open, and what to say of it."""
-        for mark, (place, cell) in self._doubtful.items():
-            if (self._proven or {self._usual}) != {mark}:
-                whole, decimal = cell.replace(mark, ""), cell.replace(mark, ".")
-                return place, f"{cell} could mean {whole} or {decimal}; save the table without thousands separators"
-        return None
-
-    def _number(self, cell: str, place: int | str) -> float:
+    def _number(self, cell: str) -> float:
         if cell.lower() in _NO_VALUE:
             return math.nan
-        cell = _THOUSANDS.sub("", cell)
-        mark = "," if "," in cell else "." if "." in cell else ""
-        if _COULD_BE_THOUSANDS.fullmatch(cell):
-            self._doubtful.setdefault(mark, (place, cell))
-        elif mark:
-            self._proven.add(mark)
-        return numbers([cell])[0]
+        (value,) = numbers([cell])
+        if not _COULD_BE_THOUSANDS.fullmatch(cell) or self._decimal == {cell[-4]}:
+            return value
+        whole = cell[:-4] + cell[-3:]
+        if len(self._proven) == 1:
+            return float(whole)
+        raise ValueError(f"{cell} could mean {whole} or {value}; save the table without thousands separators")
+
+
+def _proven_marks(cells: str) -> set[str]:
+    """The marks that some cell can only have meant as decimal."""
+    proofs = {mark: rf"\{mark}(?:\d\d?|\d{{4,}})\s*$|(?:\d{{3}}|\b0)\{mark}\d+\s*$" for mark in ".," if mark in cells}
+    return {mark for mark, proof in proofs.items() if re.search(proof, cells, re.MULTILINE)}

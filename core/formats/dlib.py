@@ -8,7 +8,8 @@ from xml.sax.saxutils import quoteattr
 
 from core.formats.interface import NO_FACE, SIGNATURE, Format
 from core.formats.landmarks import ABSENT, from_named
-from core.formats.output import IMAGES, Item, Output, box_around, escaped, placed
+from core.formats.outlines import box_around, placed
+from core.formats.output import IMAGES, Item, Output, escaped
 from core.formats.reading import Reading
 from core.formats.source import Source, numbers
 from core.scheme import SCHEME
@@ -41,11 +42,11 @@ def _read(source: Source, reading: Reading) -> None:
     def closed(tag: str) -> None:
         if tag != "box":
             return
-        numbered = {int(part[0]) for part in parts if part[0].isdecimal()}
-        if len(numbered) == len(parts) < len(SCHEME) and max(numbered, default=0) < len(SCHEME):
-            parts.extend((str(index), ABSENT[0], ABSENT[1], False) for index in {*range(len(SCHEME))} - numbered)
+        if len(parts) < len(SCHEME) and all(part[0].isdecimal() and int(part[0]) < len(SCHEME) for part in parts):
+            absent = {*range(len(SCHEME))} - {int(part[0]) for part in parts}
+            parts.extend((str(index), ABSENT[0], ABSENT[1], False) for index in absent)
         values, occluded, doubt = from_named(parts, reading.ignored_names)
-        if not ours and len(numbered) == 5 and _are_eye_corners(values):
+        if not ours and len(parts) == 5 and parts[0][0].isdecimal() and _are_eye_corners(values):
             raise ValueError(
                 "these are dlib's own five points, four eye corners and the nose's base, which are not ours"
             )

@@ -1,28 +1,32 @@
-"""Exporting a folder's labels: choosing them, splitting them, and putting the result in place only once it is whole."""
+"""Exporting a folder's labels: splitting them, having a format write them, and saying what was done."""
 
 import hashlib
 import os
-import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from core.batch import map_chunks, stop_if_asked
 from core.errors import FaceloupeError
-from core.faces import LabelledImage, LabelSet
-from core.folders import SKIP_MARKER
+from core.faces import Face, LabelledImage, LabelSet
+from core.folders import find_images
 from core.formats.interface import Format
-from core.formats.output import Item, Output, part_name
+from core.formats.output import Draft, Output, Tally, part_name
+from core.formats.publishing import check_replaceable, drafting, publish
 from core.formats.spreadsheet import check_output
-from core.images import ImageError, read_header
 from core.labels.entry import Status
 from core.labels.store import Store
 from core.progress import Reporter, Step, silent
 from core.wording import counted
 
-# Written last into an exported folder, which may be replaced for as long as nothing in it is newer than this.
-_RECEIPT = ".faceloupe-export"
+_Packed = tuple[str, list[tuple[bytes, bytes]]]
+
+_CHUNK = 500  # images
 _LEFT_OUT = {
     Status.UNLABELLED: "not labelled",
     Status.EDITED: "with faces that are not confirmed",
@@ -64,40 +68,23 @@ def export(
 
     `validation` is the share of the images to set apart, and `seed` chooses which.
     """
-    assert format.write
     path = Path(os.path.realpath(path.parent if path.suffix.lower() == ".yaml" and format.per_image else path))
     as_folder = is_folder_export(format, path)
-    if as_folder:
-        _check_replaceable(path)
-    else:
-        check_output(path)
-    items, failures = _items(labels, progress)
-    if not items:
-        cause = (
-            f"none of its labelled images can be read, such as {failures[0]}" if failures else "nothing is confirmed"
-        )
-        raise FaceloupeError(f"{labels.root}: there is nothing to export: {cause}")
-    parts = _split(items, validation, seed)
-    with _drafting(path) as draft:
-        file_name = None if as_folder else path.name
-        output = Output(
-            labels.root, parts, draft=draft, file_name=file_name, suffix=format.suffixes[0], progress=progress
-        )
-        format.write(output)
-        moves = {draft: path} if as_folder else {made: path.with_name(made.name) for made in sorted(draft.iterdir())}
-        _publish(moves, labels.root)
-    kept = {part: [item for item in items if item.file not in output.skipped] for part, items in parts.items()}
-    notes = [f"Left out {what}: {count:,}." for what, count in output.left_out.items()]
-    if output.converted:
-        notes.append(
-            f"{counted(output.converted, 'image')} went as upright JPEG or PNG, so that every tool reads them."
-        )
-    if len(kept) > 1:
-        notes.append(f"Split: {counted(len(kept['train']), 'image')} to train on and {len(kept['val']):,} to validate.")
-    faces = sum(len(item.faces) for items in kept.values() for item in items)
-    places = " and ".join(map(str, targets(format, path, split=len(parts) > 1)))
-    written = f"Wrote {counted(faces, 'face')} on {counted(sum(map(len, kept.values())), 'image')} to {places}."
-    return ExportReport(written, (*notes, *output.notes), (*failures, *output.skipped.values()))
+    (check_replaceable if as_folder else check_output)(path)
+    images = [image for image in labels.images if image.faces or image.no_face]
+    if not images:
+        raise FaceloupeError(f"{labels.root}: there is nothing to export, since no face is confirmed")
+    parts = _split(images, validation, seed)
+    with drafting(path) as folder:
+        draft = Draft(labels.root, folder, None if as_folder else path.name, format.suffixes[0], _shared_stems(labels))
+        output = Output(draft, parts, progress)
+        _write(format, draft, output, progress)
+        skipped = output.tally.skipped
+        if len(skipped) == len(images):
+            raise FaceloupeError(f"no labelled image can be exported; the first is {skipped[images[0].file]}")
+        moves = {folder: path} if as_folder else {made: path.with_name(made.name) for made in sorted(folder.iterdir())}
+        publish(moves, labels.root)
+    return _report(output, targets(format, path, split=len(parts) > 1))
 
 
 def targets(format: Format, path: Path, *, split: bool) -> list[Path]:
@@ -112,29 +99,62 @@ def is_folder_export(format: Format, path: Path) -> bool:
     return format.per_image or path.is_dir() or (not path.suffix and format.name != "csv")
 
 
-def _items(labels: LabelSet, progress: Reporter) -> tuple[list[Item], list[str]]:
-    items, failures = [], []
-    for done, image in enumerate(labels.images):
-        if done % 200 == 0:
-            progress(Step("Checking the images", 0.3 * done / len(labels.images)))
-        if not image.faces and not image.no_face:
-            continue
-        try:
-            items.append(Item(image.file, read_header(_inside(labels.root, image)), image.faces))
-        except ImageError as error:
-            failures.append(str(error))
-    return items, failures
+def _shared_stems(labels: LabelSet) -> frozenset[str]:
+    stems = Counter(file.rpartition(".")[0].casefold() for file in find_images(labels.root))
+    return frozenset(stem for stem, count in stems.items() if count > 1)
 
 
-def _inside(root: Path, image: LabelledImage) -> str:
-    """The image's path. Copies are named after it, so one that climbs out of the folder would take them along."""
-    file = image.file.replace(os.sep, "/")
-    if file.startswith("/") or "/../" in f"/{file}" or os.path.splitdrive(file)[0]:
-        raise ImageError(image.file, "this image is outside the folder")
-    return f"{root}/{file}"
+def _write(format: Format, draft: Draft, output: Output, progress: Reporter) -> None:
+    assert format.write
+    if format.per_image and sum(map(len, output.parts.values())) > _CHUNK:
+        chunks = [
+            (part, [_packed(image) for image in images[start : start + _CHUNK]])
+            for part, images in output.parts.items()
+            for start in range(0, len(images), _CHUNK)
+        ]
+        with closing(map_chunks(partial(_write_chunk, format.write, draft), chunks)) as tallies:
+            for done, tally in enumerate(tallies, 1):
+                progress(Step("Writing", done / len(chunks)))
+                output.tally.add(tally)
+    else:
+        format.write(output)
+    if format.describe:
+        format.describe(output)
 
 
-def _split(items: list[Item], share: float, seed: int) -> dict[str, list[Item]]:
+def _packed(image: LabelledImage) -> _Packed:
+    """Bytes pass between processes ten times faster than small arrays."""
+    return image.file, [(face.points.tobytes(), face.occluded.tobytes()) for face in image.faces]
+
+
+def _write_chunk(write: Callable[[Output], None], draft: Draft, chunk: tuple[str, list[_Packed]]) -> Tally:
+    images = [
+        LabelledImage(
+            file, tuple(Face(np.frombuffer(xy).reshape(-1, 2), np.frombuffer(hid, bool)) for xy, hid in faces)
+        )
+        for file, faces in chunk[1]
+    ]
+    output = Output(draft, {chunk[0]: images}, stop_if_asked)
+    write(output)
+    return output.tally
+
+
+def _report(output: Output, places: list[Path]) -> ExportReport:
+    tally = output.tally
+    kept = {
+        part: [image for image in images if image.file not in tally.skipped] for part, images in output.parts.items()
+    }
+    notes = [f"Left out {what}: {count:,}." for what, count in tally.left_out.items()]
+    if tally.converted:
+        notes.append(f"Converted {counted(tally.converted, 'image')} to upright JPEG or PNG, which every tool reads.")
+    if len(kept) > 1:
+        notes.append(f"Split: {counted(len(kept['train']), 'image')} to train on and {len(kept['val']):,} to validate.")
+    faces = counted(sum(len(image.faces) for images in kept.values() for image in images), "face")
+    written = f"Wrote {faces} on {counted(sum(map(len, kept.values())), 'image')} to {' and '.join(map(str, places))}."
+    return ExportReport(written, (*notes, *output.notes), tuple(tally.skipped.values()))
+
+
+def _split(items: list[LabelledImage], share: float, seed: int) -> dict[str, list[LabelledImage]]:
     """Images are ranked by a hash of their names, so the split is the same on every machine and in every release."""
     if not share:
         return {"": items}
@@ -146,55 +166,3 @@ def _split(items: list[Item], share: float, seed: int) -> dict[str, list[Item]]:
         "train": [item for item in items if item.file not in apart],
         "val": [item for item in items if item.file in apart],
     }
-
-
-@contextmanager
-def _drafting(path: Path) -> Iterator[Path]:
-    draft = _hidden_beside(path)
-    try:
-        draft.mkdir(parents=True)
-        yield draft
-    except OSError as error:
-        if error.filename is None or str(error.filename).startswith(str(draft)):
-            raise OSError(error.errno, error.strerror, str(path)) from error
-        raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-def _hidden_beside(path: Path) -> Path:
-    return path.with_name(f".{secrets.token_hex(6)}.part")
-
-
-def _publish(moves: dict[Path, Path], root: Path) -> None:
-    for made, target in moves.items():
-        if made.is_dir():
-            _check_replaceable(target)
-            if target.is_relative_to(root.resolve()):
-                (made / SKIP_MARKER).touch()
-            (made / _RECEIPT).touch()
-            os.utime(made / _RECEIPT)  # Making it moved the folder's own time.
-        else:
-            with made.open("rb+") as written:
-                os.fsync(written.fileno())
-    for made, target in moves.items():
-        if made.is_dir() and target.exists():
-            earlier = target.rename(_hidden_beside(target))
-            made.rename(target)
-            shutil.rmtree(earlier)
-        else:
-            made.replace(target)
-
-
-def _check_replaceable(folder: Path) -> None:
-    """Only an empty folder, or an earlier export that nobody has touched since, may give way to an export."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    if (folder / _RECEIPT).exists():
-        exported = (folder / _RECEIPT).stat().st_mtime_ns
-        # A folder's own time moves when anything is put into it, even a file that keeps an older time.
-        paths = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in (".", *names))
-        if all(os.lstat(path).st_mtime_ns <= exported for path in paths):
-            return
-        raise FaceloupeError(f"{folder}: this earlier export has been changed since; choose a new or empty folder")
-    raise FaceloupeError(f"{folder}: this exists already; choose a new or empty folder")

@@ -22,5 +22,6 @@ class Format:
     recognises: Callable[[Source], bool]
     read: Callable[[Source, Reading], None]
     write: Callable[[Output], None] | None = None
+    describe: Callable[[Output], None] | None = None  # writes what the other tool needs besides the labels
     per_image: bool = False  # a file for each image, not one for the whole set
     yields_to: str | None = None  # a fuller format, read instead when a folder holds both

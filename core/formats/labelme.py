@@ -8,7 +8,8 @@ from pathlib import Path
 
 from core.formats.interface import NO_FACE, Format
 from core.formats.landmarks import from_markup, from_named
-from core.formats.output import Output, placed
+from core.formats.outlines import placed
+from core.formats.output import Output
 from core.formats.reading import ANY_SUFFIX, Reading
 from core.formats.source import Source
 from core.scheme import SCHEME
@@ -32,9 +33,10 @@ def _read(source: Source, reading: Reading) -> None:
     groups = defaultdict(list)
     for number, shape in enumerate(document["shapes"], 1):
         source.place = f"shape {number}"
-        if shape.get("shape_type") not in ("point", "points"):
+        points = shape.get("points") or []
+        if len(points) != 1 and shape.get("shape_type") not in ("point", "points"):
             reading.left_out["shapes that are not points"] += 1
-        elif len(points := shape["points"]) == 1:
+        elif len(points) == 1:
             occluded = (shape.get("flags") or {}).get("occluded") is True
             x, y = points[0]
             groups[shape.get("group_id")].append((str(shape["label"]).strip(), float(x), float(y), occluded))

@@ -74,10 +74,11 @@ def from_named(
 
     Names may be numbers, from 0 or 1. Those that mean no landmark are added to `ignored`.
     """
-    if all(point[0].isdecimal() for point in points):
-        points = sorted(points, key=lambda point: int(point[0]))
-        if len({int(point[0]) for point in points}) != len(points):
+    if points and points[0][0].isdecimal() and all(point[0].isdecimal() for point in points):
+        numbered = {int(point[0]): point for point in points}
+        if len(numbered) != len(points):
             raise ValueError("two points of one face have the same number; give each face a group of its own")
+        points = [numbered[number] for number in sorted(numbered)]
         values = [value for point in points for value in point[1:3]]
         return *from_markup(values, [point[3] for point in points]), True
     values, occluded, doubt = ABSENT.copy(), [False] * len(SCHEME), False

@@ -7,11 +7,12 @@ from core.folders import IMAGE_SUFFIXES
 from core.formats.source import Source, numbers
 
 _PATH = re.compile(rf"""["']?(.*(?:{"|".join(map(re.escape, IMAGE_SUFFIXES))}))["']?(?:\s+|$)""", re.IGNORECASE)
+_LETTERS = re.compile("[A-Za-z]{2}")
 
 
 def first_rows(source: Source) -> list[list[str]]:
     """The words after the path in the first few rows, for recognising a list."""
-    lines = source.head.splitlines()[:20]
+    lines = source.head.splitlines()[:20] if _LETTERS.search(source.head) else []
     return [line[match.end() :].split() for line in lines if (match := _PATH.match(line[:1000]))][:5]
 
 

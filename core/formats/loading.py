@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from core.batch import map_chunks
 from core.faces import LabelSet
 from core.folders import find_files, is_image
 from core.formats.interface import Format
@@ -18,7 +20,8 @@ from core.labels.reading import open_for_reading
 from core.progress import Reporter, Step, portion, silent
 
 _SUFFIXES = tuple({suffix for format in FORMATS for suffix in format.suffixes})
-_REPORT_EVERY = 500
+_BY_SUFFIX = {suffix: [format for format in FORMATS if suffix in format.suffixes] for suffix in _SUFFIXES}
+_CHUNK = 1000  # files
 
 
 @dataclass(frozen=True)
@@ -106,20 +109,17 @@ def _read(path: Path, progress: Reporter) -> tuple[Format, Reading]:
 
 def _read_folder(folder: Path, progress: Reporter) -> tuple[Format, Reading]:
     files = find_files(folder, _SUFFIXES)
-    by_suffix = {suffix: [format for format in FORMATS if suffix in format.suffixes] for suffix in _SUFFIXES}
+    chunks = [files[start : start + _CHUNK] for start in range(0, len(files), _CHUNK)]
     found: dict[str, tuple[Format, Reading, list[str]]] = {}
-    for done, file in enumerate(files):
-        if done % _REPORT_EVERY == 0:
-            progress(Step("Reading label files", 0.6 * done / len(files)))
-        source = Source(f"{folder}/{file}", file)
-        with _explaining(source):
-            if format := _recognise(source, by_suffix[file[file.rindex(".") :].lower()]):
-                if format.name not in found:
-                    found[format.name] = format, Reading(folder if format.per_image else (folder / file).parent), []
-                _, reading, read = found[format.name]
-                read.append(file)
-                if format.per_image:
-                    format.read(source, reading)
+    with closing(map_chunks(partial(_read_files, folder), chunks)) as results:
+        for done, result in enumerate(results, 1):
+            progress(Step("Reading label files", 0.6 * done / len(chunks)))
+            for name, (reading, read) in result.items():
+                if name in found:
+                    found[name][1].extend(reading)
+                    found[name][2].extend(read)
+                else:
+                    found[name] = next(format for format in FORMATS if format.name == name), reading, read
     kinds = [kind for kind in found.values() if kind[0].yields_to not in found]
     if not kinds:
         raise LabelError(f"{folder}: there are no labels in this folder")
@@ -132,6 +132,22 @@ def _read_folder(folder: Path, progress: Reporter) -> tuple[Format, Reading]:
         with _explaining(source := Source(f"{folder}/{file}", file)):
             format.read(source, reading)
     return format, reading
+
+
+def _read_files(folder: Path, files: list[str]) -> dict[str, tuple[Reading, list[str]]]:
+    """By format, the files that are in it. Those of a format with a file per image are read too."""
+    found: dict[str, tuple[Reading, list[str]]] = {}
+    for file in files:
+        source = Source(f"{folder}/{file}", file)
+        with _explaining(source):
+            if format := _recognise(source, _BY_SUFFIX[file[file.rindex(".") :].lower()]):
+                if format.name not in found:
+                    found[format.name] = Reading(folder if format.per_image else (folder / file).parent), []
+                reading, read = found[format.name]
+                read.append(file)
+                if format.per_image:
+                    format.read(source, reading)
+    return found
 
 
 def _recognise(source: Source, formats: Sequence[Format]) -> Format | None:

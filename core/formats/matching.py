@@ -26,7 +26,7 @@ _SAMPLE = 200  # names on which each way of renaming is tried
 
 def _fold(name: str) -> str:
     """Windows and macOS ignore letter case, and macOS stores accents apart from their letters."""
-    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+    return name.lower() if name.isascii() else unicodedata.normalize("NFKC", name).casefold()
 
 
 def _stem(name: str) -> str:

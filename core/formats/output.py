@@ -3,30 +3,28 @@
 import os
 import posixpath
 import re
-import shutil
+import sys
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from core.faces import Face
-from core.folders import find_images
+from core.faces import Face, LabelledImage
 from core.headers import Header
-from core.images import ImageError, read_image, write_image
+from core.images import ImageError, read_header, read_image, write_image
 from core.progress import Reporter, Step
-from core.scheme import SCHEME
+from core.rawfiles import read_start, write_new
 
 IMAGES = "images"
 
 _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}
 _LOSSY = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif")
 _ESCAPE = re.compile("%(2F|26|3C|3E|22)")
+_CLIMBING = re.compile(r"^[/\\]|(?:^|[/\\])\.\.[/\\]" + ("|:" if os.name == "nt" else ""))
 _NOT_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
-_BOX_SIDE = 2.2  # eye distances of a frontal face: about forehead to chin
-_MEAN_EXTENT = float(np.ptp(SCHEME.mean_shape, axis=0).max())
 
 
 class Item(NamedTuple):
@@ -43,49 +41,70 @@ class Item(NamedTuple):
         return bool(kind and self.header.orientation == 1 and self.file.lower().endswith(_SUFFIXES[kind]))
 
 
+@dataclass(frozen=True)
+class Draft:
+    """Where an export is being written."""
+
+    root: Path  # of the images
+    folder: Path  # hidden, beside the export's place
+    file_name: str | None  # of the label file; None for a folder that has copies of the images too
+    suffix: str
+    shared_stems: frozenset[str]  # in lower case: those that several of the images under `root` have
+
+
+@dataclass
+class Tally:
+    """What did not go out as it was."""
+
+    skipped: dict[str, str] = field(default_factory=dict)  # by file: a line for the user
+    left_out: Counter[str] = field(default_factory=Counter)  # by a plural noun phrase
+    converted: int = 0
+
+    def add(self, other: "Tally") -> None:
+        self.skipped |= other.skipped
+        self.left_out += other.left_out
+        self.converted += other.converted
+
+
 class Output:
     """Names are relative to the folder in which the export's label files will lie."""
 
-    def __init__(
-        self,
-        root: Path,
-        parts: dict[str, list[Item]],
-        *,
-        draft: Path,
-        file_name: str | None,
-        suffix: str,
-        progress: Reporter,
-    ) -> None:
+    def __init__(self, draft: Draft, parts: dict[str, list[LabelledImage]], progress: Reporter) -> None:
         self.parts = parts  # under "", or under "train" and "val"
-        self.bundled = file_name is None  # a folder with copies of the images, not a label file alone
-        self.left_out: Counter[str] = Counter()  # by a plural noun phrase
+        self.bundled = draft.file_name is None
+        self.tally = Tally()
         self.notes: list[str] = []
-        self.skipped: dict[str, str] = {}  # by file: a line for the user
-        self.converted = 0
-        self._root, self._draft, self._file_name, self._suffix = root, draft, file_name, suffix
+        self._draft = draft
         self._made: set[str] = set()
-        self._progress, self._done = progress, 0
+        self._progress, self._done, self._due = progress, 0, 0.0
 
     def label_name(self, part: str) -> str:
         """The name of a part's label file, in a format that has one for many images."""
-        return part_name(self._file_name, part) if self._file_name else (part or "annotations") + self._suffix
+        name = self._draft.file_name
+        return part_name(name, part) if name else (part or "annotations") + self._draft.suffix
 
-    def each(self, items: Iterable[Item]) -> Iterator[Item]:
-        """The items, with progress reported."""
-        total = sum(map(len, self.parts.values()))
-        for item in items:
-            if self._done % (20 if self.bundled else 500) == 0 or (self.bundled and not item.portable):
-                self._progress(Step("Writing", 0.3 + 0.7 * self._done / total))
+    def each(self, images: Iterable[LabelledImage]) -> Iterator[Item]:
+        """Those of the images that can be read. The others are skipped."""
+        total, root = sum(map(len, self.parts.values())), str(self._draft.root)
+        for image in images:
+            if time.monotonic() > self._due:
+                self._progress(Step("Writing", self._done / total))
+                self._due = time.monotonic() + 0.05
             self._done += 1
-            yield item
-
-    def fit_for_xml(self, items: Iterable[Item]) -> Iterator[Item]:
-        """The items whose names XML can hold. The others are skipped."""
-        for item in items:
-            if _NOT_IN_XML.search(item.file):
-                self.skipped[item.file] = f"{item.file!r}: XML cannot hold this name; rename the image"
+            try:
+                header = read_header(_inside(root, image.file))
+            except ImageError as error:
+                self.tally.skipped[image.file] = str(error)
             else:
-                yield item
+                yield Item(image.file, header, image.faces)
+
+    def fit_for_xml(self, images: Iterable[LabelledImage]) -> Iterator[LabelledImage]:
+        """Those of the images whose names XML can hold. The others are skipped."""
+        for image in images:
+            if _NOT_IN_XML.search(image.file):
+                self.tally.skipped[image.file] = f"{image.file!r}: XML cannot hold this name; rename the image"
+            else:
+                yield image
 
     def draft(self, name: str) -> Path:
         """Where to write the file `name`."""
@@ -93,8 +112,7 @@ class Output:
 
     def write(self, name: str, text: str) -> None:
         """Write a whole text file."""
-        with open(self._draft_path(name), "xb") as file:  # noqa: PTH123 - Path objects are slow by the 100,000
-            file.write(text.encode(errors="surrogateescape"))
+        write_new(self._draft_path(name), text.encode(errors="surrogateescape"))
 
     @cached_property
     def image_folder(self) -> str:
@@ -102,11 +120,11 @@ class Output:
         if self.bundled:
             return IMAGES
         try:
-            return Path(os.path.relpath(self._root.resolve(), self._draft.parent.resolve())).as_posix()
+            return Path(os.path.relpath(self._draft.root.resolve(), self._draft.folder.parent.resolve())).as_posix()
         except ValueError:  # another drive
-            return self._root.resolve().as_posix()
+            return self._draft.root.resolve().as_posix()
 
-    def located(self, items: Iterable[Item]) -> Iterator[tuple[Item, str]]:
+    def located(self, items: Iterable[LabelledImage]) -> Iterator[tuple[Item, str]]:
         """Each item with its path under `image_folder`, copied there if the export is a folder."""
         if self.bundled:
             return ((item, name[len(IMAGES) + 1 :]) for item, name in self.copied(items, IMAGES))
@@ -116,7 +134,7 @@ class Output:
         """The way from the label file to an image that `located` named."""
         return name if self.image_folder == "." else f"{self.image_folder}/{name}"
 
-    def copied(self, items: Iterable[Item], into: str, *, avoid: str = "") -> Iterator[tuple[Item, str]]:
+    def copied(self, items: Iterable[LabelledImage], into: str, *, avoid: str = "") -> Iterator[tuple[Item, str]]:
         """Each item that could be copied into a folder, with its copy's name."""
         for item in self.each(items):
             if name := self.copy(item, into, avoid=avoid):
@@ -127,36 +145,37 @@ class Output:
 
         The characters in `avoid` are escaped. Returns the copy's name, or None if the image cannot be read.
         """
-        stem, suffix = posixpath.splitext(item.file)
-        if stem.casefold() in self._shared_stems:
+        stem, _, suffix = item.file.rpartition(".")
+        if stem.casefold() in self._draft.shared_stems:
             stem = item.file
         portable = item.portable
         if not portable:
-            suffix = ".jpg" if suffix.lower() in _LOSSY else ".png"
-        name = posixpath.join(into, escaped(stem, avoid) + tag + suffix)
+            suffix = "jpg" if item.file.lower().endswith(_LOSSY) else "png"
+        name = f"{into}{'/' if into else ''}{escaped(stem, avoid)}{tag}.{suffix}"
         if portable:
-            with open(f"{self._root}/{item.file}", "rb", 0) as image, open(self._draft_path(name), "xb") as copy:  # noqa: PTH123
-                shutil.copyfileobj(image, copy)
+            write_new(self._draft_path(name), read_start(f"{self._draft.root}/{item.file}", sys.maxsize)[0])
             return name
         try:
-            write_image(self.draft(name), read_image(self._root / item.file), durable=False)
+            write_image(self.draft(name), read_image(self._draft.root / item.file), durable=False)
         except ImageError as error:
-            self.skipped[item.file] = str(error)
+            self.tally.skipped[item.file] = str(error)
             return None
-        self.converted += not tag
+        self.tally.converted += not tag
         return name
-
-    @cached_property
-    def _shared_stems(self) -> set[str]:
-        stems = Counter(file.rpartition(".")[0].casefold() for file in find_images(self._root))
-        return {stem for stem, count in stems.items() if count > 1}
 
     def _draft_path(self, name: str) -> str:
         parent = name.rpartition("/")[0]
         if parent not in self._made:
-            (self._draft / parent).mkdir(parents=True, exist_ok=True)
+            (self._draft.folder / parent).mkdir(parents=True, exist_ok=True)
             self._made.add(parent)
-        return f"{self._draft}/{name}"
+        return f"{self._draft.folder}/{name}"
+
+
+def _inside(root: str, file: str) -> str:
+    """An image's path. Copies are named after it, so one that climbs out of the folder would take them along."""
+    if _CLIMBING.search(file):
+        raise ImageError(file, "this image is outside the folder")
+    return f"{root}/{file}"
 
 
 def escaped(name: str, avoid: str) -> str:
@@ -175,20 +194,3 @@ def part_name(file_name: str, part: str) -> str:
     """The name of a label file for one part of a split."""
     stem, suffix = posixpath.splitext(file_name)
     return f"{stem}-{part}{suffix}" if part else file_name
-
-
-def placed(face: Face, offset: float = 0.0) -> list[tuple[float, float, bool] | None]:
-    """Each landmark's (x, y, occluded) in a format with this offset, to a thousandth of a pixel; None if absent."""
-    return [
-        (x, y, occluded) if x == x else None
-        for (x, y), occluded in zip((face.points + offset).round(3).tolist(), face.occluded.tolist(), strict=True)
-    ]
-
-
-def box_around(points: Sequence[tuple[float, float, bool] | None], size: tuple[int, int]) -> tuple[float, ...]:
-    """(left, top, width, height) of a square about the face, cut to the image, for formats that demand a box."""
-    xs, ys, _ = zip(*filter(None, points), strict=True)
-    half = max(max(xs) - min(xs), max(ys) - min(ys), 8.0) * _BOX_SIDE / _MEAN_EXTENT / 2
-    x, y = (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2
-    left, top = min(max(x - half, 0.0), size[0] - 1.0), min(max(y - half, 0.0), size[1] - 1.0)
-    return left, top, max(min(x + half, size[0]) - left, 1.0), max(min(y + half, size[1]) - top, 1.0)

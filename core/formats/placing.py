@@ -21,6 +21,7 @@ def place(
     """The faces on the images that `find` names, and the names that have no place."""
     points, occluded = reading.arrays()
     faces: dict[str, list[Face]] = {}
+    scales = np.ones((len(points), 2))
     unplaced = []
     prefix = f"{root}{os.sep}"
     for done, (name, indices) in enumerate(reading.faces_of.items()):
@@ -35,29 +36,38 @@ def place(
             if file != name and file in reading.faces_of and file.casefold() != name.casefold():
                 raise ValueError(NOT_FOUND)
             if reading.normalised or name in reading.sizes:
-                _fit(points, indices, reading.sizes.get(name), file if os.path.isabs(file) else prefix + file)  # noqa: PTH117
+                path = file if file[0] == "/" or file[1:2] == ":" else prefix + file
+                if reading.normalised:
+                    scales[indices[0] if len(indices) == 1 else indices] = _size(path)
+                else:
+                    _fit(points, indices, reading.sizes[name], path)
         except ValueError as error:
             unplaced.append((name, str(error)))
             continue
         faces.setdefault(file, []).extend(
             Face(points[index], occluded[index], confirmed=index not in reading.unconfirmed) for index in indices
         )
+    if reading.normalised:  # In place, as the faces are views of it.
+        points *= scales[:, None]
+        points -= 0.5
     images = tuple(LabelledImage(file, tuple(found), no_face=not found) for file, found in faces.items())
     return LabelSet(root, images), unplaced
 
 
-def _fit(points: np.ndarray, indices: list[int], size: tuple[int, int] | None, image: str) -> None:
-    """Bring these faces into the image as shown, from a frame of `size`, or from shares of it if there is none."""
+def _size(image: str) -> tuple[int, int]:
+    try:
+        return read_header(image).size
+    except ImageError as error:
+        raise ValueError(error.cause) from error
+
+
+def _fit(points: np.ndarray, indices: list[int], size: tuple[int, int], image: str) -> None:
+    """Bring these faces, labelled on an image of `size`, into the image as shown."""
     try:
         header = read_header(image)
-    except ImageError as error:
-        if size is None:
-            raise ValueError(error.cause) from error
+    except ImageError:  # Whoever opens it will name the cause.
         return
-    if size is None:
-        for index in indices:
-            points[index] = points[index] * header.size - 0.5
-    elif size == header.stored_size != header.size:  # The other tool ignored the EXIF orientation.
+    if size == header.stored_size != header.size:  # The other tool ignored the EXIF orientation.
         points[indices] = _turned(points[indices], header)
     elif size != header.size:
         raise ValueError("it was labelled at {} × {} pixels, but this image is {} × {}".format(*size, *header.size))

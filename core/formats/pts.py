@@ -5,7 +5,8 @@ import re
 
 from core.formats.interface import Format
 from core.formats.landmarks import from_markup
-from core.formats.output import Output, placed
+from core.formats.outlines import placed
+from core.formats.output import Output
 from core.formats.reading import ANY_SUFFIX, Reading
 from core.formats.source import Source, numbers
 from core.scheme import SCHEME
@@ -51,7 +52,7 @@ def _write(output: Output) -> None:
     for part, items in output.parts.items():
         for item in output.each(items):
             if not item.faces:
-                output.left_out["images marked as holding no face, which .pts cannot express"] += 1
+                output.tally.left_out["images marked as holding no face, which .pts cannot express"] += 1
             for number, face in enumerate(item.faces, 1):
                 # Readers pair a file with the image of its name, so each further face has a copy of its own.
                 name = output.copy(item, part, tag=f".face{number}" if number > 1 else "")
@@ -59,7 +60,7 @@ def _write(output: Output) -> None:
                     break
                 points = placed(face, _OFFSET)
                 if hidden := sum(point[2] for point in points if point):
-                    output.left_out["marks on occluded points, which .pts cannot hold"] += hidden
+                    output.tally.left_out["marks on occluded points, which .pts cannot hold"] += hidden
                 rows = "".join(f"{point[0]:.3f} {point[1]:.3f}\n" if point else "nan nan\n" for point in points)
                 output.write(f"{name.rpartition('.')[0]}.pts", f"version: 1\nn_points: {len(SCHEME)}\n{{\n{rows}}}\n")
 

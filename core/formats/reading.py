@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -28,18 +29,19 @@ class Reading:
         self.normalised = False  # coordinates are shares of the image's size, from its corner
         self.ignored_names: set[str] = set()  # of points that mean no landmark
         self.left_out: Counter[str] = Counter()  # by a plural noun phrase, such as "faces without landmarks"
+        self.memo: dict[str, Any] = {}  # for a reader to keep what it learns from one file to the next
         self._values: list[float] = []
         self._occluded: list[bool] = []
         self._offsets: list[float] = []
         self._doubted: list[int] = []
 
-    def add_image(self, written: str, width: object = None, height: object = None, *, no_face: bool = False) -> str:
+    def add_image(self, written: str, width: Any = None, height: Any = None, *, no_face: bool = False) -> str:
         """Note an image, and return the name under which to add its faces."""
         if not written or "\0" in written:
             raise ValueError("the image's file name is missing or broken")
         name = posixpath.normpath(written.replace("\\", "/"))
         self.faces_of.setdefault(name, [])
-        if width and height and min(size := (int(float(str(width))), int(float(str(height))))) > 0:
+        if width and height and min(size := (int(float(width)), int(float(height)))) > 0:
             self.sizes[name] = size
         if no_face:
             self.no_face.add(name)
@@ -56,7 +58,8 @@ class Reading:
         confirmed: bool = True,
     ) -> None:
         """Add x, y, x, y… in the scheme's order, NaN where absent. `offset` is what the format adds to ours."""
-        present = [value for value in values if value == value]
+        total = sum(values)
+        present = values if total == total else [value for value in values if value == value]
         if not present:
             self.left_out["faces without any of our landmarks"] += 1
             return
@@ -75,6 +78,21 @@ class Reading:
             self._doubted.append(index)
         if not confirmed:
             self.unconfirmed.add(index)
+
+    def extend(self, other: "Reading") -> None:
+        """Add what was read from further files of the same set."""
+        start = len(self._offsets)
+        for name, faces in other.faces_of.items():
+            self.faces_of.setdefault(name, []).extend([start + index for index in faces])
+        self.sizes |= other.sizes
+        self.no_face |= other.no_face
+        self.unconfirmed.update(start + index for index in other.unconfirmed)
+        self.ignored_names |= other.ignored_names
+        self.left_out += other.left_out
+        self._values += other._values
+        self._occluded += other._occluded
+        self._offsets += other._offsets
+        self._doubted += [start + index for index in other._doubted]
 
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         """Points (faces, landmarks, 2) in our origin and sides, and occlusion (faces, landmarks)."""

@@ -1,15 +1,13 @@
 """A label file being read: its content in the form that a reader wants, and the place that the reader has reached."""
 
 import json
-import os
-import posixpath
 import re
-import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
-from xml.sax import ContentHandler, SAXParseException
+from xml.parsers import expat
 
 from core.errors import FaceloupeError
+from core.rawfiles import read_start
 
 MAX_BYTES = 2**30
 _HEAD_BYTES = 2**14
@@ -27,13 +25,9 @@ class Source:
         self.path, self.name = path, name
         self.place: int | str = ""  # a line number, or words such as "annotation 7"
         self._json: Any = None
-        status = os.stat(path)  # noqa: PTH116 - a set may have 100,000 files, and Path objects are slow
-        if not stat.S_ISREG(status.st_mode):
-            raise self.error("this is not a file")
-        if status.st_size > MAX_BYTES:
+        self._start, self._size = read_start(path, _HEAD_BYTES)
+        if self._size > MAX_BYTES:
             raise self.error(f"a label file may be {MAX_BYTES >> 30} GB at most; split it")
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            self._start = file.read(_HEAD_BYTES)
         # Only for recognising. The ASCII in it shows whatever the encoding, so the reader can name that as the fault.
         self.head = self._start.decode("ascii", "ignore").replace("\0", "").strip()
 
@@ -45,13 +39,13 @@ class Source:
     @property
     def stem(self) -> str:
         """`name` without its suffix."""
-        return posixpath.splitext(self.name)[0]
+        return self.name.rpartition(".")[0] or self.name
 
     def text(self) -> str:
         """The whole file, with plain newlines."""
         data = self._data()
         try:
-            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+            return data.decode().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         except UnicodeDecodeError as error:
             self.place = data.count(b"\n", 0, error.start) + 1
             raise ValueError("this is not UTF-8 text; save the file as UTF-8") from error
@@ -78,36 +72,25 @@ class Source:
         """Whether the file is a JSON object with this key."""
         return self.head.startswith("{") and '"' in self.head[:200] and key in self.json()
 
-    def walk_xml(self, opened: Callable[[str, Mapping[str, str]], None], closed: Callable[[str], None]) -> None:
-        """Call these for each element, without holding the tree. `place` is the line of the last one opened."""
-        from defusedxml import DefusedXmlException
-        from defusedxml.expatreader import create_parser
-
-        parser = create_parser(forbid_dtd=True)
-
-        def start(tag: str, attributes: Mapping[str, str]) -> None:
-            self.place = parser.getLineNumber()
-            opened(tag, attributes)
-
-        handler = ContentHandler()
-        vars(handler).update(startElement=start, endElement=closed)
-        parser.setContentHandler(handler)
+    def walk_xml(self, opened: Callable[[str, dict[str, str]], None], closed: Callable[[str], None]) -> None:
+        """Call these for each element, without holding the tree. On a failure, `place` is its line."""
+        parser = expat.ParserCreate()
+        parser.StartElementHandler, parser.EndElementHandler = opened, closed
+        parser.StartDoctypeDeclHandler = _refuse_doctype
         try:
             # dlib's tools leave the & in a file's name bare.
-            parser.feed(_BARE_AMPERSAND.sub(b"&amp;", self._data()))
-            parser.close()
-        except SAXParseException as error:
-            self.place = error.getLineNumber() or ""
-            raise ValueError(f"this is not valid XML: {error.getMessage()}") from error
-        except DefusedXmlException as error:
-            self.place = parser.getLineNumber()
-            raise ValueError("a DOCTYPE is refused, since its entities can expand without bound; remove it") from error
+            parser.Parse(_BARE_AMPERSAND.sub(b"&amp;", self._data()), True)
+        except expat.ExpatError as error:
+            raise ValueError(f"this is not valid XML: {expat.ErrorString(error.code)}") from error
+        finally:
+            self.place = parser.CurrentLineNumber
 
     def _data(self) -> bytes:
-        if len(self._start) < _HEAD_BYTES:
-            return self._start
-        with open(self.path, "rb") as file:  # noqa: PTH123
-            return file.read()
+        return self._start if self._size <= _HEAD_BYTES else read_start(self.path, MAX_BYTES)[0]
+
+
+def _refuse_doctype(*declaration: object) -> None:
+    raise ValueError("a DOCTYPE is refused, since its entities can expand without bound; remove it")
 
 
 def numbers(words: list[str]) -> list[float]:

@@ -41,27 +41,41 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source, reading: Reading) -> None:
     text = source.text()
     delimiter, columns, header_line = _find_header(text, source, reading)
+    rows = _face_rows(_rows(text, delimiter, source, header_line), columns, delimiter)
+    faces = [(source.place, row, ["" if at is None else row[at] for at in columns.points]) for row in rows]
+    decimals = Decimals((cells for _, _, cells in faces), delimiter)
+    states: dict[tuple[str, ...], tuple[list[bool], bool | None]] = {}
+    worded = [column for column in (*columns.visibility, columns.status) if column is not None]
+    for source.place, row, cells in faces:
+        values = decimals.numbers(cells)
+        words = tuple(row[column] for column in worded if column < len(row))
+        occluded, confirmed = states.get(words) or states.setdefault(words, _state(row, columns))
+        if confirmed is None:
+            reading.add_image(row[columns.file].strip(), no_face=True)
+        elif any(value == value for value in values):
+            name = reading.add_image(row[columns.file].strip())
+            reading.add_face(name, values, occluded, columns.sides_in_doubt, confirmed=confirmed)
+
+
+def _state(row: list[str], columns: _Columns) -> tuple[list[bool], bool | None]:
+    """Which points are occluded, and whether the face is confirmed: None if the row says that there is no face."""
+    occluded = [_choice(_word(row, column), _OCCLUDED) for column in columns.visibility]
+    status = _word(row, columns.status)
+    return occluded, None if status == _NO_FACE else _choice(status, _CONFIRMED)
+
+
+def _face_rows(rows: Iterator[list[str]], columns: _Columns, delimiter: str) -> Iterator[list[str]]:
+    """The rows but for notes, totals, and the header again where tables were joined."""
     needed = max(columns.file, *(column for column in columns.points if column is not None)) + 1
-    decimals = Decimals(delimiter)
-    for row in _rows(text, delimiter, source, header_line):
+    not_files = {columns.names[columns.file].strip().lower(), "total", "totals", "sum", "mean", "average"}
+    for row in rows:
         if len(row) < needed:
             if sum(bool(cell.strip()) for cell in row) > 1:
                 raise ValueError(f"this row has {len(row)} cells, but the header has {len(columns.names)}")
-            continue
-        if len(row) > len(columns.names) and "".join(row[len(columns.names) :]).strip():
+        elif len(row) > len(columns.names) and "".join(row[len(columns.names) :]).strip():
             raise ValueError(f"this row has more cells than the header; put quotes round any that holds {delimiter!r}")
-        if row[columns.file] == columns.names[columns.file]:  # the header again, where tables were joined
-            continue
-        values = decimals.numbers(["" if column is None else row[column] for column in columns.points], source.place)
-        status = _word(row, columns.status)
-        if status == _NO_FACE or any(value == value for value in values):
-            name = reading.add_image(row[columns.file].strip(), no_face=status == _NO_FACE)
-            if status != _NO_FACE:
-                occluded = [_choice(_word(row, column), _OCCLUDED) for column in columns.visibility]
-                reading.add_face(name, values, occluded, columns.sides_in_doubt, confirmed=_choice(status, _CONFIRMED))
-    if doubt := decimals.ambiguity():
-        source.place, cause = doubt
-        raise ValueError(cause)
+        elif _word(row, columns.file) not in not_files:
+            yield row
 
 
 def _word(row: list[str], column: int | None) -> str:

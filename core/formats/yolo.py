@@ -1,9 +1,7 @@
 """YOLO pose: a text file per image, in shares of its size, and a data.yaml that describes the keypoints."""
 
 import os
-import posixpath
 import re
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +9,8 @@ import yaml
 
 from core.formats.interface import Format
 from core.formats.landmarks import ABSENT, from_markup, from_named
-from core.formats.output import IMAGES, Item, Output, box_around, placed
+from core.formats.outlines import box_around, placed
+from core.formats.output import IMAGES, Item, Output
 from core.formats.reading import ANY_SUFFIX, Reading
 from core.formats.source import Source, numbers
 from core.scheme import SCHEME
@@ -38,8 +37,9 @@ def _recognises(source: Source) -> bool:
 
 def _read(source: Source, reading: Reading) -> None:
     reading.normalised = True
-    place = _place(os.path.dirname(source.path), reading)  # noqa: PTH120
-    name = posixpath.join(place.images, source.stem.rpartition("/")[2] + ANY_SUFFIX)
+    folder = source.name.rpartition("/")[0]
+    place = reading.memo.get(folder) or reading.memo.setdefault(folder, _place(reading.root, folder))
+    name = f"{place.images}/{source.stem.rpartition('/')[2]}{ANY_SUFFIX}"
     name = reading.add_image(name, no_face=not source.head)
     for line in source.lines():
         row = numbers(line.split())
@@ -71,14 +71,13 @@ def _guess_shape(keypoints: list[float]) -> tuple[int, int]:
     return len(keypoints) // width or len(SCHEME), width
 
 
-@lru_cache(maxsize=16)
-def _place(folder: str, reading: Reading) -> _Place:
-    path = Path(os.path.abspath(folder))  # noqa: PTH100 - links are kept, since images/ may be one
+def _place(root: Path, folder: str) -> _Place:
+    path = Path(os.path.abspath(root / folder))  # noqa: PTH100 - links are kept, since images/ may be one
     labels = next((above for above in (path, *path.parents) if above.name == _LABELS), None)
     images = labels.with_name(IMAGES) / path.relative_to(labels) if labels else path
     images = images if images.is_dir() else path
-    relative = Path(os.path.relpath(images, reading.root)).as_posix()
-    for above in [path, *path.parents][: len(path.parts) - len((labels or path).parts) + 3]:
+    relative = Path(os.path.relpath(images, root)).as_posix()
+    for above in labels.parents[:2] if labels else (path, path.parent):
         for file in sorted(above.glob("[!.]*.y*ml"), key=lambda file: (file.stem != "data", file.name)):
             if description := _description(file):
                 return _Place(relative, *description)
@@ -135,6 +134,9 @@ def _write(output: Output) -> None:
         for item, name in output.copied(items, f"{part}/{IMAGES}", avoid="/"):
             stem = name.rpartition("/")[2].rpartition(".")[0]
             output.write(f"{part}/{_LABELS}/{stem}.txt", _rows(item, output))
+
+
+def _describe(output: Output) -> None:
     settings = {
         "train": f"train/{IMAGES}",
         "val": f"{'val' if 'val' in output.parts else 'train'}/{IMAGES}",
@@ -162,9 +164,9 @@ def _rows(item: Item, output: Output) -> str:
             else:
                 cells.append("0 0 0")
                 if point:
-                    output.left_out["points outside their image, for which YOLO would discard it"] += 1
+                    output.tally.left_out["points outside their image, for which YOLO would discard it"] += 1
         rows.append(" ".join(cells) + "\n")
     return "".join(rows)
 
 
-FORMAT = Format("yolo", "YOLO pose", (".txt",), _recognises, _read, _write, per_image=True)
+FORMAT = Format("yolo", "YOLO pose", (".txt",), _recognises, _read, _write, _describe, per_image=True)

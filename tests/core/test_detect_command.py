@@ -52,10 +52,10 @@ def test_the_table_is_relative_safe_and_the_same_on_any_number_of_cores(tmp_path
     files = ["./=turned.JPG", *(f"人脸 & co/{image.file}" for image in labels.images)]
     assert list(dict.fromkeys(row["file"] for row in rows)) == files
     assert all(0 <= float(row["confidence"]) <= 1 for row in rows)
-    found = [image.faces[0] for image in read_labels(tmp_path / "1.csv").images]
     true = [points, *(image.faces[0].points for image in labels.images)]
-    np.testing.assert_allclose([face.points for face in found], true, atol=8)
-    assert not any(face.confirmed for face in found)
+    for image, expected in zip(read_labels(tmp_path / "1.csv").images, true, strict=True):
+        assert min(np.abs(face.points - expected).max() for face in image.faces) < 8
+        assert not any(face.confirmed for face in image.faces)
 
 
 def test_a_single_image_and_a_bad_model(samples, tmp_path):

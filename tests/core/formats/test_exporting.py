@@ -129,6 +129,22 @@ def test_a_split_folder_comes_back_whole(tmp_path, name):
     assert_same(load_for(labels.root, find_images(labels.root), path).labels, labels, name)
 
 
+@pytest.mark.parametrize("name", ["yolo", "labelme", "pts"])
+def test_large_sets_go_in_chunks_with_the_same_result(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("core.formats.exporting._CHUNK", 1)
+    monkeypatch.setattr("core.formats.loading._CHUNK", 1)
+    few = awkward_set(tmp_path / "photos")
+    # With eight chunks, worker processes take over.
+    more = [LabelledImage(f"{index}.png", (Face(POINTS + index),)) for index in range(4 if name == "yolo" else 0)]
+    for image in more:
+        picture(few.root / image.file)
+    labels = LabelSet(few.root, (*few.images, *more))
+    lost = LabelledImage("lost.png", (Face(POINTS),))
+    report = export(LabelSet(few.root, (*labels.images, lost)), EXPORTED[name], tmp_path / "out", validation=0.4)
+    assert len(report.failures) == 1 and f"{5 + len(more)} faces" in report.written
+    assert_same(load_for(few.root, find_images(few.root), tmp_path / "out").labels, labels, name)
+
+
 def test_a_split_is_exact_and_reproducible(tmp_path):
     for index in range(10):
         picture(tmp_path / f"photos/{index}.png")

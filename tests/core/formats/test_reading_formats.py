@@ -105,7 +105,7 @@ def test_what_is_passed_over_is_reported(tmp_path):
     assert "'chin'" in notes and "not points: 1" in notes
 
 
-_DECIMAL_ROW = "60.25,50.5,1120.125,52,91,84,66,110,114,112"
+_DECIMAL_ROW = "60.25,50.5,1120.125,52,91,84,66,110,114,1112"
 _MESSY = {
     "semicolons and decimal commas": f"{HEADER}\nsub/a.png,{_DECIMAL_ROW}\n".replace(",", ";").replace("0.", "0,"),
     "tabs": f"{HEADER}\nsub/a.png,{_DECIMAL_ROW}\n".replace(",", "\t"),
@@ -115,6 +115,8 @@ _MESSY = {
     "backslashes": f"{HEADER}\n.\\sub\\a.png,{_DECIMAL_ROW}\n",
     "more columns": f'notes,{HEADER},confidence\n"one,\ntwo",sub/a.png,{_DECIMAL_ROW},0.9\n',
     "thousands": f"{HEADER}\nsub/a.png,{_DECIMAL_ROW}\n".replace("1120.125", '"1,120.125"'),
+    "thousands, told by the other cells": f"{HEADER}\nsub/a.png,{_DECIMAL_ROW}\n".replace("1112", '"1,112"'),
+    "a total": f"{HEADER}\nsub/a.png,{_DECIMAL_ROW}\nTotal,{_DECIMAL_ROW}\n",
     "old Mac line ends": f"{HEADER}\rsub/a.png,{_DECIMAL_ROW}\r",
 }
 
@@ -123,7 +125,7 @@ _MESSY = {
 def test_tables_as_people_save_them(tmp_path, case):
     picture(tmp_path / "sub/a.png")
     face = only_face(label_file(tmp_path, "labels.csv", _MESSY[case]))
-    assert face.points.ravel().tolist() == [60.25, 50.5, 1120.125, 52, 91, 84, 66, 110, 114, 112]
+    assert face.points.ravel().tolist() == [60.25, 50.5, 1120.125, 52, 91, 84, 66, 110, 114, 1112]
 
 
 def _dlib_own():
