@@ -18,7 +18,7 @@ _ANGLES = 36
 _LARGEST_OFFSET = 6  # cells from the centre to an axis
 _EDGE = 0.35  # the least levelled gradient that votes
 _MOST_AXES = 3
-_WEAKEST = 0.4  # of the best axis's votes
+_WEAKEST = 0.5  # of the best axis's votes
 _LYING = math.radians(65)  # beyond this from upright, either end of an axis may be the top
 
 

@@ -4,13 +4,12 @@ import time
 
 import numpy as np
 
+from core.symmetry.gradients import gradient_noise
 from core.symmetry.result import EdgeSet, Level
 from core.symmetry.settings import SymmetrySettings
 
-# The diagonal subband holds little but noise. A gradient of pure noise passes this many times its median in about
-# one pixel of a hundred.
-_NOISE_FACTOR = 8.0
-# Shading on a backdrop is smooth, so the diagonal subband misses it; but it is faint beside the outline of a head.
+_NOISE_FACTOR = 3.0  # standard deviations; a gradient of pure noise passes this in about one pixel of a hundred
+# Shading on a backdrop is smooth, so it does not count as noise; but it is faint beside the outline of a head.
 _SHADING_SHARE = 0.06
 _FLAT = 1e-2  # grey levels per pixel; anything less is rounding error
 
@@ -22,7 +21,7 @@ def edge_set(level: Level, settings: SymmetrySettings) -> EdgeSet:
     ranked = np.sort(magnitude, axis=None)
     floor = 0.0
     if settings.safeguards:
-        noise = np.sort(np.abs(level.diagonal), axis=None)[ranked.size // 2]
+        noise = gradient_noise(level, settings.wavelet)
         floor = float(max(_NOISE_FACTOR * noise, _SHADING_SHARE * ranked[int(0.99 * ranked.size)]))
     threshold = max(float(ranked[-1 - int(settings.edge_share * ranked.size)]), floor, _FLAT)
     mask = magnitude > threshold

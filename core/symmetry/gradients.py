@@ -13,6 +13,8 @@ from core.symmetry.region import working_picture
 from core.symmetry.result import Gradients, Level
 from core.symmetry.settings import SymmetrySettings
 
+_MEDIAN_DEVIATION = 0.6745  # of a normal distribution, in standard deviations
+
 
 def decompose(grey: np.ndarray, settings: SymmetrySettings, head: np.ndarray | None) -> Gradients:
     """Decompose the working picture of `grey` down to the coarse level."""
@@ -41,6 +43,13 @@ def subbands(picture: np.ndarray, wavelet: str) -> list[np.ndarray]:
 
     halves = [cv2.transpose(halve_rows(picture, taps)) for taps in (low, high)]
     return [cv2.transpose(halve_rows(half, across)) for across in (low, high) for half in halves]
+
+
+def gradient_noise(level: Level, wavelet: str) -> float:
+    """The standard deviation that noise gives gx and gy, judged from the diagonal subband, which holds little else."""
+    low, high, slope = _filters(wavelet)
+    median = np.sort(np.abs(level.diagonal), axis=None)[level.diagonal.size // 2]
+    return float(median / _MEDIAN_DEVIATION * math.sqrt((low @ low) / (high @ high)) * 2 / abs(slope))
 
 
 @cache

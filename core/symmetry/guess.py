@@ -8,12 +8,12 @@ import numpy as np
 
 from core import geometry
 from core.symmetry.likeness import likeness
-from core.symmetry.mirror import reflect
+from core.symmetry.mirror import eye_row, reflect
 from core.symmetry.peaks import highest_peaks
 from core.symmetry.radial import radial_symmetry, reach_of
 from core.symmetry.result import Gradients, Mirror, Radial
 from core.symmetry.settings import SymmetrySettings
-from core.symmetry.upright import Upright, turn_level
+from core.symmetry.upright import turn_level
 
 # Pixels between the eyes in the turned pictures. The paper's recipe takes the coarse level's own, within bounds.
 MIRROR_EYE_DISTANCE = 16
@@ -24,7 +24,7 @@ _PAPER_EYE_DISTANCES = (8, 32)
 _AXIS_REACH = 0.2  # the axis is sought this far to each side of a candidate
 _PAPER_AXIS_REACH = 1.0  # and this far from the centre of the edge points
 _ROW_REACH = 1.1  # the eyes lie within this of the head's centre, up or down
-_PAPER_ROW_REACH = 0.3  # and within this of the mirror point
+_PAPER_ROW_REACH = 0.25  # and within this of the mirror point
 _EYE_COLUMNS = (0.22, 0.85)  # from the axis
 
 _PEAKS = 7  # on each side: an eye must outlast a brow, a nostril, hair and the corners of a frame
@@ -55,15 +55,15 @@ def guess_eyes(
 
     extent = np.array([1.5 + axis_reach, _ROW_REACH + 0.7, _ROW_REACH + 1.6]) * eye_distance
     face = turn_level(gradients, centre, roll, mirror_step, extent, eye_distance)
-    reflection = reflect(face, (axis_reach, _ROW_REACH))
+    reflection = reflect(face, axis_reach)
+    # With safeguards, the radial map chooses the row: brows, frames and a fringe mirror as well as eyes do.
+    row = face.origin[1] if settings.safeguards else eye_row(face, reflection.axis, _ROW_REACH)
+    point = geometry.apply(face.to_image, np.array([reflection.axis, row]))
     mirror_seconds = time.perf_counter() - started
 
-    # With safeguards, the radial map chooses the row too: brows, frames and lips mirror as well as eyes do.
-    middle = np.array([reflection.point[0], face.origin[1]]) if settings.safeguards else reflection.point
     half = np.ceil(np.array([1.0, row_reach, row_reach]) * eye_distance / radial_step).astype(int)
     margin = reach_of(eye_distance / radial_step, settings)
-    middle = geometry.apply(face.to_image, middle)
-    strip = turn_level(gradients, middle, roll, radial_step, (half + margin) * radial_step, eye_distance)
+    strip = turn_level(gradients, point, roll, radial_step, (half + margin) * radial_step, eye_distance)
     strength = radial_symmetry(strip, settings)
     to_image = geometry.compose(strip.to_image, geometry.similarity(shift=(margin, margin)))
     near, far = (round(offset * strip.eye_distance) for offset in _EYE_COLUMNS)
@@ -71,12 +71,11 @@ def guess_eyes(
 
     pairs, merit = _pairs(strength, columns, strip.eye_distance, _PEAKS if settings.safeguards else 1)
     pairs = geometry.apply(to_image, pairs)
-    scores = _judge(face, pairs) + merit
+    scores = likeness(face, geometry.apply(geometry.invert(face.to_image), pairs)) + merit
     eyes = pairs[scores.argmax()]
-    point = reflection.point.copy()
     if settings.safeguards:
-        point[1] = geometry.apply(geometry.invert(face.to_image), eyes.mean(axis=0))[1]
-    point = geometry.apply(face.to_image, point)
+        down = np.array([-math.sin(roll), math.cos(roll)])
+        point = point + down * ((eyes.mean(axis=0) - point) @ down)
 
     top, bottom = -0.5, len(strength) - 0.5
     corners = [[(a - 0.5, top), (b + 0.5, top), (b + 0.5, bottom), (a - 0.5, bottom)] for a, b in columns]
@@ -96,10 +95,6 @@ def guess_eyes(
     seconds = time.perf_counter() - started - mirror_seconds
     radial = Radial(strength, to_image, regions, eyes, settings.gaussian_factor * eye_distance, seconds)
     return Guess(mirror, radial, float(scores.max()))
-
-
-def _judge(face: Upright, pairs: np.ndarray) -> np.ndarray:
-    return likeness(face, geometry.apply(geometry.invert(face.to_image), pairs))
 
 
 def _pairs(

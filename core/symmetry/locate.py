@@ -27,6 +27,8 @@ _SMALLEST_EYE_DISTANCE = 8  # pixels
 _ACCEPTED = 0.52
 _CERTAIN = 0.67
 _SCORE_SOFTNESS = 0.05  # of the logistic curve from a score to a confidence
+_PATIENCE = 0.04  # by which `_CERTAIN` falls with each candidate
+_LARGEST_STRETCH = 1.3  # between the eyes found and the PCA's scale
 _CLUTTERED = 0.15  # the share of the background that is edges
 
 _DEFAULT = SymmetrySettings()
@@ -104,12 +106,16 @@ def _best_guess(
 ) -> tuple[Pose, Guess]:
     """Steps 4 and 5 on each candidate in turn. The winner carries the list of them, and the time of them all."""
     started = time.perf_counter()
-    tried = []
+    tried: list[tuple[Pose, Guess]] = []
     for pose, centre, roll in _candidates(gradients, poses, settings, head):
         tried.append((pose, guess_eyes(gradients, centre, roll, pose.eye_distance, settings)))
-        if tried[-1][1].score >= _CERTAIN:
+        pose, best = max(tried, key=lambda entry: entry[1].score)
+        # Each candidate is less likely than the last to beat the best. But eyes far from the PCA's scale mean that
+        # only part of the head was cut out.
+        enough = max(_ACCEPTED + _PATIENCE, _CERTAIN - _PATIENCE * (len(tried) - 1))
+        stretch = math.dist(*best.radial.eyes) / pose.eye_distance
+        if best.score >= enough and 1 / _LARGEST_STRETCH < stretch < _LARGEST_STRETCH:
             break
-    pose, best = max(tried, key=lambda entry: entry[1].score)
     radial = replace(best.radial, seconds=sum(guess.radial.seconds for _, guess in tried))
     candidates = np.vstack([guess.mirror.candidates for _, guess in tried])
     mirror = replace(best.mirror, candidates=candidates, seconds=time.perf_counter() - started - radial.seconds)

@@ -20,17 +20,17 @@ _FACE_ROWS = (-1.0, 1.6)  # eye distances from the head's centre: brow to chin
 
 @dataclass(frozen=True, eq=False)
 class Reflection:
-    """`Mirror`'s maps, and the best point in pixels of the maps."""
+    """`Mirror`'s maps, and the column of the axis."""
 
     strength: np.ndarray
     profile: np.ndarray
     window: tuple[float, float]
-    point: np.ndarray
+    axis: float
     score: float
 
 
-def reflect(upright: Upright, reach: tuple[float, float]) -> Reflection:
-    """Find the point between the eyes within `reach` (across, up and down) eye distances of the origin."""
+def reflect(upright: Upright, reach: float) -> Reflection:
+    """Find the upright axis within `reach` eye distances of the origin."""
     distance, centre = upright.eye_distance, upright.origin
     half_width, height = round(FACE_WIDTH * distance / 2), 2 * round(_WINDOW_HEIGHT * distance / 2) + 1
     gx, gy = levelled(upright.gx, upright.gy)
@@ -44,14 +44,28 @@ def reflect(upright: Upright, reach: tuple[float, float]) -> Reflection:
 
     face = _span(centre[1] + _FACE_ROWS[0] * distance, centre[1] + _FACE_ROWS[1] * distance)
     profile = match[face].sum(axis=0) / energy[face].sum(axis=0)
-    columns = _span(centre[0] - reach[0] * distance, centre[0] + reach[0] * distance)
+    columns = _span(centre[0] - reach * distance, centre[0] + reach * distance)
     column = columns.start + int(profile[columns].argmax())
-    # Of all the rows of a face, the eyes' hold the most mirrored structure.
-    structure = cv2.blur(match[:, column : column + 1], (1, height))[:, 0]
-    rows = _span(centre[1] - reach[1] * distance, centre[1] + reach[1] * distance)
-    row = rows.start + int(structure[rows].argmax())
-    point = np.array([summit(profile, column), summit(structure, row)])
-    return Reflection(strength, profile, (2 * half_width + 1, height), point, float(profile[column]))
+    return Reflection(strength, profile, (2 * half_width + 1, height), summit(profile, column), float(profile[column]))
+
+
+def eye_row(upright: Upright, axis: float, reach: float) -> float:
+    """The row of the eyes on the column `axis`, within `reach` eye distances of the origin.
+
+    There the mirrored gradients belong to level lids on both sides, and to the upright sides of the nose between them.
+    """
+    distance = upright.eye_distance
+    gx, gy = levelled(upright.gx, upright.gy)
+    offsets = np.arange(1, round(0.75 * distance) + 1)
+    left, right = np.clip([round(axis) - offsets, round(axis) + offsets], 0, gx.shape[1] - 1)
+    level = gy[:, left] * gy[:, right] + gx[:, left] * gx[:, right]
+    below = np.arange(-round(distance), round(distance) + 1) / distance
+    nose, lids = (
+        np.correlate(part.mean(axis=1), np.exp(-(((below - depth) / 0.22) ** 2)), "same")
+        for part, depth in zip(np.hsplit(level, [round(0.25 * distance)]), (0.1, 0.0), strict=True)
+    )
+    rows = _span(upright.origin[1] - reach * distance, upright.origin[1] + reach * distance)
+    return summit(lids - nose, rows.start + int((lids - nose)[rows].argmax()))
 
 
 def _span(first: float, last: float) -> slice:

@@ -18,6 +18,7 @@ from core.symmetry.upright import Upright
 
 _DIRECTIONS = 8  # in half a turn
 _COSINE_STEPS = 64
+_MOST_STEPS = 20  # from a midpoint to its furthest pair
 _GAUSSIAN_REACH = 1.75  # σ; pairs further out add little
 _KNEE = 0.4  # of the mean gradient; above this, r grows only as a logarithm
 
@@ -51,7 +52,10 @@ def _powers(direction_factor: float) -> np.ndarray:
 @lru_cache(maxsize=64)
 def _pairs(sigma: float, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows of (direction, dx, dy) from a midpoint to one of its pair, in order of direction, and D for each."""
-    dy, dx = (grid.ravel() for grid in np.mgrid[: reach + 1, -reach : reach + 1])
+    # In a large picture, pairs that lie side by side say the same.
+    stride = 1 + reach // _MOST_STEPS
+    steps = reach // stride
+    dy, dx = (stride * grid.ravel() for grid in np.mgrid[: steps + 1, -steps : steps + 1])
     radius = np.hypot(dx, dy)
     kept = (radius <= reach + 0.3) & ((dy > 0) | (dx > 0))
     dx, dy, radius = dx[kept], dy[kept], radius[kept]

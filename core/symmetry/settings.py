@@ -47,6 +47,8 @@ class SymmetrySettings:
     def __post_init__(self) -> None:
         if self.wavelet not in WAVELETS:
             raise FaceloupeError(f"the wavelet must be one of {', '.join(WAVELETS)}, not {self.wavelet}")
+        if not isinstance(self.level, int):
+            raise FaceloupeError("the level must be a whole number")
         for name, (least, greatest) in RANGES.items():
             if not least <= getattr(self, name) <= greatest:
                 raise FaceloupeError(f"the {name.replace('_', ' ')} must be from {least} to {greatest}")
