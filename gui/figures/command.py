@@ -41,8 +41,8 @@ def command(
     theme: Theme = Theme.DARK,
     face: Annotated[int, typer.Option(min=1, help="Which face, counting from the largest.")] = 1,
     turn: Annotated[float, typer.Option(min=-180, max=180, help="Turn the input first, in degrees.")] = 0.0,
-    method: Method = Method.AUTO,
-    strategy: Strategy = Strategy.WEIGHTED,
+    method: Annotated[Method | None, typer.Option(help="auto unless given, or symmetry with --paper.")] = None,
+    strategy: Strategy = Settings.strategy,
     paper: Annotated[bool, typer.Option("--paper", help="Use the first paper's exact recipe.")] = False,
     model: Annotated[Path | None, typer.Option(help="A model other than the default.")] = None,
 ) -> None:
@@ -52,7 +52,7 @@ def command(
     _start_qt(theme)
     from gui.figures.rendering import Request, render
 
-    settings = Settings(method, strategy)
+    settings = Settings(method or (Method.SYMMETRY if paper else Method.AUTO), strategy)
     settings = replace(settings, symmetry=PAPER) if paper else settings
     render(Request(image, output, layers or [], sheet, close, legend, width, face, turn, settings, model))
 

@@ -10,15 +10,17 @@ from gui.layers.study import Look, Study
 
 
 class Choice(QObject):
-    """`study` is what the legends and thumbnails are of."""
+    """`study` is what the legends are of. `overview` is the latest study that has its thumbnails, which come later."""
 
     changed = Signal()
     studied = Signal()
+    overviewed = Signal()
     picked = Signal(str)  # a stage, by a click on its thumbnail or by key
 
     def __init__(self, parent: QObject, on: Iterable[str] = ()) -> None:
         super().__init__(parent)
         self.study: Study | None = None
+        self.overview: Study | None = None
         self.looks = dict.fromkeys(LAYERS, Look())
         self.on = [name for name in on if name in LAYERS]  # the latest last
 
@@ -31,6 +33,13 @@ class Choice(QObject):
         if study is not self.study:
             self.study = study
             self.studied.emit()
+        if study is None or study.thumbnails is not None:
+            self.set_overview(study)
+
+    def set_overview(self, study: Study | None) -> None:
+        if study is not self.overview:
+            self.overview = study
+            self.overviewed.emit()
 
     def switch(self, name: str, on: bool) -> None:
         """Turn one layer on or off, leaving the others."""

@@ -79,3 +79,4 @@ class LabelLayers(QObject):
     def _compose(self) -> None:
         self._overlay = self.choice.study.overlay(self.choice.shown) if self.choice.study else Overlay()
         self._canvas.update()
+        self._canvas.hover_again()

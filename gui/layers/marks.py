@@ -5,6 +5,7 @@ Line widths, dots and words keep their size on screen. Marks hold no widgets, so
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -15,6 +16,10 @@ from core import geometry
 from gui.canvas.picture import to_qimage
 from gui.layers.colours import NIGHT, WHITE, Scale
 
+_CLOUD_SIDE = 512  # pixels
+_MOST_RIMMED = 2  # layers
+_MOST_BOLD = 4
+
 
 @dataclass(frozen=True)
 class Lens:
@@ -23,6 +28,7 @@ class Lens:
     to_screen: QTransform
     weight: float = 1.0
     words: bool = True
+    layers: int = 1  # painted together; the more there are, the lighter and quicker their lines
 
 
 def to_qtransform(transform: np.ndarray) -> QTransform:
@@ -99,6 +105,11 @@ def cell_at(to_image: np.ndarray, shape: tuple[int, ...], point: np.ndarray) -> 
     return (int(y), int(x)) if 0 <= y < shape[-2] and 0 <= x < shape[-1] else None
 
 
+@cache
+def _fading(colour: str) -> list[int]:
+    return [alpha << 24 | int(colour[1:], 16) for alpha in range(256)]
+
+
 class Raster:
     """A coloured map. Its pixel p is centred on the image point `to_image`·p."""
 
@@ -131,11 +142,24 @@ class Raster:
         return cls.of(scale.colours(values), alpha, to_image, smooth=smooth)
 
     @classmethod
-    def mask(cls, mask: np.ndarray, colour: str, to_image: np.ndarray, *, alpha: float = 0.85) -> "Raster":
+    def mask(
+        cls, mask: np.ndarray, colour: str, to_image: np.ndarray, *, alpha: float, smooth: bool = False
+    ) -> "Raster":
         """One colour wherever `mask` is true, or as strongly as it says from 0 to 1."""
-        colours = np.empty((*mask.shape, 3), np.uint8)
-        colours[:] = tuple(bytes.fromhex(colour[1:]))
-        return cls.of(colours, mask * np.float32(alpha), to_image)
+        image = QImage(mask.shape[1], mask.shape[0], QImage.Format.Format_Indexed8)
+        image.setColorTable(_fading(colour))
+        rows = np.frombuffer(image.bits(), np.uint8).reshape(len(mask), -1)
+        rows[:, : mask.shape[1]] = mask * np.float32(255 * alpha)
+        return cls(image, to_image, smooth=smooth)
+
+    @classmethod
+    def cloud(cls, mask: np.ndarray, colour: str, to_image: np.ndarray) -> "Raster":
+        """A round dot in each cell where `mask` is true."""
+        fine = min(max(_CLOUD_SIDE // max(mask.shape), 1), 9)
+        offsets = np.indices((fine, fine), np.float32) - (fine - 1) / 2
+        dot = (0.3 * fine + 0.5 - np.hypot(*offsets)).clip(0, 1)
+        to_cells = geometry.magnify(1 / fine, 1 / fine)
+        return cls.mask(np.kron(mask, dot), colour, geometry.compose(to_image, to_cells), alpha=0.8, smooth=True)
 
     def paint(self, painter: QPainter, lens: Lens) -> None:
         """Draw the map."""
@@ -153,7 +177,7 @@ class Raster:
 class Lines:
     """Open or closed runs of points, each (n, 2). A run with a NaN is left out.
 
-    A `width` of 1 or less is for crowds: such lines have no dark rim, and Qt draws them many times faster.
+    A `width` below 1 is for crowds: such lines stay hairlines at any weight, which Qt draws many times faster.
     """
 
     def __init__(
@@ -179,13 +203,15 @@ class Lines:
     def paint(self, painter: QPainter, lens: Lens) -> None:
         """Draw the lines."""
         path, width = lens.to_screen.map(self._path), self._width * lens.weight
+        if self._width < 1 or lens.layers > _MOST_BOLD:
+            width = min(width, 1)
         pen = QPen(self._colour, width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
         pen.setCosmetic(width <= 1)
         if self._fill:
             painter.fillPath(path, self._fill)
         if self._dashed:
             pen.setDashPattern([4, 4])
-        elif self._width > 1:
+        elif self._width > 1 and lens.layers <= _MOST_RIMMED and lens.weight >= 1:
             painter.strokePath(path, QPen(tint(NIGHT, 0.4 * self._colour.alphaF()), width + 2 * lens.weight))
         painter.strokePath(path, pen)
 

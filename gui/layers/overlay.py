@@ -1,7 +1,7 @@
 """Several layers as one thing to paint, fast enough to pan and zoom with all of them on."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -21,12 +21,13 @@ class Overlay:
 
     def __init__(self, drawings: Sequence[tuple[Drawing, float]] = ()) -> None:
         self.drawings = drawings
+        self._marks = _in_order(drawings)
 
     def paint(self, painter: QPainter, lens: Lens) -> None:
         """Draw on a painter that is in screen coordinates."""
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        _paint(painter, self._marks, lens)
+        _paint(painter, self._marks, replace(lens, layers=len(self.drawings)))
         painter.restore()
 
     def paint_on_canvas(self, painter: QPainter, zoom: float) -> None:
@@ -42,14 +43,14 @@ class Overlay:
         values = (drawing.probe(np.array([x, y])) for drawing, _ in self.drawings if np.isfinite(x + y))
         return "  ·  ".join(filter(None, values))
 
-    @cached_property
-    def _marks(self) -> list[tuple[Mark, float]]:
-        every = [(mark, opacity) for drawing, opacity in self.drawings for mark in drawing.marks if opacity > 0]
-        shades = [each for each in every if isinstance(each[0], Shade)]
-        maps = [each for each in every if isinstance(each[0], Raster)]
-        if sum(any(isinstance(m, Raster) for m in drawing.marks) for drawing, _ in self.drawings) > _MOST_SEPARATE:
-            maps = maps and [(_merged(maps), 1.0)]
-        return shades[:1] + maps + [each for each in every if not isinstance(each[0], Shade | Raster)]
+
+def _in_order(drawings: Sequence[tuple[Drawing, float]]) -> list[tuple[Mark, float]]:
+    every = [(mark, opacity) for drawing, opacity in drawings for mark in drawing.marks if opacity > 0]
+    shades = [each for each in every if isinstance(each[0], Shade)]
+    maps = [each for each in every if isinstance(each[0], Raster)]
+    if maps and sum(any(isinstance(mark, Raster) for mark in each.marks) for each, _ in drawings) > _MOST_SEPARATE:
+        maps = [(_merged(maps), 1.0)]
+    return shades[:1] + maps + [each for each in every if not isinstance(each[0], Shade | Raster)]
 
 
 def _paint(painter: QPainter, marks: Sequence[tuple[Mark, float]], lens: Lens) -> None:

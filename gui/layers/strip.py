@@ -32,10 +32,9 @@ class StageCard(QAbstractButton):
         self.clicked.connect(self._pick)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        study, on = self._choice.study, self._name in self._choice.on
-        # Only what the worker has prepared is shown, so that painting never computes.
-        thumbnail = study.thumbnails.get(self._name) if study else None
-        drawing = study.drawing(self._name) if study and thumbnail else None
+        study, on = self._choice.overview, self._name in self._choice.on
+        drawing = study.drawing(self._name) if study else None
+        thumbnail = study.thumbnails.get(self._name) if study and study.thumbnails else None
         ground = theme.colour("selected" if on else "raised" if self.underMouse() or self.hasFocus() else "panel")
         picture = QRectF(_PADDING, _PADDING, *THUMBNAIL)
         with QPainter(self) as painter:
@@ -55,7 +54,7 @@ class StageCard(QAbstractButton):
                 sign, inks = ("✕", (NIGHT, CORAL)) if verdict.wrong else ("✓", (MINT,))
                 corner = picture.topRight() + QPointF(-2, 2)
                 paint_tag(painter, corner, (1, 0), f"{sign} {verdict.figure}", 9, *map(QColor, inks))
-            summary = drawing.summary if drawing else "not run" if study and study.thumbnails else ""
+            summary = drawing.summary if drawing else "not run" if study else ""
             self._write(painter, 0, self.text(), font(11, QFont.Weight.DemiBold), "text" if drawing else "disabled")
             self._write(painter, 1, summary, font(11), "muted" if drawing else "disabled")
 
@@ -97,7 +96,7 @@ class StageStrip(QScrollArea):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedHeight(layout.sizeHint().height() + 10)
         choice.changed.connect(self._redraw)
-        choice.studied.connect(self._describe)
+        choice.overviewed.connect(self._describe)
 
     def reveal(self, name: str) -> None:
         """Scroll to a stage, with its neighbours in view."""
@@ -108,8 +107,7 @@ class StageStrip(QScrollArea):
         self.horizontalScrollBar().setValue(self.horizontalScrollBar().value() - turn.x() - turn.y())
 
     def _describe(self) -> None:
-        study = self._choice.study
-        if study and study.thumbnails:
+        if study := self._choice.overview:
             for name, card in self.cards.items():
                 drawing = study.drawing(name)
                 lines = [f"{title}: {value}" for title, value in drawing.figures] if drawing else [study.absence(name)]

@@ -29,8 +29,9 @@ class Study:
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
-        self.thumbnails: dict[str, QImage] = {}
+        self.thumbnails: dict[str, QImage] | None = None  # until every stage has been drawn
         self._drawings: dict[tuple[str, str], Drawing | None] = {}
+        self._last_overlay: tuple[Mapping[str, Look], Overlay] = {}, Overlay()
 
     def drawing(self, name: str, variant: str = "") -> Drawing | None:
         """A layer's drawing; None if its stage did not run."""
@@ -45,16 +46,22 @@ class Study:
 
     def overlay(self, looks: Mapping[str, Look]) -> Overlay:
         """These layers together."""
-        return Overlay([(drawing, looks[name].opacity) for name, drawing in self.stages(looks).items()])
+        last, overlay = self._last_overlay
+        if looks != last:
+            overlay = Overlay([(drawing, looks[name].opacity) for name, drawing in self.stages(looks).items()])
+            self._last_overlay = dict(looks), overlay
+        return overlay
 
     def make_thumbnails(self, ratio: float) -> None:
         """Fill `thumbnails`, for a screen of this pixel ratio."""
+        thumbnails = {}
         for name, drawing in self.stages().items():
             image, overlays = blank(*THUMBNAIL, ratio), [(Overlay([(drawing, 1.0)]), 1.0)]
             with QPainter(image) as painter:
                 area, picture = QRectF(0, 0, *THUMBNAIL), self.subject.picture
                 paint_scene(painter, area, picture, drawing.shot.filling(*THUMBNAIL), overlays, weight=0.5, words=False)
-            self.thumbnails[name] = image
+            thumbnails[name] = image
+        self.thumbnails = thumbnails
 
     def absence(self, name: str) -> str:
         """Why a layer has no drawing."""

@@ -12,6 +12,7 @@ from core.settings import Settings
 from gui.canvas.picture import Picture
 from gui.figures.walkthrough import Slide, Stage
 from gui.layers.experiment import Experiment
+from gui.layers.overlay import Overlay
 from gui.layers.stages import LAYERS
 from gui.layers.study import Look, Study
 from gui.present.source import Source
@@ -20,7 +21,7 @@ from gui.workers import Worker, describe
 if TYPE_CHECKING:
     from core.model import Model
 
-_TOGETHER = {"edges": Look(0.35), "pca": Look(), "radial": Look(), "windows": Look(), "landmarks": Look()}
+_TOGETHER = {"pca": Look(0.6), "candidates": Look(0.8), "windows": Look(), "landmarks": Look()}
 _CHOICES = ("", *LAYERS)  # the first is several layers together
 _CAPTION_SECONDS = 0.25  # Numbers that changed with every frame could not be read.
 
@@ -88,7 +89,7 @@ class Live(QObject):
 
         def work() -> Study:
             study = Experiment(Picture(self.source.read()), self._model, self._settings).run()
-            study.stages(looks)
+            study.overlay(looks)
             return study
 
         self._worker.request(work, self._take, lambda error: self.failed.emit(describe(error)))
@@ -111,7 +112,7 @@ class Live(QObject):
             layer = LAYERS.get(self.layer)
             story = layer.story if layer else "The whole pipeline runs on every frame. Step on to see each stage alone."
             self._slide = Slide(
-                study.overlay({}),
+                Overlay(),
                 study.subject.whole,
                 f"LIVE  ·  {self.rate:.0f} FRAMES A SECOND" if self.rate else "LIVE",
                 layer.title if layer else "Every frame",

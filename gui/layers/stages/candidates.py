@@ -31,7 +31,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
         marks=[
             Shade(subject.picture.size, 0.45, boxes[kept]),
             Lines(squares(windows[:, :2], windows[:, 2]), CYAN, 0.7, closed=True, alpha=0.3),
-            Lines(boxes[refused], CORAL, 1, closed=True, alpha=0.8),
+            Lines(boxes[refused], CORAL, 0.9, closed=True, alpha=0.8),
             Lines(boxes[kept], MINT, 2.2, closed=True),
             Dots(found.shapes[kept].reshape(-1, 2), MINT, 1.8),
             *(Note(boxes[i, :2].mean(axis=0), f"{found.scores[i]:.2f}", MINT if len(kept) else CORAL) for i in noted),

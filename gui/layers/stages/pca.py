@@ -32,7 +32,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     return Drawing(
         marks=[
             Shade(subject.picture.size, 0.5),
-            Raster.mask(pose.members, CYAN, pose.to_image, alpha=0.33),
+            Raster.cloud(pose.members, CYAN, pose.to_image),
             Lines([] if pose.outline is None else [pose.outline], CYAN, 1, closed=True, alpha=0.7),
             Lines([np.array([centre, centre - (0, long)])], WHITE, 1, dashed=True, alpha=0.8),
             Lines([ellipse(centre, long * down, short * across)], WHITE, closed=True),
@@ -42,7 +42,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
             Note(centre - 0.72 * long * down, f"β = {degrees(pose.beta)}", AMBER),
         ],
         shot=working_shot(subject),
-        legend=[Key("Axes", AMBER), Key("Two deviations", WHITE, "ring"), Key("Points used", CYAN, "box")],
+        legend=[Key("Axes", AMBER), Key("Two deviations", WHITE, "ring"), Key("Points used", CYAN, "dot")],
         probe=probe,
         summary=f"β {degrees(pose.beta)}, k {pose.k:.2f}",
         figures=[

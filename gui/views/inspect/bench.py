@@ -8,13 +8,20 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from core.settings import Method, Settings
-from core.symmetry.settings import PAPER, SymmetrySettings
+from core.settings import Settings
+from core.symmetry.settings import SymmetrySettings
 from gui.layers.choice import Choice
 from gui.layers.experiment import Experiment
 from gui.session import Session
 from gui.views.inspect.pane import Pane
-from gui.views.inspect.settings import DEFAULT_MODEL, FOLDER_MODEL, OTHER_MODEL, SettingsPanel, differences
+from gui.views.inspect.settings import (
+    DEFAULT_MODEL,
+    FOLDER_MODEL,
+    OTHER_MODEL,
+    SettingsPanel,
+    as_in_the_paper,
+    differences,
+)
 from gui.views.inspect.turning import TurningPanel
 from gui.workers import Worker, describe
 
@@ -37,7 +44,7 @@ class Bench(QObject):
         self.comparing = False
         self.panes[0].link(self.panes[1])
         self.turning = TurningPanel()
-        self.controls = SettingsPanel(self.turning)
+        self.controls = SettingsPanel()
         self.turning.changed.connect(self.run)
         self.controls.edited.connect(self.try_settings)
         self.controls.model_picked.connect(self._pick_model)
@@ -77,7 +84,7 @@ class Bench(QObject):
         first, second = self.panes
         self.comparing = comparing
         if comparing and second.settings is None and second.model is None and first.settings is None:
-            second.settings = replace(self._session.settings, method=Method.SYMMETRY, symmetry=PAPER)
+            second.settings = as_in_the_paper(self._session.settings)
         second.setVisible(comparing)
         second.set_picture(first.picture if comparing else None)
         second.clear()

@@ -63,7 +63,7 @@ class ErrorList(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def refresh(self) -> None:
-        stages = self._choice.study.stages() if self._choice.study else {}
+        stages = self._choice.overview.stages() if self._choice.overview else {}
         self.verdicts = {name: drawing.verdict for name, drawing in stages.items() if drawing.verdict}
         self.setFixedHeight(_ROW * len(self.verdicts))
         self.update()
@@ -101,6 +101,7 @@ class StageColumn(QWidget):
         self.setLayout(column(*parts, spacing=8))
         choice.changed.connect(self._refresh)
         choice.studied.connect(self._refresh)
+        choice.overviewed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:

@@ -14,7 +14,7 @@ from gui.layers.marks import font, polygon, tint
 if TYPE_CHECKING:
     from core.cascade.explain import ColumnPath
 
-_ROW = 21
+_ROW = 31
 _MARGIN = 16  # for the stages' numbers
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
@@ -26,7 +26,7 @@ def outcome(path: "ColumnPath", stage: int) -> tuple[str, str]:
         return "", "disabled"
     rejected = not path.accepted and met[-1] == len(path.scores) - 1
     score, threshold = number(path.scores[met[-1]], 1), number(path.column.thresholds[met[-1]], 1)
-    return f"{score} {'<' if rejected else '≥'} {threshold}", "danger" if rejected else "good"
+    return f"{score}\n{'<' if rejected else '≥'} {threshold}", "danger" if rejected else "good"
 
 
 class CascadeGrid(QWidget):
@@ -39,7 +39,6 @@ class CascadeGrid(QWidget):
         self.paths: tuple[ColumnPath, ...] = ()
         self.column = 0
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setToolTip("Each cell is the window's score against the threshold where it left that stage")
 
     def show_paths(self, paths: "tuple[ColumnPath, ...]", column: int) -> None:
         self.paths, self.column = paths, column
@@ -69,7 +68,7 @@ class CascadeGrid(QWidget):
                     painter.setBrush(tint(theme.colour(token), 0.2 if text else 0.13))
                     painter.drawRoundedRect(self.cell(column, row), 4, 4)
                     self._write(painter, self.cell(column, row), text, token)
-                verdict = ("accepted", "good") if path.accepted else ("rejected", "danger")
+                verdict = ("✓", "good") if path.accepted else ("✕", "danger")
                 self._write(painter, self.cell(column, rows - 1), *verdict, bold=True)
             for row in range(1, rows - 1):
                 self._write(painter, QRectF(0, row * _ROW + 1, _MARGIN - 2, _ROW), str(row), "muted")
@@ -80,10 +79,7 @@ class CascadeGrid(QWidget):
                 painter.drawRoundedRect(around.adjusted(-1.3, -1, 1.3, 1), 5, 5)
 
     def _write(self, painter: QPainter, area: QRectF, text: str, token: str, *, bold: bool = False) -> None:
-        for size in (11, 10, 9, 8):
-            painter.setFont(font(size, QFont.Weight.DemiBold if bold else QFont.Weight.Normal))
-            if painter.fontMetrics().horizontalAdvance(text) < area.width() - 2:
-                break
+        painter.setFont(font(13, QFont.Weight.DemiBold) if bold else font(10))
         painter.setPen(theme.colour(token))
         painter.drawText(area, _CENTRED, text)
 

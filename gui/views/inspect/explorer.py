@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from gui.views.inspect.survey import Survey
 
 _HINT = "Click any pixel of the image to follow the window that is centred on it through the cascade."
+_KEY = "Sub-classifiers run across and their stages down. A cell holds the score, over the threshold that decided."
 
 
 class FeatureRow(QWidget):
@@ -35,7 +36,7 @@ class FeatureRow(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._shown: tuple[Subject, Survey, int] | None = None
-        self.setFixedHeight(86)
+        self.setFixedHeight(80)
 
     def show_features(self, subject: Subject, survey: "Survey", column: int) -> None:
         self._shown = subject, survey, column
@@ -62,7 +63,7 @@ class FeatureRow(QWidget):
 
 
 class Explorer(QWidget):
-    """`drawing` is what the canvas should show of it."""
+    """The grid. The view puts `details` in its other column, and `drawing` on the canvas."""
 
     changed = Signal()
 
@@ -86,12 +87,14 @@ class Explorer(QWidget):
         self.grid.picked.connect(self._show)
         self.with_map.clicked.connect(lambda: self._show(self.grid.column))
         self._chart_title = label(role="heading")
-        self._results = QWidget()
+        self._results, self.details = QWidget(), QWidget()
         parts = self._chart_title, self.chart, label("STRONGEST HAAR FEATURES", "heading"), self.features, self.legend
-        self._results.setLayout(column(self.grid, *parts, spacing=8))
+        self._results.setLayout(column(*parts, spacing=8))
+        title = label("Cascade explorer", "title")
+        self.details.setLayout(column(title, self.verdict, self.remark, self._results, None, spacing=7))
         top = row(self.cascades, self.with_map, spacing=12)
         top.setStretch(0, 1)
-        self.setLayout(column(top, self.verdict, self.remark, self._results, None, spacing=7))
+        self.setLayout(column(top, self.grid, label(_KEY, "muted", wrap=True), None, spacing=10))
         self.clear()
 
     def clear(self) -> None:
@@ -99,6 +102,7 @@ class Explorer(QWidget):
         self._worker.cancel()
         self.point = self.survey = self.drawing = self._inputs = None
         self.verdict.hide()
+        self.grid.hide()
         self._results.hide()
         self.remark.setText(_HINT)
 
@@ -137,6 +141,7 @@ class Explorer(QWidget):
         outside = not survey.scanned and survey.title in SCHEME.titles
         self.remark.setText(remark + (". The pipeline does not search here." if outside else "."))
         self.verdict.show()
+        self.grid.show()
         self._results.show()
         self._show(furthest)
 

@@ -41,7 +41,7 @@ def draw_survey(subject: Subject, survey: "Survey", column: int, *, with_map: bo
     """For one of the sub-classifiers."""
     depth, window = survey.depth[column], window_outline(survey.to_image, survey.cell, survey.cascade.side)
     scale = depth_scale(len(survey.paths[column].column))
-    marks: list[Mark] = [Shade(subject.picture.size, 0.35, [] if with_map else [window])]
+    marks: list[Mark] = [Shade(subject.picture.size, 0.5, [] if with_map else [window])]
     if with_map:
         marks.append(Raster.heat(depth, scale, survey.to_image, floor=0.15, ceiling=0.95))
     marks += [mark for feature in strongest(survey, column)[::-1] for mark in feature_marks(*feature)]

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QPainter
 
 from core.settings import Settings
 from gui import theme
@@ -19,13 +19,15 @@ from gui.workers import Worker, describe
 if TYPE_CHECKING:
     from core.model import Model
 
+_OVERVIEW_MILLISECONDS = 120
+
 
 class Pane(Canvas):
     """`settings` and `model` are None while they are the folder's own."""
 
     finished = Signal()
+    overviewed = Signal(object)  # a Study whose thumbnails are ready
     failed = Signal(str)
-    moved_by_hand = Signal()  # panned or zoomed
 
     def __init__(self, choice: Choice) -> None:
         super().__init__()
@@ -39,6 +41,10 @@ class Pane(Canvas):
         self._choice = choice
         self._worker = Worker(self)
         self._waiting: Experiment | None = None
+        # The layers in sight are answered first. All the others, and their thumbnails, follow a moment later.
+        self._overviewer = Worker(self)
+        self._overview_due = QTimer(self, singleShot=True, interval=_OVERVIEW_MILLISECONDS)
+        self._overview_due.timeout.connect(self._make_overview)
 
     def run(self, folders: Experiment) -> None:
         """Run the folder's experiment with this pane's own settings and model."""
@@ -51,21 +57,13 @@ class Pane(Canvas):
     def clear(self) -> None:
         """Forget the run, as when the image changes."""
         self._worker.cancel()
+        self._overviewer.cancel()
         self._waiting = self.experiment = self.study = None
         self.show_overlay(Overlay())
 
     def show_overlay(self, overlay: Overlay) -> None:
         self.overlay = overlay
         self.update()
-
-    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
-        super().zoom_by(factor, about)
-        self.moved_by_hand.emit()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._panning:
-            self.moved_by_hand.emit()
-        super().mouseReleaseEvent(event)
 
     def paint(self, painter: QPainter) -> None:
         super().paint(painter)
@@ -79,21 +77,28 @@ class Pane(Canvas):
         if experiment is None:
             return
         previous = (self.experiment, self.study) if self.experiment and self.study else None
-        looks, ratio = self._choice.shown, self.devicePixelRatioF()
+        looks = self._choice.shown
 
         def work() -> Study:
             study = experiment.run(previous)
-            study.make_thumbnails(ratio)
-            study.stages(looks)
+            study.overlay(looks)
             return study
 
         self._worker.request(work, lambda study: self._take(experiment, study), self._fail)
 
     def _take(self, experiment: Experiment, study: Study) -> None:
         self.experiment, self.study = experiment, study
-        self.set_picture(study.subject.picture)
+        if self.picture is not study.subject.picture:
+            self.set_picture(study.subject.picture)
         self.finished.emit()
         self._start()
+        if not self._overview_due.isActive():
+            self._overview_due.start()
+
+    def _make_overview(self) -> None:
+        if study := self.study:
+            ratio = self.devicePixelRatioF()
+            self._overviewer.request(lambda: study.make_thumbnails(ratio), lambda _: self.overviewed.emit(study))
 
     def _fail(self, error: Exception) -> None:
         self.failed.emit(describe(error))

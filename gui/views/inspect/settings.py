@@ -20,8 +20,8 @@ _DIALS = {
     "edge_share": ("Edge share", 0.01, "{:.0%}", "γ, the share of gradients that count as edges"),
     "gaussian_factor": (
         "Gaussian factor",
-        0.01,
-        "{:.2f}",
+        0.005,
+        "{:.3f}",
         "σ of the radial transform's distance weight, in eye distances",
     ),
     "direction_factor": ("Direction factor", 0.1, "{:.1f}", "How exactly a pair of gradients must point apart"),
@@ -33,6 +33,11 @@ _OWN = {field.name for field in fields(Settings)}
 
 def _flat(settings: Settings) -> dict[str, Any]:
     return vars(settings) | vars(settings.symmetry)
+
+
+def as_in_the_paper(settings: Settings) -> Settings:
+    """The first paper's recipe alone, on the whole image."""
+    return replace(settings, method=Method.SYMMETRY, symmetry=PAPER)
 
 
 def differences(settings: Settings, other: Settings) -> list[str]:
@@ -58,7 +63,7 @@ class SettingsPanel(QWidget):
     edited = Signal(object)  # Settings, or None for the folder's own
     model_picked = Signal(str)
 
-    def __init__(self, input_panel: QWidget) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self._settings = Settings()
         self.dials = {name: self._dial(name) for name in _DIALS}
@@ -76,7 +81,7 @@ class SettingsPanel(QWidget):
         self.reset = button("Reset", lambda: self.edited.emit(None))
         self.reset.setToolTip("Go back to this folder's own settings")
         self.defaults = button("Defaults", lambda: self.edited.emit(Settings()))
-        self.paper = button("Paper's preset", lambda: self._edit("symmetry", PAPER))
+        self.paper = button("Paper's preset", lambda: self.edited.emit(as_in_the_paper(self._settings)))
         self.paper.setToolTip("The symmetry method exactly as the first paper gives it")
         self.apply = button("Apply to this folder", primary=True)
         self.apply.setToolTip("Predict with these settings from now on. Labels do not change.")
@@ -96,7 +101,7 @@ class SettingsPanel(QWidget):
             column(_heading("Cascade"), _named("Strategy", self.lists["strategy"]), self.dials["vote_radius"])
         )
         whole = _named("Method", self.lists["method"]), _named("Model", self.models)
-        self.setLayout(column(*whole, self._symmetry, self._cascade, _heading("Input"), input_panel, None))
+        self.setLayout(column(*whole, self._symmetry, self._cascade, None))
 
     def show_settings(self, settings: Settings, folders: Settings, model_name: str) -> None:
         """Set every control, without emitting anything."""
@@ -115,7 +120,7 @@ class SettingsPanel(QWidget):
         for control in (self.reset, self.apply):
             control.setEnabled(settings != folders)
         self.defaults.setEnabled(settings != Settings())
-        self.paper.setEnabled(settings.symmetry != PAPER)
+        self.paper.setEnabled(settings != as_in_the_paper(settings))
 
     def _edit(self, name: str, value: Any) -> None:
         if name not in _OWN:

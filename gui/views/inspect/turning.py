@@ -12,10 +12,11 @@ from gui import theme
 from gui.layers.layer import degrees, number
 from gui.layers.marks import font, tint
 from gui.views.inspect.dial import Dial
-from gui.widgets import button, column, row
+from gui.widgets import button, column, label
 
 _TURN = 60.0  # degrees each way
 _OCTAVES = 1.5  # each way
+_HINT = "Turn and scale the input, and watch the PCA follow. A perfect estimate would stay on the dashed line."
 
 
 class FollowPlot(QWidget):
@@ -26,8 +27,7 @@ class FollowPlot(QWidget):
         self._reach = reach
         self.samples: dict[float, float] = {}  # the latest last
         self.caption = ""
-        self.setFixedHeight(84)
-        self.setToolTip("The PCA's estimate against the slider. A perfect one would stay on the dashed line.")
+        self.setFixedHeight(124)
 
     def add(self, change: float, estimate: float, caption: str) -> None:
         self.samples.pop(change, None)
@@ -76,13 +76,16 @@ class TurningPanel(QWidget):
             dial.set_value(0)
             dial.moved.connect(self._move)
         self.restore.setEnabled(False)
-        self.setLayout(column(self.turn, self.octaves, row(self.axis_plot, self.scale_plot), self.restore))
+        parts = self.turn, self.axis_plot, self.octaves, self.scale_plot
+        self.setLayout(column(label(_HINT, "muted", wrap=True), *parts, self.restore, spacing=8))
 
     def record(self, turn: float, scale: float, pose: Pose | None) -> None:
         """Plot what the PCA made of an input."""
         if pose and pose.eye_distance > 0:
-            self.axis_plot.add(turn, math.degrees(pose.beta), f"β {degrees(pose.beta)}")
-            self.scale_plot.add(math.log2(scale), math.log2(pose.eye_distance), f"eyes {pose.eye_distance:.0f} px")
+            self.axis_plot.add(turn, math.degrees(pose.beta), f"Axis β {degrees(pose.beta)}")
+            self.scale_plot.add(
+                math.log2(scale), math.log2(pose.eye_distance), f"k {pose.k:.2f}: eyes {pose.eye_distance:.0f} px apart"
+            )
 
     def forget(self) -> None:
         """Empty the plots, as their points were of another face or other settings."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QScrollArea, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QScrollArea, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from gui import opening
 from gui.layers.choice import Choice
@@ -15,11 +15,12 @@ from gui.layers.overlay import Overlay
 from gui.layers.panel import LayersPanel
 from gui.layers.stages import LAYERS
 from gui.layers.strip import StageStrip
+from gui.layers.study import Study
 from gui.views.inspect import card
 from gui.views.inspect.bench import Bench
 from gui.views.inspect.explorer import Explorer
 from gui.views.inspect.pane import Pane
-from gui.widgets import ElidedLabel, EmptyState, column, frame, plain_tip, row, set_role
+from gui.widgets import ElidedLabel, EmptyState, column, frame, label, plain_tip, row, set_role
 
 if TYPE_CHECKING:
     from gui.window import Window
@@ -38,22 +39,24 @@ class InspectView(QWidget):
         self.stage, self.strip = card.StageColumn(self.choice), StageStrip(self.choice)
         self.layers, self.explorer = LayersPanel(self.choice), Explorer()
         self.place, self.diagnosis = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), ElidedLabel()
-        self.empty = EmptyState()
+        self.empty, self.face_count, self._faces = EmptyState(), label(), QWidget()
         self.tabs: dict[str, QToolButton] = {}
-        self._pages, self._body = QStackedWidget(), QStackedWidget()
-        self._following = True  # whether the view goes to each stage's shot; a pan or zoom of the person's ends it
+        self._pages, self._captions, self._body = QStackedWidget(), QStackedWidget(), QStackedWidget()
+        self._whole = False  # whether the person asked for the whole image, whatever the stage
+        self._arriving = True  # at a face that has not been framed yet
         self._picture = self._session.picture
         self._lay_out()
 
         session = self._session
         self.choice.picked.connect(self.show_stage)
         self.choice.changed.connect(self._draw)
+        self.choice.overviewed.connect(self._diagnose)
         self.explorer.changed.connect(self._draw)
         self.bench.changed.connect(self._take_study)
         for pane in self.bench.panes:
             pane.clicked.connect(partial(self._click, pane))
             pane.hovered.connect(partial(self._hover, pane))
-            pane.moved_by_hand.connect(self._stop_following)
+            pane.overviewed.connect(partial(self._take_overview, pane))
         session.folder_changed.connect(self.bench.start_afresh)
         session.selection_changed.connect(self._change_face)
         for signal in (session.folder_changed, session.picture_changed, session.faces_changed, session.model_changed):
@@ -67,6 +70,11 @@ class InspectView(QWidget):
     @property
     def exploring(self) -> bool:
         return self.tabs["Cascade"].isChecked()
+
+    @property
+    def _following(self) -> bool:
+        """Whether the view goes to each stage's shot. A pan or a zoom of the person's own ends that."""
+        return not self._whole and (self._arriving or self.bench.panes[0].framed)
 
     def show_stage(self, name: str) -> None:
         """Show one stage alone."""
@@ -90,7 +98,9 @@ class InspectView(QWidget):
 
     def show_tab(self, name: str) -> None:
         self.tabs[name].setChecked(True)
+        self.setFocus()
         self._pages.setCurrentIndex(list(self.tabs).index(name))
+        self._captions.setCurrentIndex(int(self.exploring))
         self._draw()
 
     def hide_overlays(self, hidden: bool) -> None:
@@ -98,15 +108,17 @@ class InspectView(QWidget):
 
     def fit(self) -> None:
         self.bench.active.fit()
-        self._stop_following()
+        self._whole = True
 
     def zoom_to_stage(self) -> None:
         """Frame what the stage works on, and go on doing so for each stage."""
         study = self.bench.panes[0].study
         drawing = study.drawing(self.choice.on[-1]) if study and self.choice.on else None
+        if self.exploring and self.explorer.drawing:
+            drawing = self.explorer.drawing
         if study:
             self.bench.panes[0].frame((drawing.shot if drawing else study.subject.whole).span, margin=0.03)
-        self._following = True
+        self._whole = False
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_session()
@@ -116,6 +128,7 @@ class InspectView(QWidget):
         settings = frame("", column(_scrolling(self.bench.controls), self.bench.controls.footer, spacing=0))
         for name, page in {
             "Settings": settings,
+            "Input": _scrolling(self.bench.turning),
             "Layers": _scrolling(self.layers),
             "Cascade": _scrolling(self.explorer),
         }.items():
@@ -132,15 +145,21 @@ class InspectView(QWidget):
             "panel", column(row(*self.tabs.values(), None, margins=(8, 8, 8, 0), spacing=2), self._pages, spacing=0)
         )
         right.setFixedWidth(_RIGHT_WIDTH + 24)
-        left = frame("panel", column(_scrolling(self.stage)))
+        for caption in (self.stage, self.explorer.details):
+            self._captions.addWidget(_scrolling(caption))
+        left = frame("panel", column(self._captions))
         left.setFixedWidth(card.WIDTH + 28)
         self.bench.panes[1].hide()
         self.figure = frame("", row(left, *self.bench.panes, spacing=1))  # what "Save the view" saves
         self._body.addWidget(frame("", column(row(self.figure, right, spacing=1), self.strip, spacing=1)))
         self._body.addWidget(self.empty)
         self.place.setFixedWidth(card.WIDTH - 46)
+        self.place.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         moves = row(commands.button("previous"), commands.button("next"), spacing=1)
-        bar = row(moves, self.place, self.diagnosis, commands.toolbar("Inspect"), margins=(8, 4, 8, 4), spacing=8)
+        self._faces.setLayout(row(commands.button("previous_face"), self.face_count, commands.button("next_face")))
+        bar = row(
+            moves, self.place, self.diagnosis, self._faces, commands.toolbar("Inspect"), margins=(8, 4, 8, 4), spacing=8
+        )
         bar.setStretch(2, 1)
         self.setLayout(column(frame("bar", bar), self._body, spacing=0))
 
@@ -151,15 +170,15 @@ class InspectView(QWidget):
             for pane in self.bench.panes:
                 pane.clear()
             self.choice.set_study(None)
-            self.diagnosis.clear()
             self._forget_face()
         if not self.isVisible():
             return
         for pane in self.bench.shown:
             if pane.study is None:
                 pane.set_picture(session.picture)
-        faces = f"  ·  face {session.face_index + 1} of {len(session.faces)}" if len(session.faces) > 1 else ""
-        self.place.setText((session.file or "") + faces)
+        self.place.setText(session.file or "")
+        self.face_count.setText(f"Face {session.face_index + 1} of {len(session.faces)}")
+        self._faces.setVisible(len(session.faces) > 1)
         if session.problem:
             self.empty.say("image-broken-variant", "This image cannot be read", session.problem)
         elif session.file is None:
@@ -180,7 +199,7 @@ class InspectView(QWidget):
         self._follow_session()
 
     def _forget_face(self) -> None:
-        self._following = True
+        self._arriving = True
         self.explorer.clear()
         self.bench.turning.forget()
 
@@ -188,13 +207,20 @@ class InspectView(QWidget):
         pane, before = self.bench.active, self.choice.study
         self.choice.set_study(pane.study)
         if pane.study and pane.experiment and pane.experiment.model:
-            self._say(*pane.study.diagnosis())
             if self.explorer.point is not None and pane.study is not before:
                 self.explorer.explore(pane.study.subject, pane.experiment.model, self.explorer.point)
-            # While the input is being turned or scaled the view holds still, or the change could not be seen.
-            if self._following and (before is None or not self.bench.turning.restore.isEnabled()):
+            # The view holds still while the input is turned or scaled, or the change could not be seen.
+            still = self.exploring or pane.experiment.turn or pane.experiment.scale != 1
+            if self._following and (self._arriving or not (still or self._shot_is_kept(before))):
                 self.zoom_to_stage()
+            self._arriving = False
         self._draw()
+
+    def _shot_is_kept(self, before: Study | None) -> bool:
+        """Whether the stage's shot is near enough what it was for the picture not to jump under a moving slider."""
+        name, study = next(reversed(self.choice.on), None), self.choice.study
+        old, new = (each.drawing(name) if each and name else None for each in (before, study))
+        return bool(old and new and np.abs(old.shot.span - new.shot.span).max() < 0.15 * old.shot.extent.max())
 
     def _say(self, text: str, tone: str) -> None:
         self.diagnosis.setText(text)
@@ -209,6 +235,7 @@ class InspectView(QWidget):
                 pane.show_overlay(Overlay([(self.explorer.drawing, 1.0)]))
             else:
                 pane.show_overlay(pane.study.overlay(self.choice.shown))
+            pane.hover_again()
 
     def _click(self, pane: Pane, x: float, y: float) -> None:
         if pane is not self.bench.active:
@@ -223,8 +250,12 @@ class InspectView(QWidget):
             parts = [f"{x:.1f}, {y:.1f}", f"grey {picture.grey[round(y), round(x)]}"]
         self._window.status.readout.setText("  ·  ".join(filter(None, [*parts, pane.overlay.values_at(x, y)])))
 
-    def _stop_following(self) -> None:
-        self._following = False
+    def _take_overview(self, pane: Pane, study: Study) -> None:
+        if pane is self.bench.active:
+            self.choice.set_overview(study)
+
+    def _diagnose(self) -> None:
+        self._say(*self.choice.overview.diagnosis() if self.choice.overview else ("", "muted"))
 
 
 def _scrolling(content: QWidget) -> QScrollArea:

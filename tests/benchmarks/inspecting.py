@@ -1,0 +1,108 @@
+"""Inspect's sliders and Present's live video, in a 1920 × 1080 window under Xvfb.
+
+    python -m tests.benchmarks.inspecting
+
+A slider's time runs from its move until the stages have run again and the window has painted them. The video claims
+240 frames a second, so that it plays as fast as its frames can be traced and painted. The processor time is that of
+all threads together. Panning and zooming with every layer on is in `tests.benchmarks.frames`.
+"""
+
+import shutil
+import time
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtWidgets import QApplication
+
+from core.folders import find_images
+from core.settings import Method
+from gui.present.screen import Screen
+from gui.present.source import Source
+from gui.workers import any_busy
+from tests.benchmarks.desktop import (
+    SCREEN,
+    photo,
+    print_table,
+    scratch_home,
+    screen,
+    wait_until,
+    window_on,
+    write_photo,
+)
+from tests.benchmarks.frames import PaintCounter
+from tests.data import SHARED
+from tests.gui.made_up import write_video
+
+MOVES = 12
+FRAMES = 150
+
+
+def clocks():
+    return np.array([time.perf_counter(), time.process_time()])
+
+
+def slide(view, dial, stage):
+    view.show_stage(stage)
+    pane, paints, times, start = view.bench.active, PaintCounter(), [], dial.slider.value()
+    pane.installEventFilter(paints)
+    for move in range(MOVES):
+        wait_until(lambda: not any_busy() and view.choice.overview is pane.study)
+        study, started = pane.study, clocks()
+        dial.slider.setValue(start + (1 + move // 2 % 2) * (1 - move % 2))
+        wait_until(lambda study=study: pane.study is not study)
+        QApplication.processEvents()
+        times.append(clocks() - started)
+    assert paints.count >= MOVES
+    wall, processor = 1000 * np.array(times).T
+    return f"{np.median(wall):.0f} ms", f"{wall.max():.0f} ms", f"{np.median(processor):.0f} ms"
+
+
+def sliders(folder, name, target):
+    with window_on(folder, SCREEN) as window:
+        window.show_view("Inspect")
+        bench = window.view.bench
+        wait_until(lambda: bench.active.study)
+        dials = bench.controls.dials
+        for title, dial, stage in (
+            ("Level", dials["level"], "magnitude"),
+            ("Edge share", dials["edge_share"], "edges"),
+            ("Gaussian factor", dials["gaussian_factor"], "radial"),
+            ("Vote radius", dials["vote_radius"], "votes"),
+            ("Turn", bench.turning.turn, "pca"),
+            ("Scale", bench.turning.octaves, "pca"),
+        ):
+            window.view.show_tab("Input" if stage == "pca" else "Settings")
+            yield f"{title}, {name}", *slide(window.view, dial, stage), target
+        bench.try_settings(replace(bench.settings, method=Method.SYMMETRY))
+        yield f"Edge share, symmetry method, {name}", *slide(window.view, dials["edge_share"], "edges"), target
+
+
+def video(folder, path):
+    with window_on(folder) as window:
+        present, paints = Screen(window), PaintCounter()
+        present.setGeometry(0, 0, *SCREEN)
+        present.show()
+        present.installEventFilter(paints)
+        present.go_live(Source(path))
+        wait_until(lambda: present.live.rate)
+        first, started = paints.count, clocks()
+        wait_until(lambda: paints.count >= first + FRAMES)
+        wall, processor = (clocks() - started) / FRAMES
+        present.close()
+    return "640 × 480 video with layers on", f"{1 / wall:.0f} a second", "", f"{1000 * processor:.0f} ms", "30 a second"
+
+
+def main():
+    london = SHARED / "data" / "london"
+    with scratch_home() as scratch, screen(scratch):
+        (scratch / "london").mkdir()
+        shutil.copy(london / find_images(london)[0], scratch / "london")
+        write_photo(scratch / "large" / "portrait.jpg", photo((4000, 3000)))
+        rows = [*sliders(scratch / "london", "London", "50 ms"), *sliders(scratch / "large", "12 MP", "150 ms")]
+        rows.append(video(scratch / "london", write_video(scratch / "video.avi", 60, (640, 480), rate=240)))
+        QApplication.instance().shutdown()  # before its screen goes
+    print_table(("Task", "Median", "Slowest", "Median processor time", "Target"), rows)
+
+
+if __name__ == "__main__":
+    main()
