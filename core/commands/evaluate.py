@@ -30,7 +30,13 @@ def command(
     """Measure a model against confirmed labels. Faces that it trained on are reported apart."""
     if report:
         check_destination(report, labels, model)
-    name = method.value.capitalize() if method is not Method.AUTO else model.name if model else "Default model"
+    name = (
+        method.value.capitalize()
+        if method is not Method.AUTO
+        else typer.format_filename(model.name)
+        if model
+        else "Default model"
+    )
     contender = Contender(name, load_model(model), Settings(method=method, strategy=strategy))
     with progress_bar() as progress:
         evaluation = evaluate(read_labels(labels), [contender], progress=progress, jobs=jobs)

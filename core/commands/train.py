@@ -60,7 +60,7 @@ def _train_anew(labels: LabelSet, backgrounds: Path | None, seed: int, output: P
 def _adapt(old: Model, labels: LabelSet, seed: int, output: Path, *, force: bool) -> None:
     with progress_bar() as progress:
         outcome = adapt_and_compare(old, labels, seed=seed, progress=progress)
-    if outcome.comparison:
+    if outcome.comparison and not outcome.unchanged:
         typer.echo(f"{table_text([('', 'Old', 'New'), *outcome.comparison.rows()])}\n\n{EXCESS_ERROR}\n")
     typer.echo(f"{outcome.verdict()} {outcome.caveat()}".strip())
     name = typer.format_filename(output)

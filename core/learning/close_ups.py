@@ -22,7 +22,7 @@ def close_up(root: Path, match: Match, side: int) -> np.ndarray:
     image = read_image(root / match.file)
     low, high = np.nanmin(match.truth, axis=0), np.nanmax(match.truth, axis=0)
     extent = max(float((high - low).max()), 12.0)
-    step = 2.2 * extent / side
+    step = 1.9 * extent / side
     to_image = geometry.similarity(scale=step, shift=tuple((low + high - step * (side - 1)) / 2))
     picture = warp(image, to_image, (side, side), border=cv2.BORDER_CONSTANT)
     if picture.ndim == 2:
@@ -33,7 +33,7 @@ def close_up(root: Path, match: Match, side: int) -> np.ndarray:
         predicted[:] = np.nan
     unit = side / 128
     for name, label, answer in zip(SCHEME.colours, truth, predicted, strict=True):
-        for colour, width in ((0, 0, 0), round(2.5 * unit)), (ImageColor.getrgb(name), max(1, round(unit))):
+        for colour, width in ((0, 0, 0), round(1.8 * unit)), (ImageColor.getrgb(name), max(1, round(unit))):
             _draw_point(picture, label, answer, colour, width, unit)
     return picture
 

@@ -46,7 +46,8 @@ class Comparison:
     def finding(self) -> str:
         """Such as "better on 40 held-out faces"."""
         old, new = self.old["excess_error"] or 0, self.new["excess_error"] or 0
-        outcome = "worse" if new > old else "better" if new < 0.98 * old else "no worse"
+        behind = "worse" if self.independent else "unproven"
+        outcome = behind if new > old else "better" if new < 0.98 * old else "no worse"
         return f"{outcome} on {counted(int(self.old['faces'] or 0), 'held-out face')}"
 
     def rows(self) -> list[tuple[str, str, str]]:

@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 DEFAULT = "default"  # stands for whichever model ships with the release that is running
 
 _MODELS, _INDEX = "models", "history.json"
+_NUMBERED = re.compile(r"^Model (\d{1,9})$")
 _changing = threading.Lock()
 
 
@@ -86,6 +87,16 @@ class ModelHistory:
             )
             return Index((DEFAULT_RECORD, *records))
 
+    def beside(self, model: Model | None) -> Index:
+        """The index for showing: `model`, if it has loaded, is the current one, and a history too new is empty."""
+        try:
+            index = self.salvage()
+        except NewerHistory:
+            return Index()
+        if model is None:
+            return index
+        return Index(index.records, model.identity if index.record(model.identity) else DEFAULT)
+
     def load(self, identity: str) -> Model:
         """The model of a record."""
         if identity == DEFAULT:
@@ -97,17 +108,14 @@ class ModelHistory:
         """Keep a model, without choosing it. One that is already kept keeps its record."""
         if model.identity == default_model().identity:
             return DEFAULT_RECORD
-        self.salvage()
+        with _changing:
+            self._write(self.salvage())  # A damaged index is mended before the new file could be swept into it.
         # The file comes first, so that the index never names a model that is not there.
         model.save(self._writable() / f"{model.identity}.npz")
         with _changing:
-            index = self.salvage()
-            numbers = [
-                int(found[1]) for record in index.records if (found := re.fullmatch(r"Model (\d+)", record.title))
-            ]
-            record = index.record(model.identity) or Record(
-                model.identity, f"Model {max(numbers, default=0) + 1}", summary
-            )
+            index = self.read()
+            number = max((int(digits) for each in index.records for digits in _NUMBERED.findall(each.title)), default=0)
+            record = index.record(model.identity) or Record(model.identity, f"Model {number + 1}", summary)
             self._write(Index(tuple(dict.fromkeys((*index.records, record))), index.current))
         return record
 

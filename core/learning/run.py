@@ -28,6 +28,7 @@ class Outcome:
     """A new model, which has learnt from every confirmed face, and the evidence on it."""
 
     model: Model
+    unchanged: bool  # it is the old model over again
     comparison: Comparison | None  # None if there was only one face, so that none could be held out
     counts: Counts
     problems: tuple[str, ...]  # a line for each image that was left out because it could not be read
@@ -35,7 +36,7 @@ class Outcome:
     @property
     def no_worse(self) -> bool:
         """Whether the model has earned its place."""
-        return self.comparison is not None and self.comparison.no_worse
+        return self.unchanged or (self.comparison is not None and self.comparison.no_worse)
 
     def finding(self) -> str:
         """How it fared, in a few words."""
@@ -43,10 +44,12 @@ class Outcome:
 
     def verdict(self) -> str:
         """One sentence."""
-        return f"The new model is {self.finding()}."
+        return "There was nothing new to learn." if self.unchanged else f"The new model is {self.finding()}."
 
     def caveat(self) -> str:
         """Why the test is weak, if it is."""
+        if self.unchanged:
+            return ""
         if self.comparison is None:
             return "With only one confirmed face, none could be held out. Confirm another for a test."
         if not self.comparison.independent:
@@ -66,7 +69,9 @@ def adapt_and_compare(old: Model, labels: LabelSet, *, seed: int = 0, progress: 
         tested += _test(old, new, fold, portion(trial, 0.75, 1))
     model = adapt(old, examples.labels, progress=_named(portion(progress, edges[-2], 1), "All faces"))
     comparison = compare(tested, independent=folds[0].independent) if folds else None
-    return Outcome(model, comparison, count_examples(examples.labels), examples.problems)
+    return Outcome(
+        model, model.identity == old.identity, comparison, count_examples(examples.labels), examples.problems
+    )
 
 
 def retrain_and_compare(
@@ -88,7 +93,9 @@ def retrain_and_compare(
     finishing = _named(portion(progress, 0.96, 1), "All faces")
     # Its further sub-classifiers would be taken for the first columns of the grid.
     model = adapt(new, examples.labels, progress=lambda step: finishing(replace(step, cell=None)))
-    return Outcome(model, comparison, count_examples(examples.labels), examples.problems + problems)
+    return Outcome(
+        model, model.identity == old.identity, comparison, count_examples(examples.labels), examples.problems + problems
+    )
 
 
 def _test(old: Model, new: Model, fold: Fold, progress: Reporter) -> list[Tested]:

@@ -43,7 +43,8 @@ def form_opinion(grey: np.ndarray, model: Model, face: Face) -> Opinion | None:
     if np.isfinite(face.points[:, 0]).sum() < 2:
         return None
     inside = ((face.points > -1) & (face.points < grey.shape[::-1])).all(axis=1)
-    swapped = mirrored_names(face.points[None])[0]
+    known = np.isfinite(face.points[:, 0])
+    swapped = mirrored_names(face.points[None])[0] & (known | known[SCHEME.mirror])
     readings = [np.zeros_like(swapped), swapped] if swapped.any() else [swapped]
     # Two eyes alone cannot show whether they are swapped or the face is upside down, so the model is asked both ways.
     return max((_read(grey, model, face, reading, not inside.any()) for reading in readings), key=_agreement)
@@ -55,7 +56,7 @@ def judge_label(opinion: Opinion | None, habit: np.ndarray) -> Fault:
         return Fault(0.5, "Impossible shape: only one point is placed")
     if opinion.outside:
         return Fault(1.0, "Impossible shape: the points are outside the image")
-    if opinion.swapped.any():
+    if opinion.swapped.any() and opinion.misfit <= _IMPOSSIBLE:
         pair = int(opinion.swapped.argmax())
         titles = f"{SCHEME.titles[pair]} and {SCHEME.titles[SCHEME.mirror[pair]]}".lower()
         return Fault(0.99, f"Swapped sides: {titles if opinion.swapped.sum() == 2 else 'left and right'}", pair)

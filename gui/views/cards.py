@@ -23,12 +23,12 @@ def scrolling(content: QWidget) -> QScrollArea:
 
 
 class FigureTable(QWidget):
-    """Rows of plain text: a name on the left and figures on the right."""
+    """Rows of plain text: a name on the left and figures on the right. With a `title`, the first is a header."""
 
-    def __init__(self, *, header: bool = True) -> None:
+    def __init__(self, title: str = "") -> None:
         super().__init__()
         self.rows: list[list[str]] = []
-        self._header = header
+        self._title = title
         self._cells: dict[tuple[int, int], QLabel] = {}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -40,11 +40,15 @@ class FigureTable(QWidget):
         """Replace the text. `roles` styles some cells, by (row, column)."""
         self.rows = [list(texts) for texts in rows]
         texts = {(down, across): text for down, line in enumerate(rows) for across, text in enumerate(line)}
+        styles = {(0, across): "muted" if across else "heading" for across in range(len(rows[0])) if self._title}
+        if self._title:
+            texts[0, 0] = self._title.upper()
         for place in texts.keys() - self._cells.keys():
             cell = self._cells[place] = label()
-            cell.setAlignment(Qt.AlignmentFlag.AlignRight if place[1] else Qt.AlignmentFlag.AlignLeft)
+            side = Qt.AlignmentFlag.AlignRight if place[1] else Qt.AlignmentFlag.AlignLeft
+            cell.setAlignment(side | Qt.AlignmentFlag.AlignVCenter)
             self._grid.addWidget(cell, *place)
         for place, cell in self._cells.items():
             cell.setText(texts.get(place, ""))
             cell.setVisible(place in texts)
-            set_role(cell, (roles or {}).get(place, "muted" if self._header and not place[0] else ""))
+            set_role(cell, (styles | (roles or {})).get(place, ""))

@@ -45,14 +45,14 @@ class Curves(pg.GraphicsLayoutWidget):
         chart = self.addPlot(*divmod(index, _ACROSS), enableMenu=False)
         chart.setMouseEnabled(False, False)
         chart.hideButtons()
-        chart.setRange(xRange=(0, 1.02 * CURVE_LIMITS[-1]), yRange=(0, 103), padding=0)
+        chart.setRange(xRange=np.array([-0.03, 1.08]) * CURVE_LIMITS[-1], yRange=(-7, 108), padding=0)
         chart.showGrid(x=True, y=True, alpha=0.6)
         chart.getAxis("bottom").setTicks([[(x, f"{x:g}") for x in np.linspace(0, CURVE_LIMITS[-1], 6)]])
         chart.getAxis("left").setTicks([[(y, f"{y}%") for y in range(0, 101, 25)]])
         font = self.font()
         font.setPixelSize(10)
         for name in ("left", "bottom"):
-            chart.getAxis(name).setStyle(tickFont=font, hideOverlappingLabels=False)
+            chart.getAxis(name).setStyle(tickFont=font)
             chart.getAxis(name).setZValue(-1000)  # The grid goes under the curves.
         chart.getAxis("left").setWidth(36)
         return chart
@@ -62,7 +62,8 @@ class Curves(pg.GraphicsLayoutWidget):
         for title, chart, lines in zip(CURVES, self._charts, self.lines, strict=True):
             chart.setTitle(title, color=theme.colour("text"), size="13px")
             for name in ("left", "bottom"):
-                chart.getAxis(name).setPen(theme.colour("hover"))
+                chart.getAxis(name).setPen(theme.colour("panel"))
+                chart.getAxis(name).setTickPen(theme.colour("hover"))
                 chart.getAxis(name).setTextPen(theme.colour("muted"))
             styles = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine
             for line, token, style in zip(lines, SIDE_COLOURS, styles, strict=True):

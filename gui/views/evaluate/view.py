@@ -8,7 +8,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QProgressBar, QStackedWidget, QWidget
 
-from core.errors import FaceloupeError
 from core.learning.close_ups import LEGEND
 from core.learning.evaluation import TRAINED_ON, UNSEEN, Evaluation, evaluate, is_truth
 from core.learning.history import DEFAULT, Index, ModelHistory
@@ -51,7 +50,12 @@ class EvaluateView(QWidget):
         self.progress = QProgressBar(maximum=1000)
         self.progress.setFixedWidth(120)
         self.banner, self.empty = Banner(), EmptyState()
-        self.curves, self.measures, self.landmarks, self.worst = Curves(), FigureTable(), FigureTable(), WorstFaces()
+        self.curves, self.measures, self.landmarks, self.worst = (
+            Curves(),
+            FigureTable("Measures"),
+            FigureTable("Landmarks"),
+            WorstFaces(),
+        )
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
         self._pages.addWidget(self._results())
@@ -86,11 +90,11 @@ class EvaluateView(QWidget):
             )
 
     def _results(self) -> QWidget:
-        figures = card("Measures", self.measures, label("LANDMARKS", "heading"), self.landmarks, None)
+        figures = frame("card", column(self.measures, self.landmarks, None, margins=(14, 12, 14, 12), spacing=14))
         figures.setToolTip(UNITS)
         figures.setMinimumWidth(330)
         charts = card("Share of faces within each error, in eye distances", self.curves)
-        self.curves.setMinimumSize(560, 280)
+        self.curves.setMinimumSize(480, 260)
         upper = row(charts, figures, spacing=10)
         upper.setStretch(0, 1)
         hint = label(f"{LEGEND} Click a face to open it.", "muted")
@@ -123,10 +127,7 @@ class EvaluateView(QWidget):
         if store is None or not self.isVisible():
             return
         history = ModelHistory(store.folder)
-        try:
-            self._offer_models(history.salvage())
-        except FaceloupeError:
-            self._offer_models(Index())
+        self._offer_models(history.beside(self._session.model))
         picks = [pick for picker in (self.first, self.second) if (pick := picker.pick(self._session.settings))]
         if len(picks) == 2 and picks[0].name == picks[1].name:
             picks = [replace(pick, name=f"{pick.name} ({letter})") for pick, letter in zip(picks, "AB", strict=True)]

@@ -14,10 +14,10 @@ from gui.widgets import plain_tip
 from gui.workers import KeyedWorker
 
 _COUNT = 40
-_SIDE = 104
-_CELL = QSize(_SIDE + 44, _SIDE + 30)
+_SIDE = 112
+_CELL = QSize(_SIDE + 32, _SIDE + 26)
 
-_Wish = tuple[int, Path, Match, int]  # the row, the folder, the face, and the side in device pixels
+_Wish = tuple[int, Path, Match]  # the row, the folder and the face
 
 
 class WorstFaces(QListWidget):
@@ -52,8 +52,7 @@ class WorstFaces(QListWidget):
             item = QListWidgetItem(QIcon(waiting), match.verdict(), self)
             item.setSizeHint(_CELL)
             item.setToolTip(plain_tip(f"{match.file}\n{match.verdict()}"))
-        side = round(_SIDE * self.devicePixelRatioF())
-        self._pictures.want([(index, root, match, side) for index, match in enumerate(self.matches)])
+        self._pictures.want([(index, root, match) for index, match in enumerate(self.matches)])
 
     def _show_picture(self, wish: _Wish, picture: QImage) -> None:
         icon = QIcon()
@@ -67,4 +66,4 @@ class WorstFaces(QListWidget):
 
 
 def _picture(wish: _Wish) -> QImage:
-    return to_qimage(close_up(*wish[1:]))
+    return to_qimage(close_up(*wish[1:], 3 * _SIDE))

@@ -1,6 +1,7 @@
 """The grid of sub-classifiers: a column for each horizontal one, and a row for each of its vertical stages."""
 
 import math
+import time
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -11,16 +12,19 @@ from core.cascade.locate import OWNERS
 from core.model import Model
 from core.progress import GridCell
 from core.scheme import SCHEME
+from core.wording import counted
 from gui import theme
 from gui.views.cards import card, scrolling
 from gui.widgets import column, label, row
 
 FINDER = "face"
 
-_GUTTER, _HEADER, _ROW, _GAP = 26, 22, 26, 3
-_NARROWEST, _WIDEST = 128, 190
+_GUTTER, _HEADER, _GAP = 26, 18, 2
+_LOWEST, _TALLEST = 16, 28
+_NARROWEST, _WIDEST = 120, 190
+_DWELL_SECONDS = 4  # Cascades train side by side, and the view should not flicker between them.
 _LIVE = "Each stage: features · detection rate · false-alarm rate, cumulative down its column."
-_STORED = "The model in use, with the number of features in each stage. Rates show while a column is trained."
+_STORED = "Each column takes the positives that those before it missed; each row is a stage. Rates show as they train."
 
 
 def _title(landmark: int) -> str:
@@ -47,7 +51,7 @@ class SubClassifierGrid(QWidget):
         super().__init__()
         self.cells: dict[str, dict[tuple[int, int], GridCell]] = {}  # by cascade, then (column, row)
         self.tabs: dict[str, QToolButton] = {}
-        self._following = True
+        self._stay_until = 0.0
         self._drawing, self._legend = _Drawing(), label(role="muted", wrap=True)
         self._area = scrolling(self._drawing)
         self._area.viewport().setAutoFillBackground(False)
@@ -59,14 +63,14 @@ class SubClassifierGrid(QWidget):
             tab.setProperty("role", "tab")
             tab.setCheckable(True)
             group.addButton(tab)
-        self.tabs[FINDER].setChecked(True)
+        self.tabs[SCHEME.names[OWNERS[0]]].setChecked(True)
         group.buttonClicked.connect(self._pick)
         tabs = row(*self.tabs.values(), spacing=2)
         self.setLayout(column(card("Sub-classifiers", self._area, self._legend, beside=tabs)))
 
     def reset(self, cells: list[GridCell]) -> None:
         """Start again from a finished model's stages, or from none."""
-        self.cells, self._following = {name: {} for name in self.tabs}, True
+        self.cells, self._stay_until = {name: {} for name in self.tabs}, 0.0
         for cell in cells:
             self.cells[cell.cascade][cell.column, cell.row] = cell
         self._legend.setText(_STORED if cells else _LIVE)
@@ -80,16 +84,16 @@ class SubClassifierGrid(QWidget):
             cells = self.cells[cell.cascade] = {place: old for place, old in cells.items() if place[0] != index}
         cells[index, cell.row] = cell
         self._legend.setText(_LIVE)
-        if self._following:
+        if time.monotonic() > self._stay_until:
             self.tabs[cell.cascade].setChecked(True)
-        self._show()
-        if self._following:
-            self._area.ensureVisible(
-                *self._drawing.place(index, cell.row).center().toPoint().toTuple(), _NARROWEST, _ROW
-            )
+        if self.tabs[cell.cascade].isChecked():
+            self._stay_until = max(self._stay_until, time.monotonic() + _DWELL_SECONDS)
+            self._show()
+            middle = self._drawing.place(index, cell.row).center().toPoint()
+            self._area.ensureVisible(middle.x(), middle.y(), _NARROWEST, _TALLEST)
 
     def _pick(self) -> None:
-        self._following = False
+        self._stay_until = math.inf
         self._show()
 
     def _show(self) -> None:
@@ -106,12 +110,13 @@ class _Drawing(QWidget):
         self._cells = cells
         self._columns, self._rows = (max((place[axis] + 1 for place in cells), default=0) for axis in (0, 1))
         rated = any(not math.isnan(cell.detection_rate) for cell in cells.values())
-        self.setMinimumSize(_GUTTER + self._columns * (_NARROWEST if rated else 60), _HEADER + self._rows * _ROW)
+        self.setMinimumSize(_GUTTER + self._columns * (_NARROWEST if rated else 84), _HEADER + self._rows * _LOWEST)
         self.update()
 
     def place(self, index: int, stage: int) -> QRectF:
         width = min(_WIDEST, (self.width() - _GUTTER) // max(1, self._columns))
-        return QRectF(_GUTTER + index * width, _HEADER + stage * _ROW, width - _GAP, _ROW - _GAP)
+        height = min(_TALLEST, (self.height() - _HEADER) // max(1, self._rows))
+        return QRectF(_GUTTER + index * width, _HEADER + stage * height, width - _GAP, height - _GAP)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         centred = Qt.AlignmentFlag.AlignCenter
@@ -124,19 +129,19 @@ class _Drawing(QWidget):
             font.setPixelSize(11)
             painter.setFont(font)
             for index in range(self._columns):
-                painter.drawText(self.place(index, -1).translated(0, _GAP), centred, f"C{index + 1}")
+                above = self.place(index, 0)
+                painter.drawText(QRectF(above.left(), 0, above.width(), _HEADER - _GAP), centred, f"C{index + 1}")
             for stage in range(self._rows):
-                painter.drawText(
-                    QRectF(0, self.place(0, stage).top(), _GUTTER - 6, _ROW - _GAP), centred, f"{stage + 1}"
-                )
+                beside = self.place(0, stage)
+                painter.drawText(QRectF(0, beside.top(), _GUTTER - 6, beside.height()), centred, f"{stage + 1}")
             for place, cell in self._cells.items():
-                fill, text = theme.colour("raised"), f"{cell.features:,}"
+                fill, text = theme.colour("raised"), counted(cell.features, "feature")
                 if not math.isnan(cell.detection_rate):
                     # Deeper as the false alarms fall, on a logarithmic scale.
                     fill = theme.colour("accent")
                     fill.setAlphaF(0.1 - 0.08 * math.log10(max(cell.false_alarm_rate, 1e-5)))
                     alarms = np.format_float_positional(100 * cell.false_alarm_rate, 2, fractional=False, trim="-")
-                    text += f" · {cell.detection_rate:.0%} · {alarms}%"
+                    text = f"{cell.features} · {cell.detection_rate:.0%} · {alarms}%"
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(fill)
                 painter.drawRoundedRect(self.place(*place), 4, 4)

@@ -16,7 +16,13 @@ from gui.widgets import button, column, label, plain_tip
 _PAPER = TrainingSettings()
 # A setting's title, meaning and range, and what it is multiplied by to be shown.
 _FIELDS = {
-    "positives": ("Positives", "Windows for each landmark, after rotation and scaling", 5_000, 500_000, 1),
+    "positives": (
+        "Positives",
+        "Windows for each landmark, after rotation and scaling; fewer if faces are few",
+        5_000,
+        500_000,
+        1,
+    ),
     "positives_per_column": ("For each column", "Positives drawn for each horizontal sub-classifier", 1_000, 50_000, 1),
     "detection_rate": ("Detection rate", "The share of its positives that a column must accept", 20, 99, 100),
     "columns": ("Columns", "Horizontal sub-classifiers; one makes an ordinary cascade", 1, 12, 1),
@@ -34,7 +40,7 @@ class Setup(QWidget):
         super().__init__()
         self.counts: Counts | None = None
         self._backgrounds: Path | None = None
-        self.faces, self.used, self.left_out = label(role="title"), FigureTable(header=False), FigureTable(header=False)
+        self.faces, self.used, self.left_out = label(role="title"), FigureTable(), FigureTable()
         self.adapt, self.from_scratch = QRadioButton("Adapt the model in use"), QRadioButton("Train from scratch")
         self.adapt.setChecked(True)
         self.fields = {name: _spin_box(name) for name in _FIELDS}

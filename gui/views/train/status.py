@@ -30,16 +30,16 @@ class Status(QWidget):
         self.title, self.text = label(role="title", wrap=True), label(role="muted", wrap=True)
         self.effect = label(wrap=True)
         self.bar, self.activity, self.time_left = QProgressBar(maximum=1000), ElidedLabel("muted"), label(role="muted")
-        self.table = FigureTable()
+        self.table = FigureTable("Held-out faces")
         self.table.setToolTip(f"<p>{EXCESS_ERROR}</p>")
         self.switch = button("", self._switch)
+        self.cancel = button("Cancel", training.cancel, icon="stop")
         self.label_more = button("Go to labelling", go_to_labelling)
         under_bar = row(self.activity, self.time_left)
         under_bar.setStretch(0, 1)
         self._progress = frame("", column(self.bar, under_bar, margins=(0, 6, 0, 0)))
-        words = column(
-            self.title, self.effect, self.text, self._progress, None, row(self.switch, self.label_more, None)
-        )
+        buttons = row(self.switch, self.label_more, self.cancel, None, margins=(0, 4, 0, 0))
+        words = column(self.title, self.effect, self.text, self._progress, None, buttons)
         parts = row(words, column(self.table, None), margins=(16, 14, 16, 14), spacing=28)
         parts.setStretch(0, 1)
         self.setLayout(column(frame("card", parts)))
@@ -49,9 +49,10 @@ class Status(QWidget):
     def refresh(self, obstacle: str, current: str) -> None:
         """`obstacle` says why training cannot start, and `current` is the identity of the model in use."""
         training = self._training
-        self._progress.setVisible(training.running)
-        for part in (self.table, self.switch, self.effect):
-            part.hide()
+        for part in (self._progress, self.cancel):
+            part.setVisible(training.running)
+        for outcome in (self.table, self.switch, self.effect):
+            outcome.hide()
         if training.running:
             assert training.folder
             self._say(f"Training on {training.folder.name}", "Labelling can go on. The next run takes in what you add.")
@@ -78,7 +79,7 @@ class Status(QWidget):
 
     def _show_result(self, result: Result, current: str) -> None:
         outcome, in_use = result.outcome, current == result.new.identity
-        if result.new == result.old:
+        if outcome.unchanged:
             self._say("Nothing new to learn", f"These labels give {result.old.title} again.")
             return
         notes = [outcome.caveat()]

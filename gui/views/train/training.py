@@ -53,6 +53,7 @@ class Training(QObject):
         self._started_at = 0.0
         self._runner, self._switcher, self._copier = Worker(self), Worker(self), Worker(self)
         session.folder_changed.connect(self._follow_folder)
+        session.model_changed.connect(self.changed)
 
     @property
     def running(self) -> bool:
@@ -64,23 +65,22 @@ class Training(QObject):
         return time.monotonic() - self._started_at
 
     def index(self) -> Index:
-        """The open folder's models. If its history cannot be used, the session has already said so."""
-        try:
-            return ModelHistory(self._session.folder).salvage() if self._session.folder else Index()
-        except FaceloupeError:
-            return Index()
+        """The open folder's models."""
+        session = self._session
+        return ModelHistory(session.folder).beside(session.model) if session.folder else Index()
 
     def start(self, scratch: Scratch | None = None) -> None:
         """Adapt the folder's model, or train from scratch, unless a run is under way."""
         store = self._session.store
         if store is None or self.running:
             return
-        history = ModelHistory(store.folder)
+        history, index = ModelHistory(store.folder), self.index()
+        before = index.record(index.current)
+        assert before
 
         def work(reporter: Reporter) -> Result:
-            labels, index = store.label_set(), history.salvage()
-            before, old = index.record(index.current), history.load(index.current)
-            assert before
+            history.salvage()  # One that cannot take the result should say so now.
+            labels, old = store.label_set(), history.load(before.identity)
             if scratch:
                 outcome = retrain_and_compare(old, labels, scratch.settings, scratch.backgrounds, progress=reporter)
             else:
@@ -136,7 +136,6 @@ class Training(QObject):
         def loaded(answer: tuple[Record, Model]) -> None:
             if self._adopt(history, *answer):
                 self._session.notify(f"{answer[0].title} now places the unconfirmed faces.")
-            self.changed.emit()
 
         self._switcher.request(load, loaded, self._complain)
 
@@ -154,7 +153,8 @@ class Training(QObject):
     def _finish(self, history: ModelHistory, result: Result) -> None:
         self.result = result
         # If the person chose another model meanwhile, the comparison says nothing about that one.
-        earned = result.outcome.no_worse and history.salvage().current == result.old.identity
+        index = self.index() if history.folder == self._session.folder else history.beside(None)
+        earned = result.outcome.no_worse and not result.outcome.unchanged and index.current == result.old.identity
         switched = earned and self._adopt(history, result.new, result.outcome.model)
         effect = "It is now in use." if switched else "The model in use is unchanged."
         self._session.notify(f"{result.outcome.verdict()} {effect}")

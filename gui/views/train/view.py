@@ -50,7 +50,6 @@ class TrainView(QWidget):
         self.status = Status(self.training, lambda: window.show_view("Label"))
         self.grid, self.windows = SubClassifierGrid(), SampleWindows()
         self.train = button("Train", lambda: self.training.start(self.setup.scratch()), primary=True, icon="play")
-        self.cancel = button("Cancel", self.training.cancel, icon="stop")
         self.share = label(role="strong")
         self.share.setContentsMargins(0, 0, 10, 0)
         window.status.addPermanentWidget(self.share)
@@ -63,7 +62,6 @@ class TrainView(QWidget):
 
         self._session.labels_changed.connect(self._outdate)
         self._session.folder_changed.connect(self._follow_folder)
-        self._session.model_changed.connect(self._show_model)
         self.setup.changed.connect(self._refresh)
         self.training.changed.connect(self._refresh)
         self.training.changed.connect(self._show_model)
@@ -80,9 +78,8 @@ class TrainView(QWidget):
         choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for part in (choices.viewport(), self.setup):
             part.setAutoFillBackground(False)
-        for part in (self.train, self.cancel):
-            part.setMinimumHeight(34)
-        left = frame("panel", column(choices, row(self.train, self.cancel, margins=(16, 0, 16, 14))))
+        self.train.setMinimumHeight(34)
+        left = frame("panel", column(choices, row(self.train, margins=(16, 0, 16, 14))))
         left.setFixedWidth(280)
         self.models.setFixedWidth(264)
         middle = column(self.status, self.grid, self.windows, spacing=10)
@@ -113,10 +110,8 @@ class TrainView(QWidget):
 
     def _refresh(self) -> None:
         running, obstacle, index = self.training.running, self.setup.obstacle(), self.training.index()
-        self.train.setEnabled(not obstacle)
+        self.train.setEnabled(not (obstacle or running))
         self.train.setToolTip(obstacle)
-        self.train.setVisible(not running)
-        self.cancel.setVisible(running)
         self.status.refresh(obstacle, index.current)
         self.models.show_index(index)
         if not running:
