@@ -76,7 +76,7 @@ ACTIONS = [
     _label("refit", "Predict the unmoved points again", "Label", "view.editor.refit", ("R",), "auto-fix", needs="face", toolbar="Face"),
     _label("swap", "Swap left and right", "Label", "view.editor.swap_sides", ("M",), "swap-horizontal", needs="face"),
     _tool("add_face", "Add a face by its eyes", "Label", "view.pointer.add_face", ("N",), "account-plus-outline", arguments=(True,), needs="picture", divided=True),
-    _tool("add_points", "Add a face point by point", "Label", "view.pointer.add_face", ("Shift+N",), "vector-polyline-plus", arguments=(False,), needs="picture"),
+    _label("add_points", "Add a face point by point", "Label", "view.pointer.add_face", ("Shift+N",), "vector-polyline-plus", arguments=(False,), needs="picture"),
     _tool("delete_face", "Delete the face", "Label", "view.editor.delete_face", ("Del", "Backspace"), "trash-can-outline", needs="face"),
     _label("cancel", "Cancel the gesture", "Label", "view.cancel", ("Esc",)),
     _tool("no_face", "No face", "Label", "view.editor.toggle_mark", ("X",), "account-off-outline", arguments=(Mark.NO_FACE,), needs="picture", divided=True),

@@ -16,6 +16,8 @@ from gui.views import VIEWS
 from gui.widgets import Banner, ask, column, frame, row
 from gui.workers import stop_workers
 
+FIRST_SIZE = QSize(1440, 900)
+
 
 class Window(QMainWindow):
     """Holds the session, the commands and one view at a time."""
@@ -36,7 +38,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.setWindowIcon(theme.icon("face-recognition", "accent"))
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.recall("geometry", "").encode())):
-            self.resize(QSize(1440, 900).boundedTo(self.screen().availableSize() * 0.94))
+            self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize()))
 
         session.may_discard = lambda message: ask(self, "Edits are not saved", message, "Discard the edits")
         session.predictor.enable(self.commands["prelabel"].isChecked())

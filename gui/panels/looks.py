@@ -28,7 +28,7 @@ def summary(session: Session, file: str) -> tuple[str, str, str]:
         return status.title, *STATUS_LOOKS[status]
     confidence = session.predictor.confidences.get(file)
     if confidence is None:
-        return "Not predicted yet", "", "muted"
+        return session.predictor.failures.get(file, "Not predicted yet"), "", "muted"
     return (
         f"{confidence:.0%} sure" if confidence else "No face found",
         "",

@@ -11,7 +11,7 @@ AHEAD = 8  # images decoded in the direction of travel
 
 
 class Position(QObject):
-    """The half of the session that knows nothing of labels."""
+    """The part of the session that knows nothing of labels."""
 
     order_changed = Signal()
     image_changed = Signal()

@@ -4,11 +4,13 @@ import hashlib
 import json
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from core.errors import FaceloupeError
@@ -27,7 +29,17 @@ if TYPE_CHECKING:
 
 BATCH_SECONDS = 0.25  # between reports, and between chances to start again from where the person now is
 
-Found = dict[str, list[Prediction] | str]  # a string says why the image could not be read
+Found = dict[str, list[Prediction] | Exception]
+
+
+def _attempt(read: Callable[[], np.ndarray], model: "Model", settings: Settings) -> list[Prediction] | Exception:
+    """One image that fails, as for want of memory, must not hold up the rest."""
+    from core import pipeline
+
+    try:
+        return pipeline.detect(read(), model, settings)
+    except Exception as error:
+        return error
 
 
 def _settings_from_json(values: dict[str, Any]) -> Settings:
@@ -47,6 +59,7 @@ class Predictor(QObject):
         self.settings = Settings()
         self.problem = ""  # why nothing can be predicted
         self.confidences: dict[str, float] = {}  # of each seen image's least sure face; 0 if none was found
+        self.failures: dict[str, str] = {}  # why the pipeline failed on an image that could be read
         self.finished = False
         self.enabled = True  # for the images that are not in view
         self._key = ""
@@ -140,16 +153,14 @@ class Predictor(QObject):
         if not (file and picture and picture.complete and model) or self.of(file) is not None:
             return
 
-        def work() -> Found:
-            from core import pipeline
-
-            return {file: pipeline.detect(picture.grey, model, settings)}
-
-        self._visible.request(work, self._take, self._give_up)
+        self._visible.request(
+            lambda: {file: _attempt(lambda: picture.grey, model, settings)}, self._take, self._give_up
+        )
 
     def _forget(self) -> None:
         for worker in (self._loader, self._visible, self._background):
             worker.cancel()
+        self.failures = {}
         self._key, self.confidences, self.finished, self._upcoming = "", {}, False, None
 
     def _give_up(self, error: Exception) -> None:
@@ -163,7 +174,7 @@ class Predictor(QObject):
         waiting = self._background.busy or self._loader.busy or session.pictures.paging
         if model is None or folder is None or self.finished or waiting:
             return
-        seen, unreadable = self.confidences, session.unreadable
+        seen, unreadable, failures = self.confidences, session.unreadable, self.failures
         whole_folder = self.enabled
         if self._upcoming is None:
             self._upcoming = iter(self._preferred)
@@ -173,18 +184,13 @@ class Predictor(QObject):
         upcoming = self._upcoming
 
         def work(reporter: Reporter) -> tuple[Found, bool]:
-            from core import pipeline
-
             found: Found = {}
             deadline = time.monotonic() + BATCH_SECONDS
             for file in upcoming:
-                if file in seen or file in unreadable or file in found:
+                if file in seen or file in unreadable or file in failures or file in found:
                     continue
                 reporter(Step(file, 0))
-                try:
-                    found[file] = pipeline.detect(read_grey(folder / file), model, settings)
-                except ImageError as error:
-                    found[file] = error.cause
+                found[file] = _attempt(partial(read_grey, folder / file), model, settings)
                 if time.monotonic() > deadline or session.pictures.paging:
                     return found, False
             return found, True
@@ -202,11 +208,15 @@ class Predictor(QObject):
     def _take(self, found: Found) -> None:
         session = self._session
         assert session.store
-        predicted = {file: faces for file, faces in found.items() if not isinstance(faces, str)}
+        predicted = {file: faces for file, faces in found.items() if not isinstance(faces, Exception)}
         session.store.predictions.put_many(self._key, predicted)
         for file, faces in found.items():
-            if isinstance(faces, str):
-                session.note_readable(file, faces)
+            if isinstance(faces, ImageError):
+                session.note_readable(file, faces.cause)
+            elif isinstance(faces, Exception):
+                self.failures[file] = describe(faces)
+                if file == session.file:
+                    session.faces_changed.emit()
             else:
                 self.confidences[file] = min((float(face.confidence) for face in faces), default=0.0)
         session.predictions_changed.emit(list(found))

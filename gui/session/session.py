@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from core.faces import Face, Prediction
+from core.faces import Face
 from core.labels.condition import Condition, StoreError
 from core.labels.entry import shown
 from core.labels.history import Edit
@@ -15,9 +15,9 @@ from core.labels.reconcile import Findings
 from core.labels.store import Store
 from core.settings import Settings
 from gui.session.listing import BY_NAME, Listing, Query
-from gui.session.position import Position
 from gui.session.predictor import Predictor
 from gui.session.queue import Queue
+from gui.session.selection import Selection
 from gui.session.tracer import Tracer
 from gui.session.watching import Watcher
 from gui.workers import Worker
@@ -27,12 +27,10 @@ if TYPE_CHECKING:
     from core.trace import Trace
 
 
-class Session(Position):
+class Session(Selection):
     """Views read its attributes, call its methods and follow its signals. They never talk to one another."""
 
     folder_changed = Signal()
-    faces_changed = Signal()  # of the current image, for any reason
-    selection_changed = Signal()
     labels_changed = Signal(object)  # a list of files
     predictions_changed = Signal(object)  # a list of files
     model_changed = Signal()  # or the settings
@@ -40,12 +38,8 @@ class Session(Position):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.store: Store | None = None
         self.opening: Path | None = None  # the folder that is being listed
         self.failure = ""  # why the last folder did not open
-        self.faces: tuple[Face, ...] = ()  # as shown: the person's, else the predictions
-        self.predictions: list[Prediction] | None = None  # for the current image; None until the model has looked
-        self.face_index = 0
         self.unreadable: dict[str, str] = {}  # the cause, for each image that has been found to be so
         self.may_discard: Callable[[str], bool] = lambda message: False  # asked before unsaved edits are lost
         self.watcher = Watcher(self)
@@ -67,17 +61,6 @@ class Session(Position):
         self.picture_changed.connect(self._follow_picture)
         self.predictions_changed.connect(self._follow_predictions)
         self.pictures.settled.connect(self._settle)
-
-    @property
-    def face(self) -> Face | None:
-        """The selected face."""
-        return self.faces[self.face_index] if self.faces else None
-
-    @property
-    def prediction(self) -> Prediction | None:
-        """The model's own record of the selected face, while any of its points is where the model put it."""
-        face = self.face
-        return next((found for found in self.predictions or () if face and (found.points == face.points).any()), None)
 
     @property
     def model(self) -> "Model | None":
@@ -134,14 +117,6 @@ class Session(Position):
             return self.faces
         entry = self.store.entry(file)
         return shown(entry, self.predictor.of(file) if entry.faces is None else None)
-
-    def select_face(self, index: int) -> None:
-        if index != self.face_index and 0 <= index < len(self.faces):
-            self.face_index = index
-            self.selection_changed.emit()
-
-    def step_face(self, by: int) -> None:
-        self.select_face((self.face_index + by) % max(1, len(self.faces)))
 
     def set_model(self, model: "Model") -> None:
         """Predict with another model from now on. People's labels stay as they are."""
@@ -234,14 +209,6 @@ class Session(Position):
         self._show_faces(finding.face if finding and face is None else face, quietly=True)
         for signal in (self.image_changed, self.picture_changed, self.faces_changed):
             signal.emit()
-
-    def _show_faces(self, selected: int | None, *, quietly: bool = False) -> None:
-        self.faces = shown(self.store.entry(self.file), self.predictions) if self.store and self.file else ()
-        if selected is None:
-            selected = next((index for index, face in enumerate(self.faces) if not face.confirmed), 0)
-        self.face_index = max(0, min(selected, len(self.faces) - 1))
-        if not quietly:
-            self.faces_changed.emit()
 
     def _follow_picture(self) -> None:
         if self.file and (self.picture or self.problem):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtTest import QTest
 
+from core import pipeline
 from core.images import write_image
 from core.labels.entry import Status
 from core.settings import Method
@@ -90,6 +91,19 @@ def test_new_settings_predict_again_and_never_change_a_label(window, open_window
     assert not np.array_equal(session.faces_of("face-004.png")[0].points, before)
     window.close()
     assert open_window(faces.root).session.settings.method is Method.CASCADE
+
+
+def test_an_image_on_which_the_model_fails_does_not_hold_up_the_rest(open_window, faces, monkeypatch):
+    def detect(grey, model, settings=None, real=pipeline.detect):
+        if len(grey) == 77:
+            raise MemoryError("too large")
+        return real(grey, model)
+
+    monkeypatch.setattr(pipeline, "detect", detect)
+    write_image(faces.root / "a.png", np.zeros((77, 77), np.uint8))
+    window = open_window(faces.root)
+    assert "too large" in window.view.hint.text.text()
+    assert len(window.session.predictor.confidences) == 6
 
 
 def test_with_pre_labelling_off_only_the_visible_image_is_predicted(open_window, faces, settle):

@@ -41,8 +41,8 @@ def hint(window: "Window", pointer: Pointer) -> tuple[str, str, list[Choice]]:
         by_hand.append(_choice(window, "no_face", f"No face · {key('no_face')}"))
         if status is Status.EDITED:
             return "No face is left in this image.", "warning", by_hand
-        if session.predictor.problem:
-            return f"Nothing can be predicted: {session.predictor.problem}", "danger", by_hand
+        if problem := session.predictor.failures.get(session.file, session.predictor.problem):
+            return f"Nothing can be predicted: {problem}", "danger", by_hand
         if session.predictions is None:
             return "Looking for faces…", "quiet", []
         return "No face was found in this image.", "warning", by_hand
