@@ -76,11 +76,16 @@ class Stage:
 
     def __init__(self, painter: QPainter, size: QSize) -> None:
         self._painter = painter
-        self.unit = unit = min(size.width() / 1600, size.height() / 900)
-        margin, caption = 48 * unit, 580 * unit
-        self.picture = QRectF(margin, margin, size.width() - caption - 3.4 * margin, size.height() - 2 * margin)
-        self.caption = QRectF(self.picture.right() + 1.2 * margin, margin, caption, self.picture.height())
+        self.unit, self.picture, self.caption = self.layout(size)
         painter.fillRect(QRectF(0, 0, size.width(), size.height()), theme.colour("window"))
+
+    @staticmethod
+    def layout(size: QSize) -> tuple[float, QRectF, QRectF]:
+        """The screen's pixels to one of a 1600 × 900 slide's, the picture's area and the caption's."""
+        unit = min(size.width() / 1600, size.height() / 900)
+        margin, caption = 48 * unit, 580 * unit
+        picture = QRectF(margin, margin, size.width() - caption - 3.4 * margin, size.height() - 2 * margin)
+        return unit, picture, QRectF(picture.right() + 1.2 * margin, margin, caption, picture.height())
 
     def show_picture(self, picture: Picture, shot: Shot, overlays: Sequence[tuple[Overlay, float]]) -> None:
         rounding = 18 * self.unit, theme.colour("window")

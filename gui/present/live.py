@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 
 from core.settings import Settings
@@ -29,7 +29,8 @@ _CAPTION_SECONDS = 0.25  # Numbers that changed with every frame could not be re
 class Live(QObject):
     """Takes the next frame as soon as it is due and the last has been traced."""
 
-    advanced = Signal()
+    advanced = Signal()  # the picture has changed
+    captioned = Signal()
     failed = Signal(str)
 
     def __init__(self, parent: QObject, source: Source, model: "Model | None", settings: Settings) -> None:
@@ -71,13 +72,14 @@ class Live(QObject):
         self._timer.stop()
         self._worker.request(self.source.close, lambda _: self.deleteLater())
 
-    def paint(self, painter: QPainter, size: QSize) -> None:
-        """Draw the latest frame as a slide."""
+    def paint(self, painter: QPainter, size: QSize, needed: QRect) -> None:
+        """Draw the part that is `needed` of the latest frame as a slide."""
         stage = Stage(painter, size)
         if self.study and self._slide:
             stage.show_picture(self.study.subject.picture, self._slide.shot, [(self._slide.overlay, 1.0)])
-            stage.show_caption(self._slide)
-            stage.show_progress(_CHOICES.index(self.layer), len(_CHOICES))
+            if stage.caption.intersects(QRectF(needed)):
+                stage.show_caption(self._slide)
+                stage.show_progress(_CHOICES.index(self.layer), len(_CHOICES))
 
     @property
     def _looks(self) -> dict[str, Look]:
@@ -121,6 +123,7 @@ class Live(QObject):
                 drawing.figures if drawing else (),
                 drawing.legend if drawing else (),
             )
+            self.captioned.emit()
         shot = drawing.shot if drawing and drawing.shot.angle else study.subject.whole
         self._slide = replace(self._slide, overlay=study.overlay(self._looks), shot=shot)
         self.advanced.emit()

@@ -17,6 +17,7 @@ from core.images import write_image
 from core.resources import SAMPLES
 from gui import theme
 from gui.figures.saving import current_experiment
+from gui.figures.walkthrough import Stage
 from gui.layers.marks import font
 from gui.present.live import Live
 from gui.present.show import Show
@@ -113,7 +114,8 @@ class Screen(QWidget):
         self.live = Live(self, source, self.slides.model, self.slides.settings) if source else None
         if self.live:
             self.slides.play(False)
-            self.live.advanced.connect(self.update)
+            self.live.advanced.connect(self._update_picture)
+            self.live.captioned.connect(self.update)
             self.live.failed.connect(self._lose_source)
         self._notice.hide()
         self._refresh()
@@ -173,7 +175,7 @@ class Screen(QWidget):
             if self.blanked:
                 painter.fillRect(self.rect(), Qt.GlobalColor.black)
             elif self.live and self.live.study:
-                self.live.paint(painter, self.size())
+                self.live.paint(painter, self.size(), event.rect())
             elif self.slides.walkthrough and not self.live:
                 self.slides.paint(painter, self.size())
             else:
@@ -216,6 +218,9 @@ class Screen(QWidget):
         self.buttons["Play or pause"].setIcon(theme.icon("pause" if running else "play"))
         self.buttons["Keep this frame"].setEnabled(self.live is not None)
         self.update()
+
+    def _update_picture(self) -> None:
+        self.update(Stage.layout(self.size())[1].toAlignedRect().adjusted(-1, -1, 1, 1))
 
     def _lose_source(self, message: str) -> None:
         self.go_live(None)

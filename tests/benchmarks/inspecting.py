@@ -12,6 +12,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from core.folders import find_images
@@ -41,6 +42,12 @@ def clocks():
     return np.array([time.perf_counter(), time.process_time()])
 
 
+def run_until(condition):
+    """Like `wait_until`, but asleep between events, so that waiting costs no processor time."""
+    while not condition():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+
 def slide(view, dial, stage):
     view.show_stage(stage)
     pane, paints, times, start = view.bench.active, PaintCounter(), [], dial.slider.value()
@@ -49,7 +56,7 @@ def slide(view, dial, stage):
         wait_until(lambda: not any_busy() and view.choice.overview is pane.study)
         study, started = pane.study, clocks()
         dial.slider.setValue(start + (1 + move // 2 % 2) * (1 - move % 2))
-        wait_until(lambda study=study: pane.study is not study)
+        run_until(lambda study=study: pane.study is not study)
         QApplication.processEvents()
         times.append(clocks() - started)
     assert paints.count >= MOVES
@@ -85,9 +92,10 @@ def video(folder, path):
         present.installEventFilter(paints)
         present.go_live(Source(path))
         wait_until(lambda: present.live.rate)
-        first, started = paints.count, clocks()
-        wait_until(lambda: paints.count >= first + FRAMES)
-        wall, processor = (clocks() - started) / FRAMES
+        frames, started = [], clocks()
+        present.live.advanced.connect(lambda: frames.append(paints.count))
+        run_until(lambda: len(frames) >= FRAMES)
+        wall, processor = (clocks() - started) / len(set(frames))  # Only frames that were painted count.
         present.close()
     return "640 × 480 video with layers on", f"{1 / wall:.0f} a second", "", f"{1000 * processor:.0f} ms", "30 a second"
 

@@ -167,9 +167,8 @@ class Bench(QObject):
         for letter, pane in zip("AB", self.panes, strict=True):
             phrases = differences(pane.settings or session.settings, session.settings)
             phrases += [f"model: {pane.model[0]}"] if pane.model else []
-            pane.tag = f"{letter}  ·  {', '.join(phrases) or 'as the folder has it'}" if self.comparing else ""
-            pane.active = pane is self.active
-            pane.update()
+            tag = f"{letter}  ·  {', '.join(phrases) or 'as the folder has it'}" if self.comparing else ""
+            pane.set_tag(tag, active=pane is self.active)
 
 
 def _load(path: Path | None) -> "Model":

@@ -101,7 +101,7 @@ class StageColumn(QWidget):
         self.setLayout(column(*parts, spacing=8))
         choice.changed.connect(self._refresh)
         choice.studied.connect(self._refresh)
-        choice.overviewed.connect(self._refresh)
+        choice.overviewed.connect(self._list_errors)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -116,6 +116,9 @@ class StageColumn(QWidget):
         if verdict:
             self.verdict.setText(f"{verdict.text}.")
             set_role(self.verdict, "danger" if verdict.wrong else "good")
+        self._list_errors()
+
+    def _list_errors(self) -> None:
         self.errors.refresh()
         for part in (self._rule, self._heading):
             part.setVisible(bool(self.errors.verdicts))

@@ -65,6 +65,11 @@ class Pane(Canvas):
         self.overlay = overlay
         self.update()
 
+    def set_tag(self, tag: str, *, active: bool) -> None:
+        if (tag, active) != (self.tag, self.active):
+            self.tag, self.active = tag, active
+            self.update()
+
     def paint(self, painter: QPainter) -> None:
         super().paint(painter)
         if self.tag:
