@@ -122,18 +122,21 @@ class Canvas(QWidget):
 
     def hover_again(self) -> None:
         """Say what is under the cursor, which has stayed still while the picture changed."""
-        if self.underMouse():
+        if self.underMouse() and not self._panning:
             self.hovered.emit(*self.under(QPointF(self.mapFromGlobal(QCursor.pos()))))
 
     def paint(self, painter: QPainter) -> None:
         """Draw what the widget shows, on it or on any other device."""
-        painter.fillRect(self.rect(), theme.colour("canvas"))
         if self.picture is None:
+            painter.fillRect(self.rect(), theme.colour("canvas"))
             return
         # Kept while the view is still, so that dragging a point costs only a copy.
         if self._backdrop is None or self._backdrop[1].devicePixelRatio() != self.devicePixelRatioF():
             self._backdrop = self._render(self.picture)
-        painter.drawImage(*self._backdrop)
+        corner, image = self._backdrop
+        if not QRectF(corner, image.deviceIndependentSize()).contains(QRectF(self.rect())):
+            painter.fillRect(self.rect(), theme.colour("canvas"))
+        painter.drawImage(corner, image)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         x, y = self.to_widget(np.zeros(2))
         for overlay in self.overlays:
@@ -173,7 +176,8 @@ class Canvas(QWidget):
                 self.setCursor(Qt.CursorShape.ClosedHandCursor)
                 self.look_at(self.centre - np.array([travel.x(), travel.y()]) / self.zoom, self.zoom)
                 self._press = event.position()
-        self.hovered.emit(*self.under(event.position()))
+        if not self._panning:  # The same image point stays under the cursor.
+            self.hovered.emit(*self.under(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, self._press = self._press, None
