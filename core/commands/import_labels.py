@@ -11,6 +11,7 @@ from core.errors import FaceloupeError
 from core.folders import find_images
 from core.formats.loading import load_for
 from core.formats.merging import ImportPlan, plan_import
+from core.garbage import collection_paused
 from core.labels.store import Store
 from core.progress import portion
 from core.wording import counted
@@ -29,7 +30,7 @@ def command(
 
     Your labels are kept wherever the file disagrees with them. A broken file adds nothing.
     """
-    with progress_bar() as progress:
+    with collection_paused(), progress_bar() as progress:
         files = find_images(folder)
         loaded = load_for(folder, files, labels, portion(progress, 0, 0.7))
         if not loaded.labels.images:

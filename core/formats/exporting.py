@@ -19,6 +19,7 @@ from core.formats.interface import Format
 from core.formats.output import Draft, Output, Tally, part_name
 from core.formats.publishing import check_replaceable, drafting, publish
 from core.formats.spreadsheet import check_output
+from core.garbage import collection_paused
 from core.labels.entry import Status
 from core.labels.store import Store
 from core.progress import Reporter, Step, silent
@@ -55,6 +56,7 @@ def left_out(store: Store, image_count: int, *, unconfirmed: bool) -> list[str]:
     return [f"Left out: {'; '.join(lines)}."] if lines else []
 
 
+@collection_paused()
 def export(
     labels: LabelSet,
     format: Format,

@@ -16,6 +16,7 @@ from core.formats.placing import NOT_FOUND, place
 from core.formats.reading import Reading
 from core.formats.registry import FORMATS
 from core.formats.source import LabelError, Source
+from core.garbage import collection_paused
 from core.labels.reading import open_for_reading
 from core.progress import Reporter, Step, portion, silent
 
@@ -34,6 +35,7 @@ class Loaded:
     notes: tuple[str, ...]
 
 
+@collection_paused()
 def read_labels(path: Path) -> LabelSet:
     """The labels in a file of any format, a folder of such files, or a folder labelled in the window.
 
@@ -54,6 +56,7 @@ def read_labels(path: Path) -> LabelSet:
     return labels
 
 
+@collection_paused()
 def load_for(folder: Path, files: Sequence[str], path: Path, progress: Reporter = silent) -> Loaded:
     """The labels at `path`, for `files`, which are the images of `folder`."""
     # A folder's own store is what is being imported into; the label files in it are what is meant.
@@ -137,16 +140,20 @@ def _read_folder(folder: Path, progress: Reporter) -> tuple[Format, Reading]:
 def _read_files(folder: Path, files: list[str]) -> dict[str, tuple[Reading, list[str]]]:
     """By format, the files that are in it. Those of a format with a file per image are read too."""
     found: dict[str, tuple[Reading, list[str]]] = {}
+    likely: list[Format] = []  # A folder's files are mostly alike.
     for file in files:
-        source = Source(f"{folder}/{file}", file)
+        source, suffix = Source(f"{folder}/{file}", file), file[file.rindex(".") :].lower()
         with _explaining(source):
-            if format := _recognise(source, _BY_SUFFIX[file[file.rindex(".") :].lower()]):
+            if format := _recognise(
+                source, [*(kind for kind in likely if suffix in kind.suffixes), *_BY_SUFFIX[suffix]]
+            ):
                 if format.name not in found:
                     found[format.name] = Reading(folder if format.per_image else (folder / file).parent), []
                 reading, read = found[format.name]
                 read.append(file)
                 if format.per_image:
                     format.read(source, reading)
+                    likely = [format]
     return found
 
 

@@ -105,8 +105,8 @@ def renaming_into(folder: Path, index: ImageIndex, root: Path, names: Sequence[s
     """
     sample = _sample(names)
 
-    def hits(rename: Renaming, among: Sequence[str] = sample) -> int:
-        return sum(bool(index.candidates(rename(name))) for name in among)
+    def hits(rename: Renaming) -> int:
+        return sum(bool(index.candidates(rename(name))) for name in sample)
 
     def shows_the_same(rename: Renaming) -> bool:
         """False if the file's own images are at hand and are other pictures than those that it would label."""
@@ -117,12 +117,13 @@ def renaming_into(folder: Path, index: ImageIndex, root: Path, names: Sequence[s
     in_place = _in_place(root, folder)
     if hits(in_place) == len(sample):
         return in_place
+    if 2 * sum(bool(index.named(unescaped(name))) for name in sample) < len(sample):
+        # The folder holds a small part of a large set, which an even sample could miss.
+        sample = _sample([name for name in names if index.named(unescaped(name))])
     own = images_beside(root, sample)
     plain = [in_place, *filter(shows_the_same, [lambda name: name])]
-    for among in (sample, names):
-        best = max(plain, key=lambda rename: hits(rename, among))
-        if hits(best, among):
-            return best
+    if hits(best := max(plain, key=hits)):
+        return best
     moves = _moves(index, sample)
     here = _fold(folder.resolve().name)
     # Labels of a/ and b/, imported into a folder called a, are those of a/, even if b/ fits more of its names.
@@ -183,7 +184,7 @@ def _moved(drop: str, add: str) -> Renaming:
 def _out_of_data_set(depth: int) -> Renaming:
     """Undoes the folders, such as train/images/, into which an export sorts its copies."""
     folders = re.compile(rf"^(?:\.\./)*(?:(?:{SPLIT_NAME}|images)/){{0,{depth}}}")
-    return lambda name: unescaped(folders.sub("", name))
+    return lambda name: unescaped(folders.sub("", name, count=1))
 
 
 def _by_last_part(index: ImageIndex) -> Renaming:

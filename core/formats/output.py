@@ -22,7 +22,7 @@ IMAGES = "images"
 
 _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}
 _LOSSY = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif")
-_ESCAPE = re.compile("%(2F|26|3C|3E|22)")
+_ESCAPES = {f"%{ord(character):02X}": character for character in '/&<>"'}
 _CLIMBING = re.compile(r"^[/\\]|(?:^|[/\\])\.\.[/\\]" + ("|:" if os.name == "nt" else ""))
 _NOT_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -187,7 +187,10 @@ def escaped(name: str, avoid: str) -> str:
 
 def unescaped(name: str) -> str:
     """The name from which `escaped` made this one."""
-    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), name)
+    if "%" in name:
+        for escape, character in _ESCAPES.items():
+            name = name.replace(escape, character)
+    return name
 
 
 def part_name(file_name: str, part: str) -> str:

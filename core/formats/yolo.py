@@ -18,7 +18,7 @@ from core.scheme import SCHEME
 _OFFSET = 0.5
 _LABELS = "labels"
 _BOX = 5  # numbers before the keypoints: the class and the box
-_ROW = re.compile(r"\d+(?:\.0*)?(?:[ \t]+[-+\d.,e]+){4,}[ \t]*(?:[\r\n]|$)")
+_ROW = re.compile(r"\d+(?:\.0*)?(?:[ \t]+[-+\d.,e]+){4}")
 _IN_LABELS = re.compile(rf"(?:^|[/\\]){_LABELS}[/\\](?:[^/\\]+[/\\])?(?!classes\.txt)[^/\\]+\.txt$")
 _PERSON = ("nose", "right_eye", "left_eye", *[""] * 14)  # COCO's 17 keypoints, with the sides as the image has them
 
@@ -32,6 +32,7 @@ class _Place(NamedTuple):
 
 
 def _recognises(source: Source) -> bool:
+    # Among the labels, an empty file is a background image and a broken one must not pass unnoticed.
     return bool(_ROW.match(source.head) or _IN_LABELS.search(source.path))
 
 
@@ -57,13 +58,13 @@ def _read(source: Source, reading: Reading) -> None:
         flags = keypoints[2::3] if width == 3 else [2.0 * (x > 0 or y > 0) for x, y in zip(xs, ys, strict=True)]
         if not set(flags) <= {0, 1, 2}:
             raise ValueError("a keypoint's visibility should be 0, 1 or 2")
-        if place.names:
+        if place.names and place.names != SCHEME.names:
             points = [(n, x, y, v == 1) for n, x, y, v in zip(place.names, xs, ys, flags, strict=True) if v and n]
             face = from_named(points, reading.ignored_names) if points else (ABSENT, (), False)
             reading.add_face(name, *face)
         else:
             values = [value for x, y, v in zip(xs, ys, flags, strict=True) for value in ((x, y) if v else ABSENT[:2])]
-            reading.add_face(name, *from_markup(values, [flag == 1 for flag in flags]), True)
+            reading.add_face(name, *from_markup(values, [flag == 1 for flag in flags]), not place.names)
 
 
 def _guess_shape(keypoints: list[float]) -> tuple[int, int]:

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton
 
 from core.faces import Face
 from core.formats import read_labels
 from core.labels.entry import Entry, Status
 from core.labels.history import Edit
+from tests.gui import hands
 from tests.label_files import HEADER
 
 
@@ -23,9 +24,9 @@ def open_dialog(qtbot, window):
 
 
 @pytest.fixture
-def click(qtbot, settle):
+def click(settle):
     def click(widget):
-        qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=widget.rect().topLeft() + QPoint(8, 8))
+        hands.click(widget, (8, 8))
         settle()
 
     return click

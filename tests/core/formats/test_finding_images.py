@@ -32,6 +32,10 @@ def test_paths_written_anywhere_find_their_images(tmp_path, prefix):
     assert len(lost) == 1 and lost[0].endswith("c/1.png")
 
 
+def test_a_few_images_of_a_large_set_are_found(tmp_path):
+    assert placed(tmp_path, ["photos/1001.png"], [f"all/{index}.png" for index in range(2000)])[0] == ["1001.png"]
+
+
 def test_a_table_is_relative_to_itself_first(tmp_path):
     assert placed(tmp_path, ["photos/1.png", "photos/a/1.png"], ["1.png"], table="photos/a/t.csv")[0] == ["a/1.png"]
 
