@@ -64,9 +64,9 @@ def _frames(
 def _write_gif(path: Path, frames: Iterator[tuple[np.ndarray, float]]) -> None:
     pictures, delays = [], []
     for pixels, seconds in frames:
-        # A frame that stays gets the slower, better palette. Dithering would double the file.
-        method = Image.Quantize.MEDIANCUT if seconds > 0.5 else Image.Quantize.FASTOCTREE
-        pictures.append(Image.fromarray(pixels).quantize(255, method, dither=Image.Dither.NONE))
+        # Median cut would drop the colours of small marks. A frame that only passes by can do with fewer.
+        palette = (255, Image.Quantize.MAXCOVERAGE, 1) if seconds > 0.5 else (96, Image.Quantize.FASTOCTREE, 0)
+        pictures.append(Image.fromarray(pixels).quantize(*palette))
         delays.append(round(1000 * seconds))
     pictures[0].save(path, "GIF", save_all=True, append_images=pictures[1:], duration=delays, loop=0)
 

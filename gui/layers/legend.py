@@ -1,10 +1,11 @@
 """Legends and colour bars, laid out and painted the same way in panels, slides and figures."""
 
+import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QWidget
 
 from gui import theme
 from gui.canvas.picture import to_qimage
@@ -88,22 +89,18 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.entries: Entries = ()
-        policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
-        policy.setHeightForWidth(True)
-        self.setSizePolicy(policy)
 
     def show_entries(self, entries: Entries) -> None:
         """Replace the entries."""
-        before, self.entries = self.heightForWidth(self.width()), entries
-        if self.heightForWidth(self.width()) != before:
-            self.updateGeometry()
+        self.entries = entries
+        self._fit()
         self.update()
 
-    def heightForWidth(self, width: int) -> int:
-        return round(legend_height(self.entries, width, self._SIZE))
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
 
-    def sizeHint(self) -> QSize:
-        return QSize(200, self.heightForWidth(200))
+    def _fit(self) -> None:
+        self.setFixedHeight(math.ceil(legend_height(self.entries, self.width(), self._SIZE)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -10,7 +10,7 @@ from gui.widgets import column, label, row
 
 
 class LayerDetails(QWidget):
-    """A layer's variants and legend, or why it has nothing to show."""
+    """A layer's variants and legend, with why it has nothing to show or why its answer was refused."""
 
     def __init__(self, choice: Choice) -> None:
         super().__init__()
@@ -32,7 +32,7 @@ class LayerDetails(QWidget):
         self.variants.setCurrentIndex(variants.index(variant) if variant in variants else 0)
         self.variants.setVisible(len(variants) > 1)
         self.legend.show_entries(drawing.legend if drawing else ())
-        self.absence.setText(study.absence(name) if study and not drawing else "")
+        self.absence.setText((study.doubt(name) if drawing else study.absence(name)) if study else "")
         self.absence.setVisible(bool(self.absence.text()))
 
 

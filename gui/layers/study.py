@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from core.settings import Method
+from core.wording import counted
 from gui.layers.layer import Drawing, Group
 from gui.layers.overlay import Overlay
 from gui.layers.scene import blank, paint_scene
@@ -63,15 +64,27 @@ class Study:
             thumbnails[name] = image
         self.thumbnails = thumbnails
 
+    def doubt(self, name: str) -> str:
+        """Why the symmetry method refused the guess that one of its layers shows; empty if it did not."""
+        symmetry = self.subject.symmetry
+        return (symmetry.problem or "") if symmetry and LAYERS[name].group is Group.SYMMETRY else ""
+
     def absence(self, name: str) -> str:
         """Why a layer has no drawing."""
         subject, group = self.subject, LAYERS[name].group
-        method = subject.trace.settings.method
-        if (group, method) in ((Group.SYMMETRY, Method.CASCADE), (Group.CASCADE, Method.SYMMETRY)):
-            return f"The {method} method does not run this stage."
-        if subject.symmetry and subject.symmetry.problem and (group is Group.SYMMETRY or method is Method.SYMMETRY):
+        method, found = subject.trace.settings.method, subject.trace.candidates
+        skipped = (group, method) in ((Group.SYMMETRY, Method.CASCADE), (Group.CASCADE, Method.SYMMETRY))
+        if not skipped and subject.symmetry and subject.symmetry.problem and (group is Group.SYMMETRY or not found):
             return subject.symmetry.problem
-        return f"The {method} method does not run this stage." if subject.face else "No face was found here."
+        if skipped or subject.face:
+            return f"The {method} method does not run this stage."
+        if subject.trace.faces or not found:
+            return "This face was not found."
+        if not len(found.scores):
+            return "No face was found: the finder accepted no window."
+        return (
+            f"No face was found: the best of {counted(len(found.scores), 'candidate')} scored {found.scores.max():.2f}."
+        )
 
     def first_wrong(self) -> str | None:
         """The first stage that a confirmed label shows to be wrong, looking first at those that decide the answer."""

@@ -16,7 +16,6 @@ class Source:
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
-        self.title = path.name if path else "Camera"
         self.interval = 0.0  # seconds between frames; a camera keeps its own pace
         self._capture: cv2.VideoCapture | None = None
         self._file: io.BufferedReader | None = None

@@ -288,7 +288,7 @@ def test_inspect_a_group_a_blank_and_a_broken_file(open_window, tmp_path, finish
     for _ in range(2):
         press(window, "D")
         finish(view)
-        assert view.diagnosis.text() == "No face was found here."
+        assert view.diagnosis.text().startswith("No face was found: the ")
         for name in LAYERS:
             view.show_stage(name)
             view.grab()

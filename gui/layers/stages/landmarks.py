@@ -19,16 +19,16 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     shapes = np.array([prediction.points for prediction in predictions])
     marks: list[Mark] = [Lines(shapes[:, np.array(SCHEME.skeleton)].reshape(-1, 2, 2), WHITE, 1, alpha=0.55)]
     for face in subject.trace.faces:
-        marks.append(Dots(face.prediction.points, SCHEME.colours, 4.5 if face is subject.face else 2.5))
+        marks.append(Dots(face.prediction.points, SCHEME.colours, 5.2 if face is subject.face else 3))
     legend, figures = list(LANDMARK_KEYS), [("found", counted(len(shapes), "face"))]
     shot, summary, verdict = subject.whole, "not this face", None
     if subject.truth is not None:
-        marks.append(Dots(subject.truth, WHITE, 8, ring=True))
+        marks.append(Dots(subject.truth, WHITE, 9, ring=True))
         legend.append(Key("Confirmed label", WHITE, "ring"))
     if subject.face:
         prediction = subject.face.prediction
         placed = np.flatnonzero(np.isfinite(prediction.points[:, 0])).tolist()
-        shot, summary = Shot.of_face(prediction.points, 3.4), f"confidence {prediction.confidence:.2f}"
+        shot, summary = Shot.of_face(prediction.points, 3.2), f"confidence {prediction.confidence:.2f}"
         verdict = subject.judge(prediction.points[placed], landmarks=placed)
         figures += [
             ("confidence", f"{prediction.confidence:.2f}"),

@@ -26,8 +26,8 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     tried = [(x, y) + reach * (-np.sin(roll), np.cos(roll)) for x, y, roll, _ in mirror.candidates]
     return Drawing(
         marks=[
-            Shade(subject.picture.size, 0.5),
-            Raster.heat(mirror.strength, scale, mirror.to_image, floor=0.3, ceiling=0.9, smooth=True),
+            Shade(subject.picture.size, 0.55),
+            Raster.heat(mirror.strength, scale, mirror.to_image, floor=0.1, ceiling=0.95, smooth=True),
             Lines(tried, GREY, 1, alpha=0.35),
             Lines([geometry.apply(mirror.to_image, window)], WHITE, 1, closed=True, dashed=True),
             Lines([geometry.apply(mirror.to_image, np.array([(x, 0), (x, height - 1)]))], WHITE, 0.8, alpha=0.6),

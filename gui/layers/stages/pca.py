@@ -33,7 +33,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
         marks=[
             Shade(subject.picture.size, 0.5),
             Raster.cloud(pose.members, CYAN, pose.to_image),
-            Lines([] if pose.outline is None else [pose.outline], CYAN, 1, closed=True, alpha=0.7),
+            Lines([] if pose.outline is None else [pose.outline], CYAN, 0.9, closed=True, dashed=True, alpha=0.5),
             Lines([np.array([centre, centre - (0, long)])], WHITE, 1, dashed=True, alpha=0.8),
             Lines([ellipse(centre, long * down, short * across)], WHITE, closed=True),
             Lines([centre + ends * short * across], AMBER, 1.3),

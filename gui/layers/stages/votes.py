@@ -22,7 +22,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     for search, colour in zip(searches, SCHEME.colours, strict=True):
         marks += [
             Raster.mask(search.accepted.max(axis=0), colour, search.to_image, alpha=0.22),
-            Lines([ellipse(vote, *radius * np.eye(2)) for vote in search.votes], colour, 1, closed=True),
+            Lines([ellipse(vote, *radius * np.eye(2)) for vote in search.votes], colour, 1.4, closed=True),
             Dots(search.votes, colour, 2.6),
         ]
         names += [f"C{n + 1}'s vote, weight {weight:.2f}," for n, weight in enumerate(search.weights)]

@@ -2,20 +2,24 @@
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from gui import theme
+from gui.canvas.picture import Picture
 from gui.figures.text import TextColumn
 from gui.layers.choice import Choice
 from gui.layers.layer import Drawing, milliseconds
 from gui.layers.marks import font
+from gui.layers.overlay import Overlay
 from gui.layers.panel import LayerDetails
+from gui.layers.scene import paint_scene
 from gui.layers.stages import LAYERS
 from gui.layers.subject import Verdict
 from gui.widgets import column, frame, label, set_role
 
 WIDTH = 252
 _ROW = 20
+_TURNED_HEIGHT = 170
 
 
 class Caption(QWidget):
@@ -25,10 +29,11 @@ class Caption(QWidget):
         super().__init__()
         self.name = ""
         self.drawing: Drawing | None = None
+        self._picture: Picture | None = None
         self.setFixedWidth(WIDTH)
 
-    def describe(self, name: str, drawing: Drawing | None) -> None:
-        self.name, self.drawing = name, drawing
+    def describe(self, name: str, drawing: Drawing | None, picture: Picture | None) -> None:
+        self.name, self.drawing, self._picture = name, drawing, picture
         self.setFixedHeight(round(self._write(None)))
         self.update()
 
@@ -50,6 +55,14 @@ class Caption(QWidget):
             if drawing:
                 time = [] if drawing.seconds is None else [(layer.timed or "time", milliseconds(drawing.seconds))]
                 text.figures([*drawing.figures, *time], 16, 2)
+            if drawing and drawing.shot.angle and self._picture:  # The canvas cannot turn, so this is shown here.
+                area = QRectF(
+                    0, text.bottom, _TURNED_HEIGHT * drawing.shot.extent[0] / drawing.shot.extent[1], _TURNED_HEIGHT
+                )
+                text.skip(_TURNED_HEIGHT)
+                if painter:
+                    overlays, rounding = [(Overlay([(drawing, 1.0)]), 1.0)], (6, theme.colour("panel"))
+                    paint_scene(painter, area, self._picture, drawing.shot, overlays, weight=0.7, rounding=rounding)
         return text.bottom
 
 
@@ -98,7 +111,9 @@ class StageColumn(QWidget):
         self._rule = frame("rule")
         self._rule.setFixedHeight(1)
         parts = self.caption, self.details, self.verdict, self._rule, self._heading, self.errors, None
-        self.setLayout(column(*parts, spacing=8))
+        self._layout = column(*parts, spacing=8)
+        self._layout.setSizeConstraint(QLayout.SizeConstraint.SetMinimumSize)
+        self.setLayout(self._layout)
         choice.changed.connect(self._refresh)
         choice.studied.connect(self._refresh)
         choice.overviewed.connect(self._list_errors)
@@ -107,7 +122,7 @@ class StageColumn(QWidget):
     def _refresh(self) -> None:
         choice, name = self._choice, next(reversed(self._choice.on), "")
         drawing = choice.study.drawing(name, choice.looks[name].variant) if name and choice.study else None
-        self.caption.describe(name, drawing)
+        self.caption.describe(name, drawing, choice.study.subject.picture if choice.study else None)
         self.details.setVisible(bool(name))
         if name:
             self.details.describe(name)
@@ -122,3 +137,4 @@ class StageColumn(QWidget):
         self.errors.refresh()
         for part in (self._rule, self._heading):
             part.setVisible(bool(self.errors.verdicts))
+        self._layout.activate()  # Left to the scroll area, the parts would overlap for a frame.
