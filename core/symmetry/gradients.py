@@ -24,7 +24,7 @@ def decompose(grey: np.ndarray, settings: SymmetrySettings, head: np.ndarray | N
     approximation = picture
     for number in range(1, settings.level + 1):
         approximation, horizontal, vertical, diagonal = subbands(approximation, settings.wavelet)
-        gradient = (vertical + 1j * horizontal) * (2 / _filters(settings.wavelet)[2])
+        gradient = cv2.merge([vertical, horizontal]).view(np.complex64)[..., 0] * (2 / _filters(settings.wavelet)[2])
         to_level = geometry.compose(to_image, geometry.magnify(2**number, 2**number))
         levels.append(Level(number, approximation, horizontal, vertical, diagonal, gradient, to_level))
     return Gradients(picture, to_image, tuple(levels), time.perf_counter() - started)

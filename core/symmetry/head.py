@@ -21,13 +21,16 @@ _RADII = 4.5 * 1.2 ** np.arange(10)  # cells
 _RING_WIDTH = 0.14  # of the logarithm of the radius; wide enough for an oval
 _SIZE_PREFERENCE = 0.85  # at 1, a ring would score by the length of its outline alone
 _MOST_HEADS = 4
+_WEAKEST_RING = 0.3  # of the best one's score
 
 _RING_RADIUS = 1.22  # eye distances: the usual radius of the ring that fits a head
 _OVAL_HEIGHT = 1.45  # over its width
-_OVAL_WIDTHS = (0.86, 0.97, 1.08)  # ring radii
+_OVAL_WIDTHS = (0.88, 1.02, 1.16)  # ring radii
 _OVAL_SHIFTS = (-0.4, -0.2, 0.0, 0.2, 0.4)  # ring radii along the oval; a ring may have caught the crown or the jaw
 _OVAL_TURNS = 12
-_OVAL_POINTS = 32
+_OVAL_SOFTNESS = 0.06  # an oval that fits worse than the best by this share counts for 1/e
+_AROUND = np.arange(28) * math.tau / 28
+_UPRIGHT_OVAL = np.cos(_AROUND) + 1j * _OVAL_HEIGHT * np.sin(_AROUND)
 _MARGIN = 1.12  # so that the cut takes in the outline's own thick edge
 _GRAIN_SHARE = 0.7  # of the picture's mean orientation is taken out; the rest may be the head's own
 
@@ -76,7 +79,7 @@ def _best_rings(field: np.ndarray) -> list[tuple[np.ndarray, float]]:
     scores = np.array([cv2.idft(spectrum, flags=cv2.DFT_REAL_OUTPUT)[:height, :width] for spectrum in spectra])
 
     nearby = np.array([cv2.dilate(score, np.ones((5, 5), np.uint8)) for score in scores])
-    peaks = (scores >= nearby) & (scores > 0)
+    peaks = (scores >= nearby) & (scores > max(0, _WEAKEST_RING * scores.max()))
     peaks[1:] &= scores[1:] >= nearby[:-1]
     peaks[:-1] &= scores[:-1] >= nearby[1:]
     found = np.flatnonzero(peaks)
@@ -101,23 +104,24 @@ def _ring_spectra(height: int, width: int) -> list[tuple[np.ndarray, np.ndarray]
 
 
 def _best_oval(field: np.ndarray, centre: np.ndarray, radius: float) -> np.ndarray:
-    ovals, normals = _ovals()
+    """The mean of the ovals that fit about as well as the best, which is finer and steadier than any one of them."""
+    ovals, normals, shapes = _ovals()
     places = (ovals * np.float32(radius) + np.complex64(complex(*centre))).view(np.float32).reshape(*ovals.shape, 2)
     along = cv2.remap(cv2.GaussianBlur(field, (0, 0), 0.1 * radius), places, None, cv2.INTER_LINEAR)
-    outline = places[np.einsum("opc,opc->o", along, normals).argmax()].astype(np.float64)
-    middle = outline.mean(axis=0)
-    return middle + _MARGIN * (outline - middle)
+    # The skull is to win over the hairline, which lies inside it and is often lopsided.
+    fits = np.einsum("opc,opc->o", along, normals) * np.sqrt(shapes[:, 1].real)
+    weights = np.exp((fits - fits.max()) / (_OVAL_SOFTNESS * abs(fits.max()) + 1e-9))
+    doubled_turn, width, shift = weights @ shapes / weights.sum()
+    outline = shift + _MARGIN * width * np.exp(0.5j * np.angle(doubled_turn)) * _UPRIGHT_OVAL
+    return centre + radius * outline[:, None].view(np.float64)
 
 
 @cache
-def _ovals() -> tuple[np.ndarray, np.ndarray]:
-    """Complex points on every oval about a unit ring, and their normals in the form of `_orientations`."""
-    around = np.arange(_OVAL_POINTS) * math.tau / _OVAL_POINTS
-    upright, normal = (
-        np.cos(around) + 1j * _OVAL_HEIGHT * np.sin(around),
-        _OVAL_HEIGHT * np.cos(around) + 1j * np.sin(around),
-    )
+def _ovals() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every oval about a unit ring: complex points, normals as in `_orientations`, and (turn², width, centre)."""
+    normal = _OVAL_HEIGHT * np.cos(_AROUND) + 1j * np.sin(_AROUND)
     turns = np.exp(1j * math.pi * np.arange(_OVAL_TURNS) / _OVAL_TURNS)
     turn, width, shift = (grid.reshape(-1, 1) for grid in np.meshgrid(turns, _OVAL_WIDTHS, _OVAL_SHIFTS))
     doubled = (turn**2 * normal / normal.conj()).astype(np.complex64)
-    return (turn * (width * upright + 1j * shift)).astype(np.complex64), np.dstack([doubled.real, doubled.imag])
+    points = (turn * (width * _UPRIGHT_OVAL + 1j * shift)).astype(np.complex64)
+    return points, np.dstack([doubled.real, doubled.imag]), np.hstack([turn**2, width, turn * 1j * shift])

@@ -1,20 +1,18 @@
-"""The seven steps in order, and the choice among the safeguards' candidates."""
+"""The seven steps in order."""
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from core import geometry
 from core.faces import Prediction
 from core.scheme import SCHEME
-from core.symmetry.axes import find_axes
+from core.symmetry.choice import ACCEPTED, best_guess
 from core.symmetry.edges import edge_set
 from core.symmetry.gradients import decompose
-from core.symmetry.guess import Guess, guess_eyes
-from core.symmetry.head import find_heads, head_centre, outline_given_head
+from core.symmetry.head import find_heads, outline_given_head
 from core.symmetry.normalise import normalise
 from core.symmetry.pca import estimate_pose
 from core.symmetry.result import EdgeSet, Gradients, Pose, SymmetryResult
@@ -23,12 +21,7 @@ from core.symmetry.track import track_eyes
 
 SMALLEST_IMAGE = 24  # pixels on the shorter side
 _SMALLEST_EYE_DISTANCE = 8  # pixels
-# Scores of `Guess`. Pictures with no face stay below the first; past the second, no other candidate is tried.
-_ACCEPTED = 0.52
-_CERTAIN = 0.67
 _SCORE_SOFTNESS = 0.05  # of the logistic curve from a score to a confidence
-_PATIENCE = 0.04  # by which `_CERTAIN` falls with each candidate
-_LARGEST_STRETCH = 1.3  # between the eyes found and the PCA's scale
 _CLUTTERED = 0.15  # the share of the background that is edges
 
 _DEFAULT = SymmetrySettings()
@@ -57,7 +50,7 @@ def locate(
     if not poses:
         return replace(result, problem="No face: the image has hardly any edges that stand out from its noise.")
 
-    pose, guess = _best_guess(gradients, poses, settings, head)
+    pose, guess = best_guess(gradients, edges, poses, settings, head)
     track = track_eyes(grey, guess.radial, settings)
     points = np.full((len(SCHEME), 2), np.nan)
     points[SCHEME.eyes] = eyes = track.eyes[-1]
@@ -65,9 +58,9 @@ def locate(
     if SCHEME.eye_distance(points) < _SMALLEST_EYE_DISTANCE:
         return replace(result, problem=f"No face whose eyes are {_SMALLEST_EYE_DISTANCE} or more pixels apart.")
     result = replace(result, normalisation=normalise(points))
-    if guess.score < _ACCEPTED or (eyes < 0).any() or (eyes > np.array(grey.shape[::-1]) - 1).any():
+    if guess.score < ACCEPTED or (eyes < 0).any() or (eyes > np.array(grey.shape[::-1]) - 1).any():
         return replace(result, problem=_explain_refusal(edges, pose, head))
-    confidence = 1 / (1 + math.exp((_ACCEPTED - guess.score) / _SCORE_SOFTNESS))
+    confidence = 1 / (1 + math.exp((ACCEPTED - guess.score) / _SCORE_SOFTNESS))
     return replace(result, prediction=Prediction(points, confidence, confidence * np.isfinite(points[:, 0])))
 
 
@@ -99,42 +92,6 @@ def _first_steps(
     found = [estimate_pose(edges, settings.standard, outline) for outline in outlines]
     seconds = time.perf_counter() - started
     return gradients, edges, tuple(replace(pose, seconds=seconds) for pose in found if pose)
-
-
-def _best_guess(
-    gradients: Gradients, poses: tuple[Pose, ...], settings: SymmetrySettings, head: np.ndarray | None
-) -> tuple[Pose, Guess]:
-    """Steps 4 and 5 on each candidate in turn. The winner carries the list of them, and the time of them all."""
-    started = time.perf_counter()
-    tried: list[tuple[Pose, Guess]] = []
-    for pose, centre, roll in _candidates(gradients, poses, settings, head):
-        tried.append((pose, guess_eyes(gradients, centre, roll, pose.eye_distance, settings)))
-        pose, best = max(tried, key=lambda entry: entry[1].score)
-        # Each candidate is less likely than the last to beat the best. But eyes far from the PCA's scale mean that
-        # only part of the head was cut out.
-        enough = max(_ACCEPTED + _PATIENCE, _CERTAIN - _PATIENCE * (len(tried) - 1))
-        stretch = math.dist(*best.radial.eyes) / pose.eye_distance
-        if best.score >= enough and 1 / _LARGEST_STRETCH < stretch < _LARGEST_STRETCH:
-            break
-    radial = replace(best.radial, seconds=sum(guess.radial.seconds for _, guess in tried))
-    candidates = np.vstack([guess.mirror.candidates for _, guess in tried])
-    mirror = replace(best.mirror, candidates=candidates, seconds=time.perf_counter() - started - radial.seconds)
-    return pose, Guess(mirror, radial, best.score)
-
-
-def _candidates(
-    gradients: Gradients, poses: tuple[Pose, ...], settings: SymmetrySettings, head: np.ndarray | None
-) -> Iterator[tuple[Pose, np.ndarray, float]]:
-    """Each pose with a point on a supposed axis and its roll, likeliest first."""
-    upright = 0.0 if head is None else geometry.angle_of(head)
-    for pose in poses:
-        if settings.safeguards:
-            yield from ((pose, centre, roll) for centre, roll in find_axes(gradients, pose, upright))
-        else:
-            yield pose, pose.centre, upright + math.remainder(pose.beta - upright, math.pi)
-    if settings.safeguards and head is not None:
-        # A head that looks aside is not symmetric about any axis.
-        yield poses[0], head_centre(head), upright
 
 
 def _explain_refusal(edges: EdgeSet, pose: Pose, head: np.ndarray | None) -> str:

@@ -3,7 +3,7 @@
 Each pair of pixels adds D·P·ri·rj at its midpoint. D is the Gaussian distance factor, r is the gradient's evened-out
 length, and P, the direction factor, is the product of the cosines by which both gradients point outward, raised to a
 power. Pairs are summed by direction, and the directions are joined so that a disc, which has pairs in all of them,
-beats a brow, which has them in one.
+beats a brow or the rim of a pair of glasses, which have none along their length.
 """
 
 import math
@@ -20,6 +20,7 @@ _DIRECTIONS = 8  # in half a turn
 _COSINE_STEPS = 64
 _MOST_STEPS = 20  # from a midpoint to its furthest pair
 _GAUSSIAN_REACH = 1.75  # σ; pairs further out add little
+_ALLOWANCE = 0.1
 _KNEE = 0.4  # of the mean gradient; above this, r grows only as a logarithm
 
 
@@ -38,8 +39,9 @@ def radial_symmetry(upright: Upright, settings: SymmetrySettings) -> np.ndarray:
     offsets, weights = _pairs(round(settings.gaussian_factor * upright.eye_distance, 1), reach)
     sums = np.zeros((_DIRECTIONS, height, width), np.float32)
     _sum_pairs(gx / magnitude, gy / magnitude, length, _powers(settings.direction_factor), offsets, weights, sums)
-    # The fourth root makes this nearly a product over the directions, yet lets a lid hide one of them.
-    return np.square(np.square(np.sqrt(np.sqrt(sums)).mean(axis=0)))
+    # A harmonic mean is ruled by the weakest direction. The allowance lets a lid hide one.
+    allowance = _ALLOWANCE * sums.mean(axis=0) + np.float32(1e-9)
+    return 1 / (1 / (sums + allowance)).mean(axis=0)
 
 
 @lru_cache(maxsize=16)

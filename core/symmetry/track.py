@@ -16,6 +16,7 @@ from core.warp import warp
 
 _NEIGHBOURHOOD = 3  # pixels on each side, which is one and a half of the level before
 _LEAST_GAIN = 1.25  # a level must be this much finer than step 5 to be worth a visit
+_FEATURELESS = 1e-6
 _GRAIN = 0.015  # σ in eye distances; lashes, glints and the iris's own pattern are finer than this
 
 
@@ -44,4 +45,4 @@ def _refine(
     picture = cv2.GaussianBlur(patch, (0, 0), _GRAIN * eye_distance / pixel)
     strength = radial_symmetry(with_gradient(picture, to_image, eye_distance, (half, half)), settings)
     places, heights = highest_peaks(strength, 1)
-    return geometry.apply(to_image, places[0] + reach) if heights[0] > 0 else eye
+    return geometry.apply(to_image, places[0] + reach) if heights[0] > _FEATURELESS else eye

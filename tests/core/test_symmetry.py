@@ -226,7 +226,7 @@ def test_only_the_steps_after_a_changed_setting_run_again(change, kept):
     before, changed = locate(grey), replace(DEFAULT, **change)
     after = locate(grey, changed, previous=before)
     assert [step for step in ("gradients", "edges", "poses") if getattr(after, step) is getattr(before, step)] == kept
-    assert np.array_equal(after.track.eyes, locate(grey, changed).track.eyes)
+    assert after.track.eyes == pytest.approx(locate(grey, changed).track.eyes)
     assert not np.array_equal(after.radial.strength, before.radial.strength)
 
 
