@@ -3,23 +3,17 @@
 import random
 from collections import Counter
 
-from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QKeySequence, QWheelEvent
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from core.labels.reading import open_for_reading
 from gui.actions import ACTIONS
+from tests.gui import hands
 from tests.labelling import summary
 
 LEFT_OUT = {"samples", "quit"}  # These leave the folder.
 WEIGHTS = {"undo": 6, "redo": 4, "confirm": 6, "review_confirm": 3, "adapt": 0.15, "light": 0.15}  # The rest have 1.
-
-
-def turn_wheel(widget, place, notches):
-    state = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
-    places = QPointF(place), QPointF(widget.mapToGlobal(place))
-    QApplication.sendEvent(widget, QWheelEvent(*places, QPoint(), QPoint(0, 120 * notches), *state))
 
 
 class RandomUser:
@@ -69,8 +63,7 @@ class RandomUser:
         usable = [entry for entry in ACTIONS if entry.name not in LEFT_OUT and commands[entry.name].isEnabled()]
         (entry,) = self.random.choices(usable, [WEIGHTS.get(entry.name, 1) for entry in usable])
         if keys := commands.keys_of(entry):
-            key = QKeySequence(keys[0])[0]
-            QTest.keyClick(self.window.windowHandle(), key.key(), key.keyboardModifiers())
+            hands.press(self.window, keys[0])
         else:
             commands[entry.name].trigger()
 
@@ -99,7 +92,7 @@ class RandomUser:
     def wheel(self):
         place = self._place()
         if target := self.window.childAt(place):
-            turn_wheel(target, target.mapFrom(self.window, place), self.random.randint(-6, 6))
+            hands.wheel(target, target.mapFrom(self.window, place).toTuple(), self.random.randint(-6, 6))
 
     def dismiss(self):
         """Close whatever has opened over the window."""

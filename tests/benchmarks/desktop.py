@@ -37,7 +37,19 @@ def screen(folder):
     if not shutil.which("Xvfb"):
         raise SystemExit("This benchmark needs Xvfb.")
     width, height = SCREEN
-    command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", f"{width}x{height}x24", "-fbdir", folder]
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-noreset",
+        "-nocursor",
+        "-br",
+        "-screen",
+        "0",
+        f"{width}x{height}x24",
+        "-fbdir",
+        folder,
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             os.environ.update(DISPLAY=f":{server.stdout.readline().strip()}", QT_QPA_PLATFORM="xcb")

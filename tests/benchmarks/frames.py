@@ -25,7 +25,7 @@ from tests.benchmarks.desktop import (
     window_on,
     write_photo,
 )
-from tests.random_actions import turn_wheel
+from tests.gui.hands import wheel
 
 FRAMES = 120
 
@@ -81,7 +81,7 @@ def main():
                 rows.append((f"Pan, {name}", *dragging(window, QPoint(60, 60))))
             canvas.fit()
             middle = canvas.rect().center()
-            zooming = timed(canvas, lambda index: turn_wheel(canvas, middle, 1 if index // 20 % 2 == 0 else -1))
+            zooming = timed(canvas, lambda index: wheel(canvas, middle.toTuple(), 1 if index // 20 % 2 == 0 else -1))
             rows.append(("Zoom, from the whole image to true pixels", *zooming))
         QApplication.instance().shutdown()  # before its screen goes
     print_table(("Frame", "Median", "95th percentile", "Median processor time", "Target"), rows)

@@ -10,11 +10,11 @@ import argparse
 import itertools
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from sqlite3 import Error
 
 import numpy as np
@@ -43,12 +43,18 @@ def wait_for_photo(pixels, index, limit=120):
         time.sleep(0.002)
 
 
+def processor_seconds(process):
+    """So far, over all its threads. Unlike the time on the clock, this says something on a busy machine too."""
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 @contextmanager
 def launched(command, folder, pixels, **environment):
     """Yield the process, and the seconds that it took to show the first photo of a folder it has not seen before."""
     shutil.rmtree(folder / ".faceloupe", ignore_errors=True)
-    while pixels[::32, ::32].any():  # The last window has yet to go.
-        time.sleep(0.01)
+    time.sleep(0.5)
+    assert not pixels[::32, ::32].any(), "the last window is still on the screen"
     started = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     home = {"HOME": str(folder.parent / "home")} if command != FACELOUPE else {}  # labelme keeps its settings there.
@@ -60,12 +66,13 @@ def launched(command, folder, pixels, **environment):
             process.kill()
 
 
-def launch_seconds(command, folder, pixels, runs):
-    times = []
-    for _ in range(runs):
-        with launched(command, folder, pixels) as (_, seconds):
-            times.append(seconds)
-    return f"{statistics.median(times):.2f} s"
+def launch(command, folder, pixels):
+    """The median of five, or of as many as fit in ten seconds."""
+    runs = []
+    while len(runs) < 5 and sum(seconds for seconds, _ in runs) < 10:
+        with launched(command, folder, pixels) as (process, seconds):
+            runs.append((seconds, processor_seconds(process)))
+    return "{:.2f} s [{:.2f}]".format(*np.median(runs, axis=0))
 
 
 def paging(command, folder, pixels):
@@ -74,41 +81,48 @@ def paging(command, folder, pixels):
         search = ["xdotool", "search", "--onlyvisible", "--all", "--pid", str(process.pid), "--name", "."]
         subprocess.run([*search, "windowmove", "0", "0", "windowsize", "1600", "900", "windowfocus"], check=True)
         time.sleep(3)
-        marks = [time.perf_counter()]
+        marks, before = [time.perf_counter()], processor_seconds(process)
         for index in range(1, PHOTOS):
             subprocess.run(["xdotool", "key", "--delay", "0", "d"], check=True)
             wait_for_photo(pixels, index)
             marks.append(time.perf_counter())
+        spent = 1000 * (processor_seconds(process) - before) / (PHOTOS - 1)
     times = 1000 * np.diff(marks)
-    return f"{times.mean():.0f} ms (slowest {times.max():.0f})"
+    return f"{times.mean():.0f} ms [{spent:.0f}], slowest {times.max():.0f}"
 
 
-def has_landmarks(folder):
-    path = folder / ".faceloupe" / predictions.NAME
-    with suppress(Error), closing(database.connect(path, "ro")) as connection:
-        return bool(connection.execute("SELECT 1 FROM predictions WHERE length(faces)").fetchone())
-    return False
+def wait_for_landmarks(folder, limit=120):
+    path, deadline = folder / ".faceloupe" / predictions.NAME, time.perf_counter() + limit
+    while time.perf_counter() < deadline:
+        with suppress(Error), closing(database.connect(path, "ro")) as connection:
+            if connection.execute("SELECT 1 FROM predictions WHERE length(faces)").fetchone():
+                return
+        time.sleep(0.05)
+    raise TimeoutError("no landmarks appeared")
 
 
 def first_launch(folder, pixels):
     """With an empty Numba cache. The window draws landmarks in the same step in which it stores them."""
-    with launched(FACELOUPE, folder, pixels, NUMBA_CACHE_DIR=str(folder.parent / "empty-cache")) as (_, seconds):
+    with launched(FACELOUPE, folder, pixels, NUMBA_CACHE_DIR=str(folder.parent / "empty-cache")) as (process, seconds):
         shown = time.perf_counter()
-        while not has_landmarks(folder) and time.perf_counter() < shown + 120:
-            time.sleep(0.05)
-        return f"{seconds:.2f} s; {seconds + time.perf_counter() - shown:.1f} s"
+        wait_for_landmarks(folder)
+        return f"{seconds:.2f} s; {seconds + time.perf_counter() - shown:.1f} s [{processor_seconds(process):.1f}]"
 
 
 def half_a_million(folder, pixels):
     with launched(FACELOUPE, folder, pixels) as (process, seconds):
-        time.sleep(12)  # for the model to load and pre-labelling to get going
-        return f"{seconds:.2f} s and {megabytes(process.pid, 'VmHWM'):.0f} MB"
+        spent = processor_seconds(process)
+        wait_for_landmarks(folder)
+        (folder / "new.jpg").hardlink_to(folder / "photo-0.jpg")
+        time.sleep(8 * seconds)  # for pre-labelling to get going, and the new file to have the folder listed again
+        return f"{seconds:.2f} s [{spent:.2f}] and {megabytes(process.pid, 'VmHWM'):.0f} MB"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labelme", help="the labelme command, installed in an environment of its own")
     labelme = parser.parse_args().labelme
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program is not compiled anew at each launch.
     with scratch_home() as scratch, screen(scratch) as pixels:
         large, small = photo((4000, 3000)), patched(photo((640, 480)), 0)
         photos, sources = scratch / "photos", [scratch / "small" / f"{index}.jpg" for index in range(10)]
@@ -118,20 +132,20 @@ def main():
             write_photo(source, small)
         many = fill_with_links(scratch / "many", sources, 50_000)
 
-        def both(measure, folder, *runs):
-            return measure(FACELOUPE, folder, pixels, *runs), measure(
-                [labelme], folder, pixels, *runs
-            ) if labelme else "–"
+        def both(measure, folder):
+            return measure(FACELOUPE, folder, pixels), measure([labelme], folder, pixels) if labelme else "–"
 
+        with launched(FACELOUPE, photos, pixels):
+            wait_for_landmarks(photos)  # so that Numba's cache is as on any launch but the first
         rows = [
-            ("Launch to first 12 MP image", *both(launch_seconds, photos, 5), "1.2 s"),
-            ("Launch on 50,000 files", *both(launch_seconds, many, 3), "1.5 s"),
+            ("Launch to first 12 MP image", *both(launch, photos), "1.2 s"),
+            ("Launch on 50,000 files", *both(launch, many), "1.5 s"),
             ("Paging fast through 12 MP photos", *both(paging, photos), "50 ms"),
             ("Very first launch: image; landmarks", first_launch(photos, pixels), "–", "at once; 10 s"),
         ]
         most = fill_with_links(scratch / "most", sources, 500_000)
         rows.append(("Launch on 500,000 files", half_a_million(most, pixels), "–", "5 s and 600 MB"))
-        print_table(("Task", "Faceloupe", "labelme", "Target"), rows)
+        print_table(("Task", "Faceloupe [processor time]", "labelme", "Target"), rows)
 
 
 if __name__ == "__main__":

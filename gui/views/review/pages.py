@@ -86,7 +86,8 @@ class Pages:
         entry, status, faces = session.store.entry(file), session.store.status(file), session.faces_of(file)
         modelled = entry.faces is None and entry.mark is not Mark.NO_FACE
         predictions = session.predictor.of(file) if modelled else []
-        hopeless = bool(session.predictor.problem) or file in session.unreadable or status is Status.MISSING
+        failed = session.predictor.problem or file in session.predictor.failures
+        hopeless = bool(failed) or file in session.unreadable or status is Status.MISSING
         waiting = predictions is None and not hopeless
         unsure = {index for index, face in enumerate(predictions or ()) if face.confidence < UNSURE}
         return [Tile(file, row, faces, index, status, waiting, index in unsure) for index in range(len(faces) or 1)]
