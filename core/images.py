@@ -85,8 +85,8 @@ def image_size(path: Path) -> tuple[int, int]:
     return read_header(path).size
 
 
-def read_header(path: Path | str) -> Header:
-    """What an image is, without decoding it. Truncated files are caught here too."""
+def read_header(path: Path | str, *, whole: bool = False) -> Header:
+    """What an image is, without decoding it. `whole` also makes sure that the file is not truncated."""
     try:
         data, size = read_start(path, _SMALL_FILE)
         header = scan(io.BytesIO(data)) if len(data) == size else None
@@ -98,7 +98,7 @@ def read_header(path: Path | str) -> Header:
             if header is None:
                 picture = _picture(file, path)
                 header = Header(picture.size, _orientation(picture), None)
-                if picture.format in ("PPM", "BMP", "TIFF"):  # Mostly uncompressed, so quick to check in full.
+                if whole and picture.format in ("PPM", "BMP", "TIFF"):  # The others have shown it by now.
                     picture.load()
     _check_size(header.stored_size, path)
     return header

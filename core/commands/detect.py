@@ -29,7 +29,7 @@ def command(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Find the faces in images and write their landmarks, a row per face."""
+    """Write the landmarks of the faces in images, a row per face."""
     batch = Batch(path, jobs, scheduler)
     find = partial(_rows, settings=Settings(method=method, strategy=strategy), model=_load(model) if model else None)
     images = faces = empty = 0

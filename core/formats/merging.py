@@ -78,7 +78,7 @@ def plan_import(store: Store, loaded: Loaded, progress: Reporter = silent) -> Im
         if len(image.faces) > 1:
             image = replace(image, faces=_without_repeats(image.faces))
         if store.status(image.file) is Status.UNLABELLED:
-            entries[image.file], additions[image.file] = Entry(image.faces or None, (), _mark(image)), image.faces
+            entries[image.file], additions[image.file] = Entry.of(image), image.faces
             continue
         entry = store.entry(image.file)
         if entry.changed:  # Its faces must be confirmed again, and an import is not that.
@@ -92,10 +92,6 @@ def plan_import(store: Store, loaded: Loaded, progress: Reporter = silent) -> Im
         elif disputed:
             entries[image.file] = entry
     return ImportPlan(loaded, entries, additions, tuple(conflicts), already_there)
-
-
-def _mark(image: LabelledImage) -> Mark:
-    return Mark.NO_FACE if image.no_face else Mark.NONE
 
 
 def _compare(entry: Entry, image: LabelledImage) -> tuple[tuple[Face, ...], list[Conflict]]:

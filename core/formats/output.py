@@ -92,7 +92,7 @@ class Output:
                 self._due = time.monotonic() + 0.05
             self._done += 1
             try:
-                header = read_header(_inside(root, image.file))
+                header = read_header(_inside(root, image.file), whole=True)
             except ImageError as error:
                 self.tally.skipped[image.file] = str(error)
             else:

@@ -30,9 +30,11 @@ def point_cells(points: np.ndarray) -> list[str]:
 
 
 def check_output(path: Path) -> None:
-    """Refuse, before any work is done, to write labels over a folder or an image."""
+    """Refuse, before any work is done, to write labels over a folder, a device or an image."""
     if path.is_dir():
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    if path.exists() and not path.is_file():
+        raise FaceloupeError(f"{path}: this is a device or a pipe; name a file for the output")
     if is_image(path.name):
         raise FaceloupeError(f"{path}: this is the name of an image; choose another name for the output")
 

@@ -89,4 +89,4 @@ class Comparison(QWidget):
                         painter.drawLine(line)
                         painter.drawEllipse(line.p2(), 2.5 / zoom, 2.5 / zoom)
         for face in mine:
-            draw_face(painter, face, zoom, selected=False)
+            draw_face(painter, face, zoom)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QDialog, QProgressBar, QPushButton
 
 from core.progress import Reporter, Step
@@ -19,12 +19,15 @@ _BAR_STEPS = 1000
 class WorkDialog(QDialog):
     """Holds the window still, so that the labels do not change under it."""
 
+    _reconciled = Signal(object)
+
     def __init__(self, window: "Window", title: str) -> None:
         super().__init__(window)
         self.session = window.session
         assert self.session.store
         self.store = self.session.store
         self.worker = Worker(self)
+        self._reconciled.connect(self.session.watcher.reconciled)
         self.close_button = button("Cancel", self.reject)
         self._activity = ElidedLabel("muted")
         self._bar = QProgressBar()
@@ -55,6 +58,10 @@ class WorkDialog(QDialog):
         self.worker.request_with_progress(
             work, lambda result: finish(done, result), lambda error: finish(failed, describe(error)), self._show_step
         )
+
+    def reconcile(self, progress: Reporter) -> None:
+        """For `work` to call first: the window may not yet have followed renames or taken in labelled subfolders."""
+        self._reconciled.emit(self.store.reconcile(self.session.files, progress))
 
     def done(self, result: int) -> None:
         self.worker.cancel()

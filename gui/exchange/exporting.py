@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QL
 from core.formats.exporting import ExportReport, export, is_folder_export, left_out, targets
 from core.formats.interface import Format
 from core.formats.registry import EXPORTED
-from core.progress import Reporter
+from core.progress import Reporter, portion
 from gui import preferences
 from gui.exchange.dialog import WorkDialog
 from gui.widgets import ask, button, column, label, row, set_role
@@ -44,7 +44,7 @@ class ExportDialog(WorkDialog):
         self.outcome, self.remarks = label(wrap=True), label(role="muted", wrap=True)
         self.export_button = button("Export", self._export, primary=True)
         self._form = QWidget()
-        form = QFormLayout(self._form, verticalSpacing=12, horizontalSpacing=14)
+        form = QFormLayout(self._form, verticalSpacing=18, horizontalSpacing=14)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Format", self.format)
         form.addRow("Save as", column(row(self.destination, button("Choose…", self._choose)), self._kind))
@@ -102,8 +102,9 @@ class ExportDialog(WorkDialog):
             return
 
         def work(progress: Reporter) -> ExportReport:
+            self.reconcile(portion(progress, 0, 0.1))
             labels = store.label_set(unconfirmed=unconfirmed)
-            return export(labels, format, path, validation=validation, seed=seed, progress=progress)
+            return export(labels, format, path, validation=validation, seed=seed, progress=portion(progress, 0.1, 1))
 
         preferences.remember("export_format", format.name)
         self._tell("", "")

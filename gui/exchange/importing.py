@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QStackedWidget
+from PySide6.QtWidgets import QFileDialog, QPushButton, QStackedWidget
 
 from core.formats.loading import load_for
 from core.formats.merging import ImportPlan, plan_import
@@ -50,7 +50,8 @@ class ImportDialog(WorkDialog):
         store, files = self.store, self.session.files
 
         def plan(progress: Reporter) -> ImportPlan:
-            loaded = load_for(store.folder, files, path, portion(progress, 0, 0.9))
+            loaded = load_for(store.folder, files, path, portion(progress, 0, 0.8))
+            self.reconcile(portion(progress, 0.8, 0.9))
             return plan_import(store, loaded, portion(progress, 0.9, 1))
 
         self._path.setText(str(path))
@@ -93,7 +94,8 @@ class ImportDialog(WorkDialog):
             preview.choices_changed.connect(self._follow_choices)
             self._pages.addWidget(preview)
         self._pages.setCurrentWidget(preview or self.message)
-        (preview or self.message).setFocus()
+        offered = [choice for choice in self.message.findChildren(QPushButton) if choice.text() == self._choices[0][0]]
+        (preview or (offered[-1] if offered else self.close_button)).setFocus()
         self._follow_choices()
 
     def _follow_choices(self) -> None:

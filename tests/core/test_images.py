@@ -118,7 +118,7 @@ def test_truncated_and_empty_files_are_named(tmp_path, suffix, kept):
     path = tmp_path / f"cut{suffix}"
     path.write_bytes(HEIC) if suffix == ".heic" else write_image(path, GREY)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    for read in (read_image, read_header, lambda path: read_preview(path, 16)):
+    for read in (read_image, lambda path: read_header(path, whole=True), lambda path: read_preview(path, 16)):
         with pytest.raises(ImageError, match=rf"cut\{suffix}: .*(empty|truncated|damaged)"):
             read(path)
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 import time
 from xml.etree import ElementTree
@@ -236,6 +237,13 @@ def test_only_an_untouched_export_is_replaced(one_face):
     with pytest.raises(FaceloupeError, match="name of an image"):
         written(one_face, "csv", "photos/a.png")
     assert (folder / "a.json").read_text() == "corrected in labelme"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pipe")
+def test_a_pipe_is_not_replaced(one_face, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(FaceloupeError, match="a device or a pipe"):
+        written(one_face, "csv", "pipe")
 
 
 def test_an_export_inside_the_folder_adds_no_images_to_it(one_face):
