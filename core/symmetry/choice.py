@@ -45,7 +45,7 @@ def best_guess(
     if settings.safeguards and best.score > _PROMISING and not 1 / _LARGEST_STRETCH < stretch < _LARGEST_STRETCH:
         # The cut missed part of the head, or took in some of the background. Cut again, around these eyes.
         face = geometry.fit_similarity(SCHEME.mean_shape[SCHEME.eyes], best.radial.eyes)
-        if again := estimate_pose(edges, settings.standard, outline_given_head(gradients.levels[-1], edges, face)):
+        if again := estimate_pose(edges, settings.standard, outline_given_head(face)):
             pose, best = attempt(replace(again, seconds=pose.seconds), best.mirror.point, best.mirror.roll)
 
     radial = replace(best.radial, seconds=sum(guess.radial.seconds for _, guess in tried))

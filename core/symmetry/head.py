@@ -23,7 +23,7 @@ _SIZE_PREFERENCE = 0.85  # at 1, a ring would score by the length of its outline
 _MOST_HEADS = 4
 _WEAKEST_RING = 0.3  # of the best one's score
 
-_RING_RADIUS = 1.22  # eye distances: the usual radius of the ring that fits a head
+_USUAL_WIDTH = 1.33  # eye distances from the axis to the side of a cut
 _OVAL_HEIGHT = 1.45  # over its width
 _OVAL_WIDTHS = (0.88, 1.02, 1.16)  # ring radii
 _OVAL_SHIFTS = (-0.4, -0.2, 0.0, 0.2, 0.4)  # ring radii along the oval; a ring may have caught the crown or the jaw
@@ -46,12 +46,9 @@ def head_centre(head: np.ndarray) -> np.ndarray:
     return geometry.apply(head, SCHEME.mean_shape[SCHEME.eyes].mean(axis=0))
 
 
-def outline_given_head(level: Level, edges: EdgeSet, head: np.ndarray) -> np.ndarray:
-    """The outline, as from `find_heads`, of a head that the face finder has placed."""
-    field, to_image = _orientations(level, edges)
-    in_field = geometry.compose(geometry.invert(to_image), head)
-    radius = _RING_RADIUS * geometry.scale_of(in_field)
-    return geometry.apply(to_image, _best_oval(field, head_centre(in_field), radius))
+def outline_given_head(head: np.ndarray) -> np.ndarray:
+    """The outline, as from `find_heads`, of the usual head around a face that is already placed."""
+    return head_centre(head) + (_USUAL_WIDTH * _UPRIGHT_OVAL)[:, None].view(np.float64) @ head[:, :2].T
 
 
 def _orientations(level: Level, edges: EdgeSet) -> tuple[np.ndarray, np.ndarray]:

@@ -86,7 +86,7 @@ def _first_steps(
     started = time.perf_counter()
     outlines: Sequence[np.ndarray | None] = [None]
     if head is not None:
-        outlines = [outline_given_head(gradients.levels[-1], edges, head)]
+        outlines = [outline_given_head(head)]
     elif settings.safeguards:
         outlines = find_heads(gradients.levels[-1], edges)
     found = [estimate_pose(edges, settings.standard, outline) for outline in outlines]

@@ -124,7 +124,8 @@ def test_turning_and_scaling_the_input_turn_and_scale_the_estimate(degrees, scal
     grey, points = head_on(name=name, degrees=degrees, eye_distance=48 * scale)
     result = locate(grey)
     assert eye_error(result, points) < 0.1
-    assert math.degrees(result.pose.beta - upright.pose.beta) == pytest.approx(degrees, abs=8)
+    assert math.degrees(result.pose.beta) == pytest.approx(math.degrees(geometry.angle_of(head_of(points))), abs=8)
+    assert math.degrees(result.mirror.roll - upright.mirror.roll) == pytest.approx(degrees, abs=4)
     assert result.pose.eye_distance / upright.pose.eye_distance == pytest.approx(scale, rel=0.12)
     assert math.degrees(result.normalisation.alpha - upright.normalisation.alpha) == pytest.approx(degrees, abs=2.5)
     assert upright.normalisation.k / result.normalisation.k == pytest.approx(scale, rel=0.05)
@@ -200,6 +201,15 @@ def test_a_given_head_makes_the_steps_meaningful_in_clutter(name):
     assert result.pose.eye_distance == pytest.approx(distance, rel=0.3)
     for region, eye in zip(result.radial.regions, result.radial.eyes, strict=True):
         assert cv2.pointPolygonTest(region.astype(np.float32), eye.tolist(), measureDist=False) > 0
+
+
+@pytest.mark.parametrize("name", SAMPLE_POINTS)
+@pytest.mark.parametrize("degrees", [-30, 0, 12, 150])
+def test_the_axis_within_a_given_head_turns_with_it(name, degrees):
+    rgb, points = portrait(name, eye_distance=50, degrees=degrees, size=(300, 300))
+    result = locate(to_grey(rgb), head=head_of(points))
+    assert abs(math.remainder(result.pose.beta - math.radians(degrees), math.pi)) < math.radians(12)
+    assert eye_error(result, points) < 0.1
 
 
 def test_a_large_image_is_worked_on_small_and_tracked_to_its_own_pixels():
