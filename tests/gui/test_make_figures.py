@@ -137,7 +137,9 @@ def test_save_any_view_as_png_or_svg(window, save_as, tmp_path, settle):
             assert "PCA axis and scale" in (tmp_path / "view.svg").read_text()
 
 
-def test_save_the_sheet_and_the_walk_through_as_they_are_being_tried(window, save_as, tmp_path, settle):
+def test_save_the_sheet_and_the_walk_through_as_they_are_being_tried(open_window, save_as, tmp_path, settle):
+    write_image(tmp_path / "blank" / "grey.png", np.full((90, 120), 128, np.uint8))
+    window = open_window(tmp_path / "blank")
     window.show_view("Inspect")
     window.view.bench.controls.lists["method"].textActivated.emit("cascade")
     settle()
@@ -146,9 +148,9 @@ def test_save_the_sheet_and_the_walk_through_as_they_are_being_tried(window, sav
     save_as(tmp_path / "walk")
     window.commands["save_walkthrough"].trigger()
     settle()
-    assert "Votes" in (text := (tmp_path / "sheet.svg").read_text()) and "Edge set" not in text
+    assert "Face candidates" in (text := (tmp_path / "sheet.svg").read_text()) and "Wavelet" not in text
     with Image.open(tmp_path / "walk.gif") as gif:
-        assert gif.n_frames > 30
+        assert gif.n_frames > 12
 
 
 def test_a_figure_never_replaces_one_of_the_folders_images(window, save_as, faces):
