@@ -84,8 +84,10 @@ class Predictor(QObject):
             return
 
         def load() -> "tuple[Model, str]":
+            from core.first_launch import compile_in_parallel
             from core.learning.history import current_model
 
+            compile_in_parallel()
             return current_model(folder)
 
         def loaded(answer: "tuple[Model, str]") -> None:

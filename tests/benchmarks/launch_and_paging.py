@@ -77,13 +77,16 @@ def launch(command, folder, pixels):
 
 def paging(command, folder, pixels):
     """Press D again as soon as each photo shows, which outruns any reading ahead."""
-    with launched(command, folder, pixels) as (process, _):
+    with (
+        launched(command, folder, pixels) as (process, _),
+        subprocess.Popen(["xdotool", "-"], stdin=subprocess.PIPE, bufsize=0) as keyboard,
+    ):
         search = ["xdotool", "search", "--onlyvisible", "--all", "--pid", str(process.pid), "--name", "."]
         subprocess.run([*search, "windowmove", "0", "0", "windowsize", "1600", "900", "windowfocus"], check=True)
         time.sleep(3)
         marks, before = [time.perf_counter()], processor_seconds(process)
         for index in range(1, PHOTOS):
-            subprocess.run(["xdotool", "key", "--delay", "0", "d"], check=True)
+            keyboard.stdin.write(b"key --delay 0 d\n")
             wait_for_photo(pixels, index)
             marks.append(time.perf_counter())
         spent = 1000 * (processor_seconds(process) - before) / (PHOTOS - 1)
