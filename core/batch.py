@@ -99,6 +99,10 @@ def _attempt(function: Callable[[Path], Result], path: Path) -> Result | Failure
         return Failure(str(error))
     except MemoryError:
         return Failure(f"{path}: there is not enough memory for this image")
+    except (OSError, ImportError, Cancelled):  # Such as a full disk, which every other image would meet too.
+        raise
+    except Exception as error:  # One odd image must not cost a batch of millions.
+        return Failure(f"{path}: {type(error).__name__}: {' '.join(str(error).split())}")
 
 
 _unpack = lru_cache(maxsize=1)(pickle.loads)

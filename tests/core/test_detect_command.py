@@ -1,4 +1,5 @@
 import csv
+import errno
 import os
 import signal
 import subprocess
@@ -86,6 +87,17 @@ def test_an_image_that_kills_its_worker_costs_only_itself(many):
     assert list(results) == files
     assert [file for file, result in results.items() if result != (240, 240)] == ["17.png"]
     assert isinstance(results["17.png"], Failure) and "17.png" in results["17.png"].message
+
+
+def test_a_fault_in_one_image_is_named_but_a_full_disk_stops_the_batch(tmp_path):
+    results = dict(run_batch(lambda path: 1 / int(path.name), tmp_path, ["0", "2"], jobs=1))
+    assert results == {"0": Failure(f"{tmp_path / '0'}: ZeroDivisionError: division by zero"), "2": 0.5}
+
+    def write(path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(OSError, match="No space"):
+        list(run_batch(write, tmp_path, ["0", "2"], jobs=1))
 
 
 @posix_only
