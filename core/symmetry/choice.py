@@ -17,9 +17,9 @@ from core.symmetry.result import EdgeSet, Gradients, Pose
 from core.symmetry.settings import SymmetrySettings
 
 # Scores of `Guess`.
-ACCEPTED = 0.53  # pictures with no face stay below this
-_PROMISING = 0.4
-_CERTAIN = 0.67  # no other candidate need be tried
+ACCEPTED = 0.56  # pictures with no face stay below this
+_PROMISING = 0.42  # worth a second cut
+_CERTAIN = 0.7  # no other candidate need be tried
 _PATIENCE = 0.04  # `_CERTAIN` falls by this with each candidate, as the next is ever less likely to do better
 
 _LARGEST_STRETCH = 1.3  # between the eyes found and the PCA's scale

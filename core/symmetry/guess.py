@@ -107,9 +107,10 @@ def _pairs(
     left, right = (left @ (1, 1j) + columns[0][0])[:, None], right @ (1, 1j) + columns[1][0]
     line = (right - left) / eye_distance
     off_axis = np.abs((left + right).real - (strength.shape[1] - 1)) / (2 * eye_distance)
-    roundness = np.sqrt(left_heights[:, None] * right_heights) / (strength.max() + 1e-9)
-    merit = 0.2 * roundness - 0.25 * np.abs(np.log(line.real)) - 0.5 * off_axis - 0.2 * np.abs(np.angle(line))
+    roundness = np.sqrt(left_heights[:, None] * right_heights) / math.sqrt(left_heights[0] * right_heights[0])
+    slant = np.abs(np.angle(line))
+    merit = 0.27 * (roundness - 0.3) - 0.25 * np.abs(np.log(line.real)) - 0.5 * off_axis - 0.2 * slant
     # Pairs far off the level belong to no face on this axis.
-    merit -= np.abs(np.angle(line)) > math.radians(13)
+    merit -= slant > math.radians(13)
     rows, others = np.unravel_index(np.argsort(-merit, axis=None)[:_MOST_PAIRS], merit.shape)
     return np.stack([left[rows, 0], right[others]], axis=1)[..., None].view(np.float64), merit[rows, others]

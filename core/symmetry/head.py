@@ -21,9 +21,9 @@ _RADII = 4.5 * 1.2 ** np.arange(10)  # cells
 _RING_WIDTH = 0.14  # of the logarithm of the radius; wide enough for an oval
 _SIZE_PREFERENCE = 0.85  # at 1, a ring would score by the length of its outline alone
 _MOST_HEADS = 4
-_WEAKEST_RING = 0.3  # of the best one's score
+_WEAKEST_RING = 0.4  # of the best one's score
 
-_USUAL_WIDTH = 1.33  # eye distances from the axis to the side of a cut
+_USUAL_WIDTH = 1.41  # eye distances from the axis to the side of a cut
 _OVAL_HEIGHT = 1.45  # over its width
 _OVAL_WIDTHS = (0.88, 1.02, 1.16)  # ring radii
 _OVAL_SHIFTS = (-0.4, -0.2, 0.0, 0.2, 0.4)  # ring radii along the oval; a ring may have caught the crown or the jaw
@@ -31,7 +31,7 @@ _OVAL_TURNS = 12
 _OVAL_SOFTNESS = 0.06  # an oval that fits worse than the best by this share counts for 1/e
 _AROUND = np.arange(28) * math.tau / 28
 _UPRIGHT_OVAL = np.cos(_AROUND) + 1j * _OVAL_HEIGHT * np.sin(_AROUND)
-_MARGIN = 1.12  # so that the cut takes in the outline's own thick edge
+_MARGIN = 1.2  # so that the cut takes in the outline's own thick edge
 _GRAIN_SHARE = 0.7  # of the picture's mean orientation is taken out; the rest may be the head's own
 
 

@@ -17,7 +17,7 @@ _STEP = 0.1
 _X, _Y = np.meshgrid(np.arange(-9, 10) * _STEP, np.arange(-5, 16) * _STEP)
 _GRID = (_X + 1j * _Y).ravel()
 _MOUTH_DEPTHS = (0.95, 1.1, 1.25)  # short, usual and long faces
-_WHITES = (0.0, 3.0)  # the whites of the eyes are lost in light skin, and are the brightest part of a dark face
+_NOSES = ((0.62, 0.13), (0.52, 0.18))  # length over the mouth's depth, and a nostril's distance from the axis
 _BLACK = 20  # grey levels; below this, a logarithm would only magnify noise
 _FEATURE_SIZE = 0.25  # σ in eye distances; shading that changes more slowly is lighting, hair or a beard
 # An oval, since the face narrows towards the chin and hair may hang to the brows.
@@ -60,16 +60,21 @@ def _spot(x: float, y: float, half_width: float, half_height: float) -> np.ndarr
 def _cartoon() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A column per kind of face of: grey levels, their detail, and lines, which are positive where level."""
     greys, lines = [], []
-    for mouth, whites in product(_MOUTH_DEPTHS, _WHITES):
-        nostrils = 0.62 * mouth
-        eyes_and_brows = _spot(0.5, 0, 0.2, 0.1) + 0.5 * _spot(0.52, -0.29, 0.3, 0.09)
-        nose_and_lips = 0.8 * _spot(0.13, nostrils, 0.17, 0.08) + 0.6 * _spot(0, mouth, 0.42, 0.11)
-        cheeks_and_bridge = 0.4 * _spot(0.52, 0.35, 0.28, 0.2) + 0.4 * _spot(0, 0.1, 0.15, 0.5)
-        beside_irises = whites * (_spot(0.35, 0.01, 0.08, 0.07) + _spot(0.65, 0.01, 0.08, 0.07))
-        greys.append(cheeks_and_bridge + beside_irises - eyes_and_brows - nose_and_lips)
-        level = _spot(0.5, -0.1, 0.25, 0.3) + _spot(0, nostrils, 0.2, 0.13) + _spot(0, mouth, 0.38, 0.22)
-        sides_of_nose_and_jaw = 1.5 * _spot(0.15, 0.15, 0.13, 0.33) + 0.6 * _spot(0.85, 0.7, 0.2, 0.5)
-        lines.append(level - sides_of_nose_and_jaw)
+    for mouth, (nose_length, nose_width), dark_skin in product(_MOUTH_DEPTHS, _NOSES, (False, True)):
+        nostrils = nose_length * mouth
+        grey = 0.4 * _spot(0.52, 0.35, 0.28, 0.2) + 0.4 * _spot(0, 0.1, 0.15, 0.5)  # cheeks and bridge
+        grey -= _spot(0.5, 0, 0.2, 0.1) + 0.5 * _spot(0.52, -0.29, 0.3, 0.09)  # eyes and brows
+        grey -= 0.8 * _spot(nose_width, nostrils, 0.17, 0.08) + 0.6 * _spot(0, mouth, 0.42, 0.11)
+        if dark_skin:
+            # Dark skin is drawn by its sheen, on the forehead, the cheeks, the nose's tip and the lower lip.
+            grey += 0.7 * _spot(0, -0.5, 0.35, 0.15) + 0.3 * _spot(0.48, 0.42, 0.2, 0.2)
+            grey += 0.5 * _spot(0, nostrils - 0.2, 0.1, 0.13) + _spot(0, mouth + 0.1, 0.22, 0.09)
+            grey += 0.8 * (_spot(0.35, 0.01, 0.08, 0.07) + _spot(0.65, 0.01, 0.08, 0.07))  # the whites of the eyes
+            grey -= 0.5 * _spot(0.2, 0.1, 0.1, 0.35)
+        greys.append(grey)
+        level = _spot(0.5, -0.1, 0.25, 0.3) + _spot(0, nostrils, 1.5 * nose_width, 0.13) + _spot(0, mouth, 0.38, 0.22)
+        sides_of_nose = _spot(0.15, 0.22 * nostrils, 0.13, 0.48 * nostrils)
+        lines.append(level - 1.5 * sides_of_nose - 0.6 * _spot(0.85, 0.7, 0.2, 0.5))  # the last is the jaw
     details = [grey - cv2.GaussianBlur(grey, (0, 0), _FEATURE_SIZE / _STEP) for grey in greys]
     grey, detail, line = np.array([greys, details, lines], np.float32).reshape(3, len(greys), -1)
     return _standardised(grey, lighting=True).T, _standardised(detail).T, _standardised(line).T

@@ -25,7 +25,7 @@ class StandardFace:
     """λ1 + λ2 of the face that eq. 16 compares with, in square pixels once its eyes are 38 px apart."""
 
     whole_spread: float = 2957.0  # of the whole picture's edge set; the paper's figure
-    head_spread: float = 1900.0  # of the head's edges alone
+    head_spread: float = 2120.0  # of the head's edges alone
 
     def __post_init__(self) -> None:
         if not (0 < self.whole_spread < math.inf and 0 < self.head_spread < math.inf):

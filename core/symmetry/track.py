@@ -16,7 +16,7 @@ from core.warp import warp
 
 _NEIGHBOURHOOD = 3  # pixels on each side, which is one and a half of the level before
 _LEAST_GAIN = 1.25  # a level must be this much finer than step 5 to be worth a visit
-_FEATURELESS = 1e-6
+_FEATURELESS = 1e-6  # a radial strength
 _GRAIN = 0.015  # σ in eye distances; lashes, glints and the iris's own pattern are finer than this
 
 
