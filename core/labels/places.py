@@ -2,8 +2,8 @@
 
 import hashlib
 import os
+import secrets
 import sqlite3
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -59,11 +59,12 @@ def writable_directory(folder: Path) -> Path:
     directory = folder / DIRECTORY
     try:
         directory.mkdir(exist_ok=True)
-        with tempfile.TemporaryFile(dir=directory):
-            if all(
-                os.access(path, os.W_OK) for path in (directory / database.NAME, directory / "lock") if path.exists()
-            ):
-                return directory
+        # Only trying tells. Not with `tempfile`, which on Windows goes on trying for ever where it may not write.
+        probe = directory / f".{secrets.token_hex(6)}.probe"
+        probe.touch()
+        probe.unlink()
+        if all(os.access(path, os.W_OK) for path in (directory / database.NAME, directory / "lock") if path.exists()):
+            return directory
     except FileNotFoundError:
         raise
     except OSError:

@@ -106,6 +106,26 @@ def test_a_failed_write_is_reported_and_kept_for_a_retry(labelled):
         assert noses(read_folder(labelled)) == ALL | {"1.jpg": 10}
 
 
+def test_a_folder_opened_on_a_full_disk_can_be_labelled_and_saved_later(folder):
+    with full_disk():
+        store = Store.open(folder)
+        label(store, "1.jpg", 1)
+    assert store.condition.state is State.UNSAVED
+    assert store.close()
+    assert noses(read_folder(folder)) == {"1.jpg": 1}
+
+
+def test_a_read_only_copy_taken_in_the_middle_of_a_write_has_the_saved_labels(public):
+    with Store.open(public) as store:
+        label(store, "1.jpg", 1)
+    with closing(sqlite3.connect(labels_file(public))) as connection:
+        connection.execute("PRAGMA cache_size = 1")  # so that the unfinished write reaches the file
+        connection.execute("UPDATE labels SET record = zeroblob(1000000)")
+        copy = shutil.copytree(public, public.with_name("copy"))
+    with read_only(copy):
+        assert noses(read_folder(copy)) == {"1.jpg": 1}
+
+
 def test_edits_survive_the_folder_being_moved_from_under_the_window(labelled, tmp_path):
     store = Store.open(labelled)
     moved = labelled.rename(tmp_path / "moved")
