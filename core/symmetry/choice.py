@@ -22,7 +22,7 @@ _PROMISING = 0.42  # worth a second cut
 _CERTAIN = 0.7  # no other candidate need be tried
 _PATIENCE = 0.04  # `_CERTAIN` falls by this with each candidate, as the next is ever less likely to do better
 
-_LARGEST_STRETCH = 1.3  # between the eyes found and the PCA's scale
+_LARGEST_STRETCH = 1.2  # between the eyes found and the PCA's scale
 
 
 def best_guess(

@@ -10,7 +10,7 @@ from core.symmetry.settings import SymmetrySettings
 
 _NOISE_FACTOR = 3.0  # standard deviations; a gradient of pure noise passes this in about one pixel of a hundred
 # Shading on a backdrop is smooth, so it does not count as noise; but it is faint beside the outline of a head.
-_SHADING_SHARE = 0.06
+_SHADING_SHARE = 0.12
 _FLAT = 1e-2  # grey levels per pixel; anything less is rounding error
 
 

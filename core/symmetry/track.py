@@ -15,6 +15,9 @@ from core.symmetry.upright import frame, with_gradient
 from core.warp import warp
 
 _NEIGHBOURHOOD = 3  # pixels on each side, which is one and a half of the level before
+_OFFSETS = np.linspace(-1, 1, 2 * _NEIGHBOURHOOD + 1, dtype=np.float32)
+# The level before saw more of the eye, so its answer has a say. Without it, a point can creep along the lashes.
+_NEARNESS = np.exp(-0.5 * (_OFFSETS**2 + _OFFSETS[:, None] ** 2))
 _LEAST_GAIN = 1.25  # a level must be this much finer than step 5 to be worth a visit
 _FEATURELESS = 1e-6  # a radial strength
 _GRAIN = 0.015  # σ in eye distances; lashes, glints and the iris's own pattern are finer than this
@@ -44,5 +47,5 @@ def _refine(
     patch = warp(grey, to_image, (2 * half + 1, 2 * half + 1)).astype(np.float32)
     picture = cv2.GaussianBlur(patch, (0, 0), _GRAIN * eye_distance / pixel)
     strength = radial_symmetry(with_gradient(picture, to_image, eye_distance, (half, half)), settings)
-    places, heights = highest_peaks(strength, 1)
+    places, heights = highest_peaks(strength * _NEARNESS, 1)
     return geometry.apply(to_image, places[0] + reach) if heights[0] > _FEATURELESS else eye

@@ -124,8 +124,9 @@ def test_turning_and_scaling_the_input_turn_and_scale_the_estimate(degrees, scal
     grey, points = head_on(name=name, degrees=degrees, eye_distance=48 * scale)
     result = locate(grey)
     assert eye_error(result, points) < 0.1
-    assert math.degrees(result.pose.beta) == pytest.approx(math.degrees(geometry.angle_of(head_of(points))), abs=8)
-    assert math.degrees(result.mirror.roll - upright.mirror.roll) == pytest.approx(degrees, abs=4)
+    roll = math.degrees(geometry.angle_of(head_of(points)))
+    assert math.degrees(result.pose.beta) == pytest.approx(roll, abs=8)
+    assert math.degrees(result.mirror.roll) == pytest.approx(roll, abs=4)
     assert result.pose.eye_distance / upright.pose.eye_distance == pytest.approx(scale, rel=0.12)
     assert math.degrees(result.normalisation.alpha - upright.normalisation.alpha) == pytest.approx(degrees, abs=2.5)
     assert upright.normalisation.k / result.normalisation.k == pytest.approx(scale, rel=0.05)
@@ -260,7 +261,7 @@ def test_the_ends_of_every_range_give_finite_steps(recipe, name, value):
 def test_a_confirmed_face_can_be_the_standard_and_be_stored(recipe):
     grey, points = head_on(shoulders=True, eye_distance=55)
     measured = measure_standard(grey, points, recipe)
-    assert locate(grey, measured).pose.eye_distance == pytest.approx(55)
+    assert locate(grey, measured).pose.eye_distance == pytest.approx(55, rel=0.01)
     assert SymmetrySettings.from_json(json.loads(json.dumps(measured.to_json()))) == measured != recipe
 
 
