@@ -19,4 +19,4 @@ def compiled(function: Callable[Parameters, Result]) -> Callable[Parameters, Res
     """Compile on first use and release the GIL. Numba caches beside the source, or per user if that is read-only."""
     # Not all of fastmath: NaN marks absent points, so it must keep its meaning.
     options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
-    return cast("Callable[Parameters, Result]", numba.njit(**options)(function))
+    return cast("Callable[Parameters, Result]", numba.njit(no_cfunc_wrapper=True, **options)(function))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.compiled import compiled
-from core.warp import shrink
+from core.warp import halve
 
 _DEPTH = 12  # Always this many levels, so that Numba compiles for one tuple type.
 
@@ -12,10 +12,11 @@ Pyramid = tuple[np.ndarray, ...]
 
 def build_pyramid(grey: np.ndarray) -> Pyramid:
     """Level k is `grey`, uint8 (height, width), halved k times. The last level repeats once it is tiny."""
+    if min(grey.shape) < 2:  # Sampling reads two rows and two columns.
+        grey = np.pad(grey, (0, 1), mode="edge")
     levels = [np.ascontiguousarray(grey).view()]
-    while len(levels) < _DEPTH and min(levels[-1].shape) >= 8:
-        height, width = levels[-1].shape
-        levels.append(shrink(levels[-1][: height & ~1, : width & ~1], 2)[0])
+    while len(levels) < _DEPTH and min(levels[-1].shape) >= 16:
+        levels.append(halve(levels[-1]))
     for level in levels:
         level.flags.writeable = False
     return tuple(levels + levels[-1:] * (_DEPTH - len(levels)))
@@ -39,38 +40,56 @@ def _sample_patches(
     pyramid: Pyramid, centres: np.ndarray, rights: np.ndarray, steps: np.ndarray, patches: np.ndarray
 ) -> None:
     side = patches.shape[1]
-    patch = np.empty((side, side), np.float32)
+    work, words = workspace(side)
     for index in range(len(centres)):
-        sample(pyramid, centres[index], rights[index], 1j * steps[index], patch, side)
+        sample(pyramid, centres[index], rights[index], 1j * steps[index], side, work, words)
         for y in range(side):
             for x in range(side):
-                patches[index, y, x] = np.uint8(patch[y, x] + np.float32(0.5))
+                patches[index, y, x] = np.uint8(work[0, y * side + x] + np.float32(0.5))
 
 
 @compiled
-def sample(pyramid: Pyramid, centre: complex, right: complex, down: complex, patch: np.ndarray, side: int) -> None:
-    """Fill `patch[:side, :side]`, float32, by bilinear sampling. Beyond the image, its border repeats."""
+def workspace(side: int) -> tuple[np.ndarray, np.ndarray]:
+    """Room for `sample` to make patches of up to this side."""
+    return np.empty((3, side * side), np.float32), np.empty(side * side, np.uint32)
+
+
+@compiled
+def sample(
+    pyramid: Pyramid, centre: complex, right: complex, down: complex, side: int, work: np.ndarray, words: np.ndarray
+) -> None:
+    """Put a patch in `work[0]`, row after row, by bilinear sampling. Beyond the image, its border repeats.
+
+    Only the fetching of pixels cannot be done in vectors, so it has a loop to itself.
+    """
     level, factor = 0, 1.0
     while abs(right) >= 1.7 * factor and level + 1 < _DEPTH and pyramid[level + 1].size < pyramid[level].size:
         level += 1
         factor *= 2
-    image = pyramid[level]
+    height, width = pyramid[level].shape
+    pixels = pyramid[level].reshape(-1)
     corner = (centre - (right + down) * ((side - 1) / 2) + (0.5 + 0.5j)) * (1 / factor) - (0.5 + 0.5j)
-    right_x, right_y = np.float32(right.real / factor), np.float32(right.imag / factor)
-    last_x, last_y = np.uint32(image.shape[1] - 1), np.uint32(image.shape[0] - 1)
-    zero, one = np.float32(0), np.uint32(1)
-    for row in range(side):
-        start_x = np.float32(corner.real + row * down.real / factor)
-        start_y = np.float32(corner.imag + row * down.imag / factor)
-        for column in range(side):
-            x = start_x + np.float32(column) * right_x
-            y = start_y + np.float32(column) * right_y
-            # Written so that NaN lands on the border too.
-            x = min(x, np.float32(last_x)) if x > zero else zero
-            y = min(y, np.float32(last_y)) if y > zero else zero
-            x0, y0 = np.uint32(x), np.uint32(y)
-            x1, y1 = min(x0 + one, last_x), min(y0 + one, last_y)
-            x -= np.float32(x0)
-            top = np.float32(image[y0, x0]) + x * (np.float32(image[y0, x1]) - np.float32(image[y0, x0]))
-            bottom = np.float32(image[y1, x0]) + x * (np.float32(image[y1, x1]) - np.float32(image[y1, x0]))
-            patch[row, column] = top + (y - np.float32(y0)) * (bottom - top)
+    start_x, right_x, down_x = np.float32(corner.real), np.float32(right.real / factor), np.float32(down.real / factor)
+    start_y, right_y, down_y = np.float32(corner.imag), np.float32(right.imag / factor), np.float32(down.imag / factor)
+    zero, half, per_row = np.float32(0), np.float32(0.5), np.float32(1 / side)
+    for at in range(side * side):
+        row = np.floor((np.float32(np.int32(at)) + half) * per_row)
+        column = np.float32(np.int32(at)) - row * np.float32(side)
+        x, y = start_x + column * right_x + row * down_x, start_y + column * right_y + row * down_y
+        # Written so that NaN lands on the border too.
+        x = min(x, np.float32(width - 1)) if x > zero else zero
+        y = min(y, np.float32(height - 1)) if y > zero else zero
+        left, top = min(np.int32(x), np.int32(width - 2)), min(np.int32(y), np.int32(height - 2))
+        work[1, at], work[2, at] = x - np.float32(left), y - np.float32(top)
+        words[at] = top * np.int32(width) + left
+    one, below = np.uint64(1), np.uint64(width)
+    for at in range(side * side):
+        first = np.uint64(words[at])
+        upper = pixels[first] | pixels[first + one] << 8
+        words[at] = upper | (pixels[first + below] | pixels[first + below + one] << 8) << 16
+    for at in range(side * side):
+        word = words[at]
+        a, b = np.float32(np.uint8(word)), np.float32(np.uint8(word >> 8))
+        c, d = np.float32(np.uint8(word >> 16)), np.float32(np.uint8(word >> 24))
+        a, c = a + work[1, at] * (b - a), c + work[1, at] * (d - c)
+        work[0, at] = a + work[2, at] * (c - a)

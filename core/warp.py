@@ -32,14 +32,19 @@ def shrink(image: np.ndarray, factor: float) -> tuple[np.ndarray, np.ndarray]:
     halved = 1
     # Exact halving is several times faster than OpenCV's general area filter.
     while factor >= 2 * halved and min(image.shape[:2]) >= 2:
-        height, width = image.shape[0] // 2, image.shape[1] // 2
-        image = cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        image = halve(image)
         halved *= 2
     height, width = image.shape[:2]
     size = max(1, round(width * halved / factor)), max(1, round(height * halved / factor))
     if size != (width, height):
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     return image, geometry.magnify(halved * width / size[0], halved * height / size[1])
+
+
+def halve(image: np.ndarray) -> np.ndarray:
+    """The mean of each 2 × 2 block. An odd last row or column is dropped."""
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
 
 
 def _part_in_view(

@@ -5,8 +5,10 @@ import numpy as np
 from core.cascade.classifier import BINS, CONTEXTS, SubClassifier
 from core.cascade.features import (
     box,
+    contrast_bin,
     integrate,
     inverse_contrast,
+    middle,
     mutated_features,
     random_features,
     rectangle,
@@ -27,7 +29,7 @@ class _Windows:
 
     def __init__(self, windows: np.ndarray) -> None:
         self.side = windows.shape[1]
-        self.sums = np.empty(((self.side + 1) ** 2, len(windows)), np.uint32)
+        self.sums = np.empty((2 * (self.side + 1) ** 2, len(windows)), np.uint32)
         self.contrasts = np.empty(len(windows), np.float32)
         for start in range(0, len(windows), 256):
             _lay_out(integrate(windows[start : start + 256])[:, :, 0, 0], self.sums, self.contrasts, start)
@@ -60,7 +62,11 @@ def train_stage(
     laid_out = _Windows(windows)
     pool = random_features(random, _POOL, laid_out.side)
     pool_bins, _ = laid_out.bins(pool)
-    last_bins = laid_out.bins(column.rectangles[-1:], column.binning[-1:])[0].sum(axis=0, dtype=np.uint8)
+    if len(column):
+        last_bins = laid_out.bins(column.rectangles[-1:], column.binning[-1:])[0][0]
+    else:
+        last_bins = np.array([contrast_bin(contrast) for contrast in laid_out.contrasts], np.uint8)
+    generations = 6 if len(column) < 30 else 2  # Nearly every window meets the first learners, so they repay care.
     learners, history = [], []
     for _ in range(most_learners):
         weights = _weights(scores, is_positive)
@@ -70,17 +76,22 @@ def train_stage(
         )
         chosen, times = np.unique(drawn.clip(max=len(weights) - 1), return_counts=True)
         ranked = _overlap(_histograms(pool_bins, chosen, rows[chosen], times / _SCREENING_SAMPLES)).argsort()
-        feature, binning, last_bins, histogram = _climb(laid_out, pool[ranked[:_PARENTS]], rows, weights, random)
+        feature, binning, last_bins, histogram = _climb(
+            laid_out, pool[ranked[:_PARENTS]], rows, weights, generations, random
+        )
         smoothed = histogram + _SMOOTHING / len(weights)
         table = (0.5 * np.log(smoothed[1] / smoothed[0])).astype(np.float16).astype(np.float32)
         scores = scores + table.ravel()[rows % (CONTEXTS * BINS) + last_bins]
         learners.append((feature, binning, table))
         history.append(scores[is_positive])
-        threshold = np.quantile(history[-1], 1 - detection_rate, method="lower")
+        threshold = np.quantile(history[-1], 0.75 * (1 - detection_rate), method="lower")
         if (scores[~is_positive] >= threshold).mean() <= false_alarm_rate:
             break
-    # Within the stage, reject as early as is possible without losing a positive that would have passed it.
-    thresholds = np.array(history)[:, history[-1] >= threshold].min(axis=1) - np.float32(1e-4)
+    # The rest of the positives that the stage may lose buy a threshold after every learner, to reject sooner.
+    passing = np.array(history)[:, history[-1] >= threshold]
+    thresholds = np.quantile(passing, (1 - detection_rate) / 10, axis=1, method="lower")
+    thresholds[-1] = threshold
+    thresholds -= np.float32(1e-4)
     stage = np.full(len(learners), column.stages.max(initial=-1) + 1, np.int16)
     rectangles, binnings, tables = map(np.array, zip(*learners, strict=True))
     return SubClassifier(rectangles, binnings, tables, thresholds, stage)
@@ -98,17 +109,22 @@ def _weights(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
 
 
 def _climb(
-    windows: _Windows, features: np.ndarray, rows: np.ndarray, weights: np.ndarray, random: np.random.Generator
+    windows: _Windows,
+    features: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    generations: int,
+    random: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The best feature near these, with its binning, its bins and its histogram."""
     everyone = np.arange(len(weights))
-    for _ in range(2):
+    for _ in range(generations):
         children = mutated_features(random, features[np.arange(_CHILDREN) % len(features)], windows.side)
         candidates = np.concatenate([features, children])
         bins, binning = windows.bins(candidates)
         histograms = _histograms(bins, everyone, rows, weights)
         order = _overlap(histograms).argsort()
-        features = candidates[order[:2]]
+        features = candidates[order[:3]]
     return candidates[order[0]], binning[order[0]], bins[order[0]], histograms[order[0]]
 
 
@@ -136,13 +152,16 @@ def _accumulate(
 @compiled
 def _lay_out(integrals: np.ndarray, sums: np.ndarray, contrasts: np.ndarray, start: int) -> None:
     side = integrals.shape[2] - 1
-    for y in range(side + 1):
-        for x in range(side + 1):
-            for index in range(len(integrals)):
-                sums[y * (side + 1) + x, start + index] = integrals[index, 0, y, x]
+    for channel in range(2):
+        for y in range(side + 1):
+            for x in range(side + 1):
+                for index in range(len(integrals)):
+                    sums[(channel * (side + 1) + y) * (side + 1) + x, start + index] = integrals[index, channel, y, x]
+    low, high = middle(side)
     for index in range(len(integrals)):
-        total, squares = np.float32(integrals[index, 0, side, side]), np.float32(integrals[index, 1, side, side])
-        contrasts[start + index] = inverse_contrast(total, squares, side)
+        slopes = integrals[index, 1]
+        total = box(slopes[low, low], slopes[low, high], slopes[high, low], slopes[high, high])
+        contrasts[start + index] = inverse_contrast(total, high - low)
 
 
 @compiled

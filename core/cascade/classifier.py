@@ -12,12 +12,12 @@ CONTEXTS = 4  # coarse bins of the feature before it
 class SubClassifier:
     """One horizontal sub-classifier: an ordinary cascade of vertical stages, each a run of weak learners.
 
-    A weak learner's Haar feature is the mean grey of one rectangle less that of another, over the window's standard
-    deviation. It adds `tables[learner, context, bin]` to the window's score, where the context is the previous
-    learner's bin, coarsened. That lets features act in pairs at no extra cost.
+    A weak learner's Haar feature is the mean of one rectangle less that of another, over the mean slope
+    in the window's middle. It adds `tables[learner, context, bin]` to the window's score, where the context is the previous
+    learner's bin, coarsened (for the first, the window's contrast). That lets features act in pairs at no extra cost.
     """
 
-    rectangles: np.ndarray  # uint8 (learners, 2, 4): left, top, right, bottom; right and bottom are exclusive
+    rectangles: np.ndarray  # uint8 (learners, 2, 5): left, top, right, bottom (both exclusive), channel
     binning: np.ndarray  # float32 (learners, 2): bin = value · gain + offset
     tables: np.ndarray  # float32 (learners, CONTEXTS, BINS)
     thresholds: np.ndarray  # float32 (learners,): a window whose score falls below this is rejected
@@ -29,14 +29,17 @@ class SubClassifier:
     def __post_init__(self) -> None:
         # The compiled scan checks no bounds.
         shapes = [array.shape for array in (self.rectangles, self.binning, self.tables, self.stages)]
-        if shapes != [(len(self), 2, 4), (len(self), 2), (len(self), CONTEXTS, BINS), (len(self),)]:
+        if (
+            shapes != [(len(self), 2, 5), (len(self), 2), (len(self), CONTEXTS, BINS), (len(self),)]
+            or self.rectangles.dtype != np.uint8
+        ):
             raise ValueError("a sub-classifier's arrays do not agree")
 
     @staticmethod
     def empty() -> "SubClassifier":
         """The sub-classifier that accepts every window."""
         return SubClassifier(
-            np.empty((0, 2, 4), np.uint8),
+            np.empty((0, 2, 5), np.uint8),
             np.empty((0, 2), np.float32),
             np.empty((0, CONTEXTS, BINS), np.float32),
             np.empty(0, np.float32),
@@ -56,5 +59,6 @@ class Cascade:
     columns: tuple[SubClassifier, ...]
 
     def __post_init__(self) -> None:
-        if not self.columns or any(column.rectangles.max(initial=0) > self.side for column in self.columns):
+        limits = (self.side,) * 4 + (1,)
+        if not self.columns or any((column.rectangles > limits).any() for column in self.columns):
             raise ValueError("a cascade is empty or reaches outside its window")

@@ -1,15 +1,15 @@
-"""Haar features on integral images."""
+"""Haar features on integral images of two channels: grey, and slope (its steps to the left and up, unsigned)."""
 
 import numpy as np
 
 from core.cascade.classifier import BINS
 from core.compiled import compiled
 
-_CONTRAST_FLOOR = 4.0  # Grey levels squared. Keeps the noise of a flat window from passing for structure.
+_CONTRAST_FLOOR = 1.5  # Grey levels. Keeps the noise of a flat window from passing for structure.
 
 
 def integrate(images: np.ndarray, *, stride: int = 1) -> np.ndarray:
-    """Integral images of grey and of its square, for uint8 `images` (n, height, width) and a `stride` of 1 or 2.
+    """Integral images of the two channels, for uint8 `images` (n, height, width) and a `stride` of 1 or 2.
 
     The result is uint32 (n, 2, stride, stride, height // stride + 1, width // stride + 1): a plane for each remainder
     of y and x, so that the same corner of neighbouring windows is next in memory. Totals may wrap around; the
@@ -30,21 +30,23 @@ def _integrate(images: np.ndarray, integrals: np.ndarray) -> None:
         for x in range(lines.shape[1]):
             lines[0, x] = lines[1, x] = 0
         for y in range(height + 1):
-            total = squares = np.int64(0)
+            total = slopes = left = np.int64(0)
+            below, above = max(y - 1, 0), max(y - 2, 0)
             for x in range(width if y else 0):
-                grey = np.int64(images[index, y - 1, x])
+                grey = np.int64(images[index, below, x])
                 total += grey
-                squares += grey * grey
+                slopes += abs(grey - left) + abs(grey - np.int64(images[index, above, x]))
+                left = grey
                 lines[0, x + 1] += total
-                lines[1, x + 1] += squares
-            for power in range(2):
+                lines[1, x + 1] += slopes
+            for channel in range(2):
                 if stride == 1:
                     for x in range(plane_width):
-                        integrals[index, power, 0, 0, y, x] = lines[power, x]
+                        integrals[index, channel, 0, 0, y, x] = lines[channel, x]
                 else:
                     for x in range(plane_width):
-                        integrals[index, power, y % 2, 0, y // 2, x] = lines[power, 2 * x]
-                        integrals[index, power, y % 2, 1, y // 2, x] = lines[power, 2 * x + 1]
+                        integrals[index, channel, y % 2, 0, y // 2, x] = lines[channel, 2 * x]
+                        integrals[index, channel, y % 2, 1, y // 2, x] = lines[channel, 2 * x + 1]
 
 
 @compiled
@@ -54,10 +56,18 @@ def box(top_left: np.uint32, top_right: np.uint32, bottom_left: np.uint32, botto
 
 
 @compiled
-def inverse_contrast(total: np.float32, squares: np.float32, side: int) -> np.float32:
-    """One over a window's standard deviation."""
-    share = np.float32(1 / (side * side))
-    return np.float32(1) / np.sqrt(squares * share - (total * share) ** 2 + np.float32(_CONTRAST_FLOOR))
+def middle(side: int) -> tuple[int, int]:
+    """Where the square starts and ends that a window's contrast is measured in.
+
+    Measured over the whole window, a bright backdrop would flatten the features of a dark face.
+    """
+    return side * 2 // 9, side - side * 2 // 9
+
+
+@compiled
+def inverse_contrast(slopes: np.float32, side: int) -> np.float32:
+    """One over the mean slope, from the total in a square of this side."""
+    return np.float32(1) / (slopes * np.float32(1 / (side * side)) + np.float32(_CONTRAST_FLOOR))
 
 
 @compiled
@@ -79,7 +89,9 @@ def rectangle(
     """The `corners` of one of a feature's two rectangles, and one over its area."""
     left, top = int(features[index, which, 0]), int(features[index, which, 1])
     right, bottom = int(features[index, which, 2]), int(features[index, which, 3])
-    return corners(left, top, right, bottom, planes), np.float32(1) / np.float32((right - left) * (bottom - top))
+    a, b, c, d = corners(left, top, right, bottom, planes)
+    plane = np.uint64(features[index, which, 4] * planes[0] * planes[0] * planes[1] * planes[2])
+    return (a + plane, b + plane, c + plane, d + plane), np.float32(1) / np.float32((right - left) * (bottom - top))
 
 
 @compiled
@@ -88,8 +100,14 @@ def to_bin(value: np.float32, gain: np.float32, offset: np.float32) -> np.int32:
     return min(max(np.int32(value * gain + offset), np.int32(0)), np.int32(BINS - 1))
 
 
+@compiled
+def contrast_bin(inverse: np.float32) -> np.int32:
+    """The bin that gives the first learner its context, so that flat windows can be rejected at once."""
+    return to_bin(inverse, np.float32(48), np.float32(0))
+
+
 def random_features(random: np.random.Generator, count: int, side: int) -> np.ndarray:
-    """Rectangle pairs, uint8 (count, 2, 4): edges, lines, centre-surrounds and free pairs in equal shares."""
+    """Rectangle pairs, uint8 (count, 2, 5): edges, lines, centre-surrounds and free pairs in equal shares."""
     size = 1 + (random.random((count, 2)) ** 2 * side / 2).astype(int)
     start = random.integers(0, side - size + 1)
     first = np.hstack([start, start + size])
@@ -97,14 +115,16 @@ def random_features(random: np.random.Generator, count: int, side: int) -> np.nd
     wander = np.rint(random.normal(0, side / 5, (count, 2))).astype(int)
     changes = np.stack([np.hstack(pair) for pair in ((along, along), (-along, along), (-size, size), (wander, wander))])
     second = first + changes[random.integers(len(changes), size=count), np.arange(count)]
-    return _inside(np.stack([first, second], axis=1), side)
+    channels = random.integers(2, size=(count, 1))
+    return _inside(np.stack([np.hstack([first, channels]), np.hstack([second, channels])], axis=1), side)
 
 
 def mutated_features(random: np.random.Generator, features: np.ndarray, side: int) -> np.ndarray:
     """Each feature with a few of its edges moved by a pixel."""
-    return _inside(features + random.choice([-1, 0, 1], features.shape, p=[0.14, 0.72, 0.14]), side)
+    return _inside(features + random.choice([-1, 0, 1], features.shape, p=[0.14, 0.72, 0.14]) * (1, 1, 1, 1, 0), side)
 
 
 def _inside(features: np.ndarray, side: int) -> np.ndarray:
-    start = features[..., :2].clip(0, side - 1)
-    return np.concatenate([start, features[..., 2:].clip(start + 1, side)], axis=-1).astype(np.uint8)
+    channel = features[..., 4:]
+    start = features[..., :2].clip(channel, side - 1)  # A slope in the first row or column would look outside.
+    return np.concatenate([start, features[..., 2:4].clip(start + 1, side), channel], axis=-1).astype(np.uint8)

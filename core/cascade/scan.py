@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.cascade.classifier import BINS, CONTEXTS, SubClassifier
-from core.cascade.features import box, corners, inverse_contrast, rectangle, to_bin
+from core.cascade.features import box, contrast_bin, corners, inverse_contrast, middle, rectangle, to_bin
 from core.compiled import compiled
 
-_BATCH = 1024  # windows in flight: few enough that their rows of the integral image stay in the cache
-_DENSE_SHARE = 0.15  # While this many are alive, vector loops over all beat scalar loops over the living.
+_BATCH = 2048  # windows in flight: few enough that their rows of the integral image stay in the cache
+# Rejected windows ride along until the living fall below a share of them. The first packing is put off longest,
+# because it ends the unbroken run of memory that vector loads need.
+_RUN_SHARE = 0.3
+_PACKED_SHARE = 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,7 @@ def scan(column: SubClassifier, integrals: np.ndarray, side: int) -> Scan:
     )
     if depth.size and width > span:
         _scan(
-            integrals.reshape(count, 2, -1),
+            integrals.reshape(count, -1),
             (stride, height, width),
             side,
             column.rectangles,
@@ -61,81 +64,71 @@ def _scan(
 
     One learner runs at a time over a batch, which leaves the inner loops no branch to mispredict.
     """
-    width, learners = planes[2], len(thresholds)
+    width = planes[2]
     across = width - side // planes[0]
     end = depths.shape[1] - width + across
-    size = min(_BATCH, end)
-    contrasts, totals = np.empty(size, np.float32), np.empty(size, np.float32)
-    cells, passed, living = np.empty(size, np.uint32), np.empty(size, np.int32), np.empty(size, np.uint32)
-    answers = np.empty(size, np.float32)
+    size, (low, high) = min(_BATCH, end), middle(side)
+    windows, cells, passed = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.int32)
+    contrasts, totals, values = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
     cell_values = tables.reshape(-1)
     for image in range(len(integrals)):
-        sums, squares = integrals[image, 0], integrals[image, 1]
+        sums, depth, score = integrals[image], depths[image], scores[image]
         for first in range(0, end, _BATCH):
-            count, start = min(_BATCH, end - first), np.uint64(first)
-            a, b, c, d = corners(0, 0, side, side, planes)
+            count = alive = min(_BATCH, end - first)
+            start, in_a_run = np.uint64(first), True
+            a, b, c, d = corners(low, low, high, high, planes)
             for slot in range(count):
-                at = start + np.uint64(slot)
-                contrasts[slot] = inverse_contrast(
-                    box(sums[at + a], sums[at + b], sums[at + c], sums[at + d]),
-                    box(squares[at + a], squares[at + b], squares[at + c], squares[at + d]),
-                    side,
-                )
+                at = start + np.uint64(slot) + np.uint64(len(sums) // 2)
+                slopes = box(sums[at + a], sums[at + b], sums[at + c], sums[at + d])
+                contrasts[slot] = inverse_contrast(slopes, high - low)
+                cells[slot] = contrast_bin(contrasts[slot])
             for slot in range(count):
-                cells[slot], totals[slot], passed[slot] = 0, 0, 0
-            alive = count
+                windows[slot], totals[slot], passed[slot] = first + slot, 0, 0
             for row_start in range(-(first % width), count, width):
                 for slot in range(max(0, row_start + across), min(count, row_start + width)):
                     passed[slot] = -1
                     alive -= 1
-            dense = True
-            for learner in range(learners):
-                if dense and alive < max(16, _DENSE_SHARE * count):
-                    dense, alive = False, 0
+            for learner in range(len(thresholds)):
+                if alive < (_RUN_SHARE if in_a_run else _PACKED_SHARE) * count:
+                    kept = np.uint64(0)
                     for slot in range(count):
-                        living[np.uint64(alive)] = slot
-                        alive += passed[slot] == learner
-                if alive == 0:
-                    break
+                        window, total, level = windows[slot], totals[slot], passed[slot]
+                        depth[window], score[window] = level, total
+                        windows[kept], totals[kept], passed[kept] = window, total, level
+                        cells[kept], contrasts[kept] = cells[slot], contrasts[slot]
+                        kept += np.uint64(level == learner)
+                    count, in_a_run = alive, False
+                    if alive == 0:
+                        break
                 (a, b, c, d), plus = rectangle(rectangles, learner, 0, planes)
                 (e, f, g, h), minus = rectangle(rectangles, learner, 1, planes)
+                if in_a_run:
+                    for slot in range(count):
+                        at = start + np.uint64(slot)
+                        value = plus * box(sums[at + a], sums[at + b], sums[at + c], sums[at + d])
+                        values[slot] = value - minus * box(sums[at + e], sums[at + f], sums[at + g], sums[at + h])
+                else:  # Two loops, as one would run out of registers.
+                    for slot in range(count):
+                        at = np.uint64(windows[slot])
+                        values[slot] = plus * box(sums[at + a], sums[at + b], sums[at + c], sums[at + d])
+                    for slot in range(count):
+                        at = np.uint64(windows[slot])
+                        values[slot] -= minus * box(sums[at + e], sums[at + f], sums[at + g], sums[at + h])
                 gain, offset, threshold = binning[learner, 0], binning[learner, 1], thresholds[learner]
-                table, level = np.uint64(learner * CONTEXTS * BINS), np.int32(learner)
-                if dense:
-                    for slot in range(count):
-                        at = start + np.uint64(slot)
-                        value = plus * box(sums[at + a], sums[at + b], sums[at + c], sums[at + d])
-                        value -= minus * box(sums[at + e], sums[at + f], sums[at + g], sums[at + h])
-                        cells[slot] = _next_cell(cells[slot], to_bin(value * contrasts[slot], gain, offset))
-                    for slot in range(count):
-                        answers[slot] = cell_values[table + cells[slot]]
-                    survivors = np.int32(0)
-                    for slot in range(count):
-                        running = passed[slot] == level
-                        totals[slot] += answers[slot] * np.float32(running)
-                        survives = np.int32(running & (totals[slot] >= threshold))
-                        passed[slot] += survives
-                        survivors = np.int32(survivors + survives)
-                    alive = int(survivors)
-                else:
-                    for place in range(alive):
-                        slot = living[place]
-                        at = start + np.uint64(slot)
-                        value = plus * box(sums[at + a], sums[at + b], sums[at + c], sums[at + d])
-                        value -= minus * box(sums[at + e], sums[at + f], sums[at + g], sums[at + h])
-                        cell = _next_cell(cells[slot], to_bin(value * contrasts[slot], gain, offset))
-                        cells[slot] = cell
-                        totals[slot] += cell_values[table + cell]
-                    kept = 0
-                    for place in range(alive):
-                        slot = living[place]
-                        living[np.uint64(kept)] = slot
-                        kept += totals[slot] >= threshold
-                        passed[slot] = level + (totals[slot] >= threshold)
-                    alive = kept
+                for slot in range(count):
+                    cells[slot] = _next_cell(cells[slot], to_bin(values[slot] * contrasts[slot], gain, offset))
+                for slot in range(count):
+                    values[slot] = cell_values[np.uint64(learner * CONTEXTS * BINS) + cells[slot]]
+                survivors = np.int32(0)
+                for slot in range(count):
+                    running = passed[slot] == np.int32(learner)
+                    totals[slot] += values[slot] * np.float32(running)
+                    survives = np.int32(running & (totals[slot] >= threshold))
+                    passed[slot] += survives
+                    survivors = np.int32(survivors + survives)
+                alive = int(survivors)
             for slot in range(count):
-                depths[image, start + np.uint64(slot)] = passed[slot]
-                scores[image, start + np.uint64(slot)] = totals[slot]
+                depth[windows[slot]], score[windows[slot]] = passed[slot], totals[slot]
 
 
 @compiled

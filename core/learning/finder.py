@@ -16,7 +16,7 @@ from core.pyramid import build_pyramid, sample_patches
 from core.refinement.regressor import Regressor, describe_shapes
 from core.shapes import MEAN, frames
 
-RECIPE = Recipe((0.8,), false_alarm_rate=3e-4, positives=40_000, negatives=20_000, most_stages=16, most_learners=200)
+RECIPE = Recipe((0.92,), false_alarm_rate=1.5e-3, positives=80_000, negatives=40_000, most_stages=16, most_learners=200)
 _ROLL = np.radians(52)
 _SCENES = 12_000  # searched for false faces, for each of the two regressors
 _MOST_NEGATIVES = 100_000
@@ -31,8 +31,8 @@ def _in_a_window(shape: np.ndarray, count: int, random: np.random.Generator, sla
     return centre + (axis * zoom * np.exp(1j * roll))[:, None] * (shift[:, None] + MEAN)
 
 
-SCREEN = Plan("Screening", layout(whole=[(2.9, 6), (1.8, 5)], each=[]), 0.15, _in_a_window, (192, 96), 120_000)
-JUDGE = Plan("Judging", layout(whole=[(2.7, 6)], each=[(0.9, 4)]), 0.08, near(0.11), (256, 128), 120_000)
+SCREEN = Plan("Screening", layout(whole=[(2.9, 6), (1.8, 5)], each=[]), 0.15, _in_a_window, (192, 128, 96), 200_000)
+JUDGE = Plan("Judging", layout(whole=[(2.7, 6)], each=[(0.9, 4)]), 0.08, near(0.11), (192, 160, 96), 200_000)
 
 
 def train_finder(

@@ -11,7 +11,7 @@ from core.compiled import compiled
 from core.faces import Face
 from core.pyramid import Pyramid, build_pyramid
 from core.scheme import SCHEME
-from core.shapes import filled, frames, to_complex, to_points
+from core.shapes import MEAN, filled, frames, to_complex, to_points
 from core.warp import warp
 
 _LARGEST_SIZE = 52.0  # pixels; the finest patches gain nothing from more
@@ -64,7 +64,7 @@ def views(portraits: list[Portrait], count: int, random: np.random.Generator) ->
 
 
 def _vary(portrait: Portrait, random: np.random.Generator) -> View:
-    mirrored, small, blurred, covered = random.random(4) < (0.5, 0.2, 0.2, 0.15)
+    mirrored, small, blurred, covered, darkened = random.random(5) < (0.5, 0.15, 0.15, 0.12, 0.15)
     size = abs(frames(portrait.shape)[1].item())
     zoom = min(1.0, random.uniform(18, 32) / size) if small else random.uniform(0.8, 1.15)
     side = max(16, round(len(portrait.pixels) * zoom * 0.9))
@@ -81,8 +81,32 @@ def _vary(portrait: Portrait, random: np.random.Generator) -> View:
         height, width = (random.uniform(0.08, 0.28, 2) * side).astype(int) + 1
         top, left = (random.uniform(0.15, 0.7, 2) * side).astype(int)
         pixels[top : top + height, left : left + width] = pixels[:height, :width] // 2 + random.integers(128)
+    if darkened:
+        _darken_head(pixels, shape, random)
     relight(pixels, random)
     return View(build_pyramid(pixels), shape, portrait.known[order])
+
+
+def _darken_head(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generator) -> None:
+    """Dark skin or back light against a bright, plain backdrop, which the training photos seldom show."""
+    centre, axis = (value.item() for value in frames(shape))
+    centre += -0.35j * axis
+    width, height = abs(axis) * random.uniform((1.0, 1.45), (1.25, 1.8))
+    outside = np.full(pixels.shape, 1, np.float32)
+    cv2.ellipse(outside, ((centre.real, centre.imag), (2 * width, 2 * height), np.angle(axis, deg=True)), 0, -1)
+    outside = cv2.blur(outside, (3, 3)) * np.float32(random.uniform(0.5, 1))
+    dark = cv2.LUT(
+        pixels, (random.uniform(70, 170) * np.linspace(0, 1, 256) ** random.uniform(1, 2)).astype(np.float32)
+    )
+    pixels[:] = dark + outside * (np.float32(random.uniform(170, 255)) - dark)
+
+
+def with_more_turned(portraits: list[Portrait]) -> list[Portrait]:
+    """The portraits, with the fifth that is furthest from the mean shape twice and the furthest of those thrice."""
+    shapes = np.array([portrait.shape for portrait in portraits])
+    centres, axes = frames(shapes)
+    order = np.argsort(-np.abs((shapes - centres) / axes - MEAN).sum(axis=1), kind="stable")
+    return portraits + [portraits[index] for index in (*order[: len(order) // 5], *order[: len(order) // 15])]
 
 
 def relight(pixels: np.ndarray, random: np.random.Generator) -> None:

@@ -32,8 +32,8 @@ class Plan:
     starts: Starts
     hidden: tuple[int, ...]
     views: int
-    rate: float = 1.5e-3
-    decay: float = 0.1
+    rate: float = 2.5e-3
+    decay: float = 0.15
 
 
 def layout(*, whole: list[tuple[float, int]], each: list[tuple[float, int]]) -> np.ndarray:

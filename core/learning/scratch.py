@@ -19,7 +19,7 @@ from core.faces import LabelSet
 from core.images import fingerprint, read_grey
 from core.learning.examples import landmark_regions, negatives_in, positives_in
 from core.learning.finder import train_finder
-from core.learning.portraits import Portrait, is_usable
+from core.learning.portraits import Portrait, is_usable, with_more_turned
 from core.learning.reading import read_portraits
 from core.learning.regressors import Plan, layout, near, train_regressor
 from core.learning.scenery import Scenery
@@ -32,10 +32,13 @@ FEWEST_FACES = 20
 FULL_EFFORT_FACES = 2000  # With fewer faces, more samples would only repeat them.
 HELD_OUT_BACKGROUNDS = 5  # Every fifth background is left out, so that false faces can be counted fairly.
 
+_COARSE = layout(whole=[(2.4, 6)], each=[(0.8, 4), (0.36, 4)])
+_FINE = layout(whole=[(2.4, 4)], each=[(0.7, 4), (0.3, 5)])
 REFINEMENT = (
-    Plan("Refinement", layout(whole=[(2.4, 6)], each=[(0.8, 4), (0.36, 4)]), 0.05, near(0.06), (256, 128), 100_000),
+    Plan("Coarse refinement", _COARSE, 0.05, near(0.065), (256, 192, 128), 360_000),
+    Plan("Fine refinement", _FINE, 0.04, near(0.042), (256, 192, 128), 440_000),
 )
-_SCHEDULE = np.array([0, 0, 0])
+_SCHEDULE = np.array([0, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class TrainingSettings:
 
     def recipe(self) -> Recipe:
         """How the landmark cascades are trained, at full effort."""
-        return Recipe((self.detection_rate,) * self.columns, 1e-3, positives=self.positives_per_column)
+        return Recipe((self.detection_rate,) * self.columns, 2e-4, most_stages=16, positives=self.positives_per_column)
 
 
 def train_from_scratch(
@@ -73,10 +76,11 @@ def train_from_scratch(
             scenery.add_background(read_grey(path))
             fingerprints |= {fingerprint(path)}
 
+    portraits = with_more_turned(portraits)
     plans = [replace(plan, views=round(plan.views * effort)) for plan in REFINEMENT]
     jobs: list[tuple[float, Callable[[np.random.Generator, Reporter], Any]]] = [
-        (6, partial(train_finder, portraits, scenery, effort)),
-        *((5, partial(train_regressor, plan, portraits)) for plan in plans),
+        (5, partial(train_finder, portraits, scenery, effort)),
+        *((4, partial(train_regressor, plan, portraits)) for plan in plans),
         *((1, partial(train_landmark, portraits, landmark, settings, effort)) for landmark in OWNERS),
     ]
     finder, *parts = _side_by_side(jobs, settings.seed, portion(progress, 0.02, 1))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.compiled import compiled
-from core.pyramid import Pyramid, sample
+from core.pyramid import Pyramid, sample, workspace
 
 WHOLE_FACE = -1  # the anchor of a patch that is centred on the face and not on a landmark
 _CELL = 4  # samples along a cell's side
@@ -33,7 +33,7 @@ def describe(
     A frame is a centre and the image vectors of its two axes. Each row of `layout` is a patch: its anchor, its side in
     face sizes, and its cells along a side. The shape's departure from `mean` comes last.
     """
-    patch = np.empty((MOST_CELLS * _CELL + 2, MOST_CELLS * _CELL + 2), np.float32)
+    work, words = workspace(MOST_CELLS * _CELL + 2)
     pooled = np.empty((MOST_CELLS + 2, (MOST_CELLS + 2) * _CHANNELS), np.float32)
     row = np.empty((MOST_CELLS + 2) * _CHANNELS, np.float32)
     for index in range(len(local)):
@@ -43,8 +43,8 @@ def describe(
             place = 0j if anchor == WHOLE_FACE else local[index, anchor]
             centre = centres[index] + place.real * rights[index] + place.imag * downs[index]
             step = layout[part, 1] / (cells * _CELL)
-            sample(pyramid, centre, step * rights[index], step * downs[index], patch, cells * _CELL + 2)
-            _pool(patch, cells, row, pooled)
+            sample(pyramid, centre, step * rights[index], step * downs[index], cells * _CELL + 2, work, words)
+            _pool(work, words, cells, row, pooled)
             _normalise(pooled, cells, out[index], at)
             at += cells * cells * _CHANNELS
         for landmark in range(len(mean)):
@@ -53,32 +53,43 @@ def describe(
 
 
 @compiled
-def _pool(patch: np.ndarray, cells: int, row: np.ndarray, pooled: np.ndarray) -> None:
+def _pool(work: np.ndarray, words: np.ndarray, cells: int, row: np.ndarray, pooled: np.ndarray) -> None:
     """Spread each gradient over its two nearest directions and four nearest cells. `pooled` has a rim of one cell."""
-    used = (cells + 2) * _CHANNELS
+    side, used = cells * _CELL + 2, (cells + 2) * _CHANNELS
+    one, down, across = np.uint64(1), np.uint64(side), np.uint64(side + 1)
+    for index in range(side * (side - 2) - 2):
+        at = np.uint64(index)
+        gx, gy = work[0, at + across + one] - work[0, at + down], work[0, at + across + down] - work[0, at + one]
+        # The gradient is the sum of a part along an axis and a part along a diagonal, so no angle is needed.
+        work[1, at], work[2, at] = abs(abs(gx) - abs(gy)), np.float32(1.4142) * min(abs(gx), abs(gy))
+        leftward, upward = np.uint32(gx < np.float32(0)), np.uint32(gy < np.float32(0))
+        axis = np.uint32(2 + upward) if abs(gy) > abs(gx) else leftward
+        words[at] = axis + ((4 + 2 * upward + leftward) << 8)
     for cell_y in range(cells + 2):
         for channel in range(used):
             pooled[cell_y, channel] = 0
     for y in range(cells * _CELL):
         for channel in range(used):
             row[channel] = 0
-        for x in range(cells * _CELL):
-            gx, gy = patch[y + 1, x + 2] - patch[y + 1, x], patch[y + 2, x + 1] - patch[y, x + 1]
-            # The gradient is the sum of a part along an axis and a part along a diagonal, so no angle is needed.
-            straight, slanted = abs(abs(gx) - abs(gy)), np.float32(1.4142) * min(abs(gx), abs(gy))
-            steep, leftward, upward = np.int64(abs(gy) > abs(gx)), np.int64(gx < 0), np.int64(gy < 0)
-            axis, diagonal = steep * (2 + upward) + (1 - steep) * leftward, 4 + 2 * upward + leftward
-            first = (x + _CELL // 2) // _CELL * _CHANNELS
-            share = np.float32(((x + _CELL // 2) % _CELL + 0.5) / _CELL)
-            for channel, amount in ((axis, straight), (diagonal, slanted), (_DIRECTIONS, patch[y + 1, x + 1])):
-                row[np.uint64(first + channel)] += amount - amount * share
-                row[np.uint64(first + channel + _CHANNELS)] += amount * share
+        for phase in range(_CELL):  # Neighbouring samples share cells, and would wait for each other's sums.
+            share = np.float32(((phase + _CELL // 2) % _CELL + 0.5) / _CELL)
+            for cell in range(cells):
+                at = np.uint64(y * side + cell * _CELL + phase)
+                first = (cell + (phase + _CELL // 2) // _CELL) * _CHANNELS
+                _share(row, first + np.uint8(words[at]), work[1, at], share)
+                _share(row, first + np.uint8(words[at] >> 8), work[2, at], share)
+                _share(row, first + _DIRECTIONS, work[0, at + across], share)
         cell_y = (y + _CELL // 2) // _CELL
         share = np.float32(((y + _CELL // 2) % _CELL + 0.5) / _CELL)
-        upper, lower = pooled[cell_y], pooled[cell_y + 1]
         for channel in range(used):
-            upper[channel] += row[channel] - row[channel] * share
-            lower[channel] += row[channel] * share
+            pooled[cell_y, channel] += row[channel] - row[channel] * share
+            pooled[cell_y + 1, channel] += row[channel] * share
+
+
+@compiled
+def _share(row: np.ndarray, channel: int, amount: np.float32, share: np.float32) -> None:
+    row[np.uint64(channel)] += amount - amount * share
+    row[np.uint64(channel + _CHANNELS)] += amount * share
 
 
 @compiled
@@ -103,6 +114,8 @@ def _normalise(pooled: np.ndarray, cells: int, out: np.ndarray, at: int) -> None
         for x in range(cells):
             first = (x + 1) * _CHANNELS
             for channel in range(_DIRECTIONS):
-                out[at + channel] = np.float32(1.6) * np.sqrt(abs(pooled[y + 1, first + channel]) * gain) - 1.25
+                out[at + channel] = np.float32(1.6) * np.sqrt(abs(pooled[y + 1, first + channel]) * gain) - np.float32(
+                    1.25
+                )
             out[at + _DIRECTIONS] = (pooled[y + 1, first + _DIRECTIONS] - brightness) * contrast
             at += _CHANNELS

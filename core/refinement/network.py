@@ -7,6 +7,8 @@ import numpy as np
 
 from core.compiled import compiled
 
+_FEW_ROWS = 6  # BLAS first repacks the weights, which for this few rows costs more than it saves.
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -15,15 +17,23 @@ class Network:
     weights: tuple[np.ndarray, ...]  # each (inputs, outputs)
     biases: tuple[np.ndarray, ...]
 
+    def __post_init__(self) -> None:
+        # The compiled product checks no bounds.
+        sizes = [len(self.weights[0]), *map(len, self.biases)]
+        if [weights.shape for weights in self.weights] != list(pairwise(sizes)):
+            raise ValueError("a network's layers do not fit each other")
+
     def activations(self, inputs: np.ndarray) -> list[np.ndarray]:
         """The inputs, (n, inputs), then every layer's outputs."""
         layers = [inputs]
         for weights, biases in zip(self.weights, self.biases, strict=True):
             if len(layers) > 1:
                 np.maximum(layers[-1], 0, out=layers[-1])
-            # A matrix product first repacks the weights, which for a few rows costs more than it saves.
-            product = (layers[-1][:, None] @ weights)[:, 0] if len(inputs) <= 4 else layers[-1] @ weights
-            layers.append(product + biases)
+            if len(inputs) > _FEW_ROWS:
+                layers.append(layers[-1] @ weights + biases)
+            else:
+                layers.append(np.empty((len(inputs), len(biases)), np.float32))
+                _multiply(layers[-2], weights, biases, layers[-1])
         return layers
 
 
@@ -52,6 +62,25 @@ class Optimiser:
         """The network with weights rounded to half precision, which halves the model file and costs no accuracy."""
         rounded = tuple(weights.astype(np.float16).astype(np.float32) for weights in self.network.weights)
         return Network(rounded, self.network.biases)
+
+
+@compiled
+def _multiply(inputs: np.ndarray, weights: np.ndarray, biases: np.ndarray, out: np.ndarray) -> None:
+    """`inputs @ weights + biases`, in one pass over the weights, four of their rows at a time."""
+    count, width = weights.shape
+    for row in range(len(inputs)):
+        for unit in range(width):
+            out[row, unit] = biases[unit]
+        for at in range(count - count % 4, count):
+            for unit in range(width):
+                out[row, unit] += inputs[row, at] * weights[at, unit]
+    for block in range(count // 4):
+        at = 4 * block
+        for row in range(len(inputs)):
+            a, b, c, d = inputs[row, at], inputs[row, at + 1], inputs[row, at + 2], inputs[row, at + 3]
+            for unit in range(width):
+                first = a * weights[at, unit] + b * weights[at + 1, unit]
+                out[row, unit] += first + c * weights[at + 2, unit] + d * weights[at + 3, unit]
 
 
 @compiled

@@ -19,6 +19,10 @@ class Refiner:
     schedule: np.ndarray  # the regressor that takes each step
     correction: np.ndarray | None = None  # complex (length + 1, landmarks): from the last descriptor and a 1 to shifts
 
+    def __post_init__(self) -> None:
+        if not len(self.schedule) or not set(self.schedule.tolist()) <= set(range(len(self.regressors))):
+            raise ValueError("a refiner's schedule does not fit its regressors")
+
 
 @dataclass(frozen=True, eq=False)
 class Refined:
@@ -31,11 +35,11 @@ class Refined:
 
 
 def check_shape(voted: np.ndarray, rough: np.ndarray) -> np.ndarray:
-    """`voted`, complex (n, landmarks), with the rough point for each that is missing or strays from the face's shape.
+    """Halfway between `voted` and `rough`, complex (n, landmarks), but the rough point where the vote strays from it.
 
     The rough shape was estimated from the whole face, so it cannot leave one eye on a brow as a lone cascade can.
     """
-    return np.where(np.abs(voted - rough) <= _STRAY * np.abs(frames(rough)[1]), voted, rough)
+    return np.where(np.abs(voted - rough) <= _STRAY * np.abs(frames(rough)[1]), (voted + rough) / 2, rough)
 
 
 def refine(pyramid: Pyramid, refiner: Refiner, shapes: np.ndarray, pinned: np.ndarray | None = None) -> Refined:

@@ -1,0 +1,106 @@
+"""The second paper's Table 2 and the curves of its figures 5 and 6, on BioID.
+
+    python -m tests.benchmarks.table_two [CURVES.svg]
+
+Trains three one-way cascades for each landmark, which takes a few minutes. All four columns start from the default model's finder,
+and nothing is refined. A face that the finder misses, or an eye for which no window is accepted, is a failure.
+"""
+
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from core.cascade.classifier import Cascade
+from core.cascade.locate import OWNERS, locate_landmarks
+from core.finder.screening import find_faces
+from core.formats import read_labels
+from core.images import read_grey
+from core.learning.metrics import CURVE_LIMITS, CURVES, Scores, match_face
+from core.learning.portraits import with_more_turned
+from core.learning.reading import read_portraits
+from core.learning.scratch import TrainingSettings, train_landmark
+from core.model import default_model
+from core.progress import silent
+from core.pyramid import build_pyramid
+from core.settings import Settings, Strategy
+from core.shapes import to_points
+from tests.benchmarks.accuracy import DATA
+from tests.benchmarks.desktop import print_table
+
+ONE_WAY = TrainingSettings(positives=40_000, columns=1, detection_rate=0.95)  # It draws 10,000 of those positives.
+PAPER = {"Weighted": (93.0, 1200), "First hit": (91.4, 25), "One-way, fused": (91.1, 1300), "One-way": (91.0, 420)}
+
+
+def contenders(model):
+    portraits = with_more_turned(read_portraits(read_labels(DATA / "cuhk/train.csv"))[0])
+
+    def three(landmark):
+        runs = [train_landmark(portraits, landmark, ONE_WAY, 1, np.random.default_rng(n), silent) for n in range(3)]
+        return Cascade(runs[0].side, tuple(run.columns[0] for run in runs))
+
+    with ThreadPoolExecutor(2) as pool:
+        fused = list(pool.map(three, OWNERS))
+    return {
+        "Weighted": (model.cascades, Strategy.WEIGHTED),
+        "First hit": (model.cascades, Strategy.FIRST_HIT),
+        "One-way, fused": (fused, Strategy.WEIGHTED),
+        "One-way": ([Cascade(cascade.side, cascade.columns[:1]) for cascade in fused], Strategy.WEIGHTED),
+    }
+
+
+def measure(faces, cascades, strategy):
+    """The scores, and the median milliseconds for all the landmarks of a face."""
+    matches, times, radius = [], [], Settings().vote_radius
+    for image, pyramid, rough in faces:
+        start = time.process_time()
+        found = [locate_landmarks(pyramid, cascades, each, strategy=strategy, vote_radius=radius)[0] for each in rough]
+        times.append(time.process_time() - start)
+        matches.append(match_face(image.file, 0, image.faces[0].points, list(map(to_points, found))))
+    return Scores(matches), 1000 * np.median(times)
+
+
+def chart(left, title, curves):
+    parts = [f'<g transform="translate({left} 34)"><text x="0" y="-14" font-weight="bold">{title}</text>']
+    for part in np.linspace(0, 1, 6):
+        parts.append(
+            f'<path stroke="#ddd" d="M{part * 320:g} 0V240M0 {part * 240:g}H320"/>'
+            f'<text x="{part * 320:g}" y="256" text-anchor="middle">{part * CURVE_LIMITS[-1]:.2f}</text>'
+            f'<text x="-6" y="{244 - part * 240:g}" text-anchor="end">{part:.0%}</text>'
+        )
+    colours = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"
+    for index, (name, curve) in enumerate(curves.items()):
+        across, up = CURVE_LIMITS / CURVE_LIMITS[-1] * 320, 240 - 2.4 * curve
+        points = " ".join(f"{x:.0f},{y:.1f}" for x, y in zip(across, up, strict=True))
+        parts.append(f'<polyline fill="none" stroke-width="1.6" stroke="{colours[index]}" points="{points}"/>')
+        parts.append(f'<text x="200" y="{160 + 16 * index}" fill="{colours[index]}">{name}</text>')
+    return "".join(parts) + '<text x="160" y="274" text-anchor="middle">error in eye distances</text></g>'
+
+
+def main():
+    model, labels, faces = default_model(), read_labels(DATA / "bioid/landmarks.csv"), []
+    for image in labels.images:
+        pyramid = build_pyramid(read_grey(labels.root / image.file))
+        faces.append((image, pyramid, find_faces(pyramid, model.finder)[0][:1]))
+    rows, eyes = [], {}
+    for title, (cascades, strategy) in contenders(model).items():
+        scores, taken = measure(faces, cascades, strategy)
+        eyes[title] = scores.curves()[0]
+        learners = " + ".join(str(len(column)) for column in cascades[0].columns)
+        rows.append((title, scores.figures()["eyes_0.10"], PAPER[title][0], f"{taken:.2f}", PAPER[title][1], learners))
+    print_table(("", "Eyes within 0.10", "Paper", "ms", "Paper's ms", "Weak learners for an eye"), rows)
+    scores, _ = measure(faces, model.cascades, Strategy.WEIGHTED)
+    print(scores.landmark_figures())
+    if len(sys.argv) > 1:
+        each = dict(zip(CURVES[1:], scores.curves()[1:], strict=True))
+        Path(sys.argv[1]).write_text(
+            '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 320" font-family="sans-serif" font-size="12">'
+            '<rect width="780" height="320" fill="white"/>'
+            f"{chart(46, 'Worse eye, by method (fig. 5)', eyes)}{chart(436, 'Each landmark, weighted (fig. 6)', each)}</svg>\n"
+        )
+
+
+if __name__ == "__main__":
+    main()
