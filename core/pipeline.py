@@ -9,7 +9,7 @@ from core import geometry
 from core.cascade.locate import locate_landmarks
 from core.confidence import refined_predictions, voted_predictions
 from core.faces import Prediction
-from core.finder.screening import distinct, find_faces
+from core.finder.screening import FACE_LOGIT, distinct, find_faces
 from core.model import Model, default_model
 from core.pyramid import Pyramid, build_pyramid
 from core.refinement.refiner import Refined, check_shape, refine
@@ -21,7 +21,6 @@ from core.trace import Candidates, FaceTrace, LandmarkSearch, Trace
 
 _DEFAULTS = Settings()
 _LOGIT_PER_LANDMARK = 1.0  # what a candidate loses for each landmark that its cascade does not find
-_FACE_LOGIT = 0.0
 
 
 def detect(grey: np.ndarray, model: Model | None, settings: Settings = _DEFAULTS) -> list[Prediction]:
@@ -80,7 +79,7 @@ def settle(pyramid: Pyramid, model: Model, points: np.ndarray, *, pin: bool) -> 
     """Judge and refine one face, starting from `points`: the refinement, and the face's log-odds."""
     given = to_complex(points)[None]
     shapes = filled(given[0])[None]
-    for mirrored in (slice(0), slice(None), slice(0)):
+    for mirrored in (None, slice(None), None):
         judged = model.finder.judge.estimate(pyramid, shapes, mirrored)
         shapes = np.where(np.isfinite(given) & pin, given, judged.shapes)
     return refine(pyramid, model.refiner, shapes, given if pin else None), judged.logits
@@ -133,7 +132,7 @@ def _place(
             searches=searches[index] if keep_searches else None,
         )
     logits = logits - _LOGIT_PER_LANDMARK * (support == 0).sum(axis=1)
-    kept = distinct(rough, logits, _FACE_LOGIT)
+    kept = distinct(rough, logits, FACE_LOGIT)
     if not len(kept):
         return []
     kept = kept[np.argsort(-np.abs(frames(rough[kept])[1][:, 0]), kind="stable")]

@@ -36,3 +36,8 @@ def silent(step: Step) -> None:
 def portion(progress: Reporter, start: float, end: float) -> Reporter:
     """The reporter for a part of a job that takes it from share `start` to share `end`."""
     return lambda step: progress(replace(step, share=start + (end - start) * step.share))
+
+
+def standing(progress: Reporter, step: Step) -> Reporter:
+    """The reporter for a short part of a job: it repeats `step`, so that the job can be cancelled meanwhile."""
+    return lambda _: progress(step)

@@ -31,7 +31,7 @@ def frames(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def mirror(local: np.ndarray) -> np.ndarray:
     """Shapes or shifts in face frames, (..., landmarks), as they are in a mirror image."""
-    return -local[..., SCHEME.mirror].conj()
+    return -local.take(SCHEME.mirror, axis=-1).conj()
 
 
 def filled(shape: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ def train_cascade(
     for index, detection_rate in enumerate(recipe.detection_rates):
         drawn = positives[np.sort(random.permutation(len(positives))[: recipe.positives])]
 
-        def report(done: float, cell: GridCell, index: int = index) -> None:
+        def report(done: float, cell: GridCell | None, index: int = index) -> None:
             progress(Step(f"Cascade for {name}", (index + done) / len(recipe.detection_rates), cell))
 
         columns.append(_train_column(name, index, drawn, negatives, detection_rate, recipe, random, report))
@@ -78,11 +78,17 @@ def _train_column(
     detection_rate: float,
     recipe: Recipe,
     random: np.random.Generator,
-    report: Callable[[float, GridCell], None],
+    report: Callable[[float, GridCell | None], None],
 ) -> SubClassifier:
-    column, side, drawn = SubClassifier.empty(), positives.shape[1], len(positives)
+    column, drawn = SubClassifier.empty(), len(positives)
     expected_stages = np.log(recipe.false_alarm_rate) / np.log(_STAGE_FALSE_ALARMS)
-    negatives, _ = _mine(column, positives[:0], source, recipe, random)
+    done = 0.0
+
+    def watched(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        report(done, None)  # Mining takes longest, so this is where cancelling must get through.
+        return source(random)
+
+    negatives, _ = _mine(column, positives[:0], watched, recipe, random)
     for row in range(recipe.most_stages):
         windows = np.concatenate([positives, negatives])
         stage = train_stage(
@@ -99,7 +105,7 @@ def _train_column(
         passed = classify(column, windows)[0]
         survivors = negatives[passed[len(positives) :]]
         positives = positives[passed[: len(positives)]]
-        negatives, false_alarms = _mine(column, survivors.reshape(-1, side, side), source, recipe, random)
+        negatives, false_alarms = _mine(column, survivors, watched, recipe, random)
         done = np.log(max(false_alarms, recipe.false_alarm_rate)) / np.log(recipe.false_alarm_rate)
         report(float(done), GridCell(name, index, row, len(stage), len(positives) / drawn, false_alarms))
         if false_alarms <= recipe.false_alarm_rate or len(negatives) < _FEWEST_WINDOWS:

@@ -12,9 +12,9 @@ CONTEXTS = 4  # coarse bins of the feature before it
 class SubClassifier:
     """One horizontal sub-classifier: an ordinary cascade of vertical stages, each a run of weak learners.
 
-    A weak learner's Haar feature is the mean of one rectangle less that of another, over the mean slope
-    in the window's middle. It adds `tables[learner, context, bin]` to the window's score, where the context is the previous
-    learner's bin, coarsened (for the first, the window's contrast). That lets features act in pairs at no extra cost.
+    A weak learner's Haar feature is the mean of one rectangle less that of another, over the mean slope in the window's
+    middle. It adds `tables[learner, context, bin]` to the window's score, where the context is the previous learner's
+    bin, coarsened, or for the first the window's contrast. That lets features act in pairs at no extra cost.
     """
 
     rectangles: np.ndarray  # uint8 (learners, 2, 5): left, top, right, bottom (both exclusive), channel

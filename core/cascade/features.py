@@ -25,20 +25,24 @@ def integrate(images: np.ndarray, *, stride: int = 1) -> np.ndarray:
 def _integrate(images: np.ndarray, integrals: np.ndarray) -> None:
     count, height, width = images.shape
     stride, plane_width = integrals.shape[2], integrals.shape[5]
-    lines = np.empty((2, plane_width * stride), np.uint32)
+    lines, columns = np.empty((2, plane_width * stride), np.uint32), np.empty((2, plane_width * stride), np.uint32)
     for index in range(count):
         for x in range(lines.shape[1]):
-            lines[0, x] = lines[1, x] = 0
+            lines[0, x] = lines[1, x] = columns[0, x] = columns[1, x] = 0
         for y in range(height + 1):
-            total = slopes = left = np.int64(0)
-            below, above = max(y - 1, 0), max(y - 2, 0)
-            for x in range(width if y else 0):
-                grey = np.int64(images[index, below, x])
-                total += grey
-                slopes += abs(grey - left) + abs(grey - np.int64(images[index, above, x]))
-                left = grey
-                lines[0, x + 1] += total
-                lines[1, x + 1] += slopes
+            if y:
+                # Totals down the columns take a vector loop, which leaves the running sum little to do.
+                row, above = y - 1, max(y - 2, 0)
+                columns[0, 0] += images[index, row, 0]
+                for x in range(width - 1):
+                    grey = np.int16(images[index, row, x + 1])
+                    across, up = np.int16(grey - images[index, row, x]), np.int16(grey - images[index, above, x + 1])
+                    columns[0, x + 1] += grey
+                    columns[1, x + 1] += abs(across) + abs(up)
+                total = slopes = np.uint32(0)
+                for x in range(width):
+                    total, slopes = np.uint32(total + columns[0, x]), np.uint32(slopes + columns[1, x])
+                    lines[0, x + 1], lines[1, x + 1] = total, slopes
             for channel in range(2):
                 if stride == 1:
                     for x in range(plane_width):
@@ -84,7 +88,7 @@ def corners(
 
 @compiled
 def rectangle(
-    features: np.ndarray, index: int, which: int, planes: tuple[int, int, int]
+    features: np.ndarray, index: int, which: int | np.int64, planes: tuple[int, int, int]
 ) -> tuple[tuple[np.uint64, np.uint64, np.uint64, np.uint64], np.float32]:
     """The `corners` of one of a feature's two rectangles, and one over its area."""
     left, top = int(features[index, which, 0]), int(features[index, which, 1])

@@ -16,7 +16,7 @@ from core.trace import LandmarkSearch
 
 SIDE = 24  # of a window, in pixels
 UNIT = 32  # pixels to the face's size
-REACH = 8  # pixels from the rough point to the edge of its search region
+REACH = 6  # pixels from the rough point to the edge of its search region
 
 # A mirror pair shares the cascade of its first member, and the second is scanned mirrored.
 OWNERS = sorted({min(pair) for pair in enumerate(SCHEME.mirror)})

@@ -44,8 +44,7 @@ def scan(column: SubClassifier, integrals: np.ndarray, side: int) -> Scan:
             depth.reshape(count, -1),
             score.reshape(count, -1),
         )
-    depth, score = depth[..., :-span], score[..., :-span]
-    return Scan(depth, score, depth == len(column.thresholds))
+    return Scan(depth[..., :-span], score[..., :-span], (depth == len(column.thresholds))[..., :-span])
 
 
 @compiled
@@ -100,13 +99,15 @@ def _scan(
                     count, in_a_run = alive, False
                     if alive == 0:
                         break
-                (a, b, c, d), plus = rectangle(rectangles, learner, 0, planes)
-                (e, f, g, h), minus = rectangle(rectangles, learner, 1, planes)
+                (a, b, c, d), plus = rectangle(rectangles, learner, np.int64(0), planes)
+                (e, f, g, h), minus = rectangle(rectangles, learner, np.int64(1), planes)
+                gain, offset, threshold = binning[learner, 0], binning[learner, 1], thresholds[learner]
                 if in_a_run:
                     for slot in range(count):
                         at = start + np.uint64(slot)
                         value = plus * box(sums[at + a], sums[at + b], sums[at + c], sums[at + d])
-                        values[slot] = value - minus * box(sums[at + e], sums[at + f], sums[at + g], sums[at + h])
+                        value -= minus * box(sums[at + e], sums[at + f], sums[at + g], sums[at + h])
+                        cells[slot] = _next_cell(cells[slot], to_bin(value * contrasts[slot], gain, offset))
                 else:  # Two loops, as one would run out of registers.
                     for slot in range(count):
                         at = np.uint64(windows[slot])
@@ -114,9 +115,8 @@ def _scan(
                     for slot in range(count):
                         at = np.uint64(windows[slot])
                         values[slot] -= minus * box(sums[at + e], sums[at + f], sums[at + g], sums[at + h])
-                gain, offset, threshold = binning[learner, 0], binning[learner, 1], thresholds[learner]
-                for slot in range(count):
-                    cells[slot] = _next_cell(cells[slot], to_bin(values[slot] * contrasts[slot], gain, offset))
+                    for slot in range(count):
+                        cells[slot] = _next_cell(cells[slot], to_bin(values[slot] * contrasts[slot], gain, offset))
                 for slot in range(count):
                     values[slot] = cell_values[np.uint64(learner * CONTEXTS * BINS) + cells[slot]]
                 survivors = np.int32(0)

@@ -12,6 +12,7 @@ from core.refinement.regressor import Regressor, probability
 from core.shapes import MEAN, frames, to_points
 from core.trace import Candidates
 
+FACE_LOGIT = 1.5  # the least log-odds of a face that is reported
 _SCREEN_LOGIT = -3.0
 _JUDGE_LOGIT = -3.0
 _SAME_FACE = 0.8  # face sizes between centres
@@ -40,6 +41,8 @@ def propose(windows: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
 def distinct(shapes: np.ndarray, logits: np.ndarray, least: float, within: float = _SAME_FACE) -> np.ndarray:
     """Indices, best first, of the shapes whose logit reaches `least` and that lie on no better one."""
     likely = np.flatnonzero(logits >= least)
+    if len(likely) < 2:
+        return likely
     centres, axes = frames(shapes[likely])
     return likely[best_of_overlapping(centres[:, 0], np.abs(axes[:, 0]), logits[likely], within=within)]
 
@@ -48,17 +51,12 @@ def find_faces(
     pyramid: Pyramid, finder: Finder, candidates: list[Candidates] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rough complex shapes, (n, landmarks), and their log-odds of being faces. The work is added to `candidates`."""
-    windows = find_windows(pyramid, finder.cascade)
-    proposed = propose(windows)
-    screened = finder.screen.estimate(pyramid, proposed)
-    shapes, logits = screened.shapes, screened.logits
-    kept = distinct(shapes, logits, _SCREEN_LOGIT, within=0.15)
-    # The second look, at the better shape and in a mirror, is an independent opinion.
-    for mirrored, within in ((slice(0), 0.15), (slice(None), _SAME_FACE)):
-        if len(kept):
-            judged = finder.judge.estimate(pyramid, shapes[kept], mirrored)
-            shapes[kept], logits[kept] = judged.shapes, (logits[kept] + 2 * judged.logits) / 3
-            kept = kept[distinct(shapes[kept], logits[kept], _JUDGE_LOGIT, within)]
+    for thorough in (False, True):  # Where no face is clear at first, a closer look is worth its cost.
+        windows = find_windows(pyramid, finder.cascade, thorough=thorough)
+        proposed = propose(windows)
+        shapes, logits, kept = _screen(pyramid, finder, proposed)
+        if len(kept) and logits[kept[0]] >= FACE_LOGIT:
+            break
     if candidates is not None:
         centres, axes = frames(proposed)
         candidates.append(
@@ -72,6 +70,20 @@ def find_faces(
             )
         )
     return shapes[kept], logits[kept]
+
+
+def _screen(pyramid: Pyramid, finder: Finder, proposed: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each candidate's shape and log-odds, and the indices, best first, of those that remain."""
+    screened = finder.screen.estimate(pyramid, proposed)
+    shapes, logits = screened.shapes, screened.logits
+    kept = distinct(shapes, logits, _SCREEN_LOGIT, within=0.2)
+    # The second look, at the better shape and in a mirror, is an independent opinion.
+    for mirrored, within in ((None, 0.2), (slice(None), _SAME_FACE)):
+        if len(kept):
+            judged = finder.judge.estimate(pyramid, shapes[kept], mirrored)
+            shapes[kept], logits[kept] = judged.shapes, (logits[kept] + 2 * judged.logits) / 3
+            kept = kept[distinct(shapes[kept], logits[kept], _JUDGE_LOGIT, within)]
+    return shapes, logits, kept
 
 
 def _boxes(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:

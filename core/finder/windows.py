@@ -15,15 +15,25 @@ UNIT = 7.0  # pixels to the face's size
 SCALES_PER_OCTAVE = 3
 _FIRST_SCALE = 5  # 7 · 2^(5/3) = 22 px, which reaches down to faces of 19 px
 _MARGIN = 4  # pixels added around the image, for faces that fill it or touch its edge
-_DENSE_PIXELS = 5000  # At scales this small every window is tried; at larger ones, every second.
+# Every second window is tried, but every one at scales small enough to add little to the image's cost.
+_DENSE_SHARE, _DENSE_PIXELS = 1 / 80, 8000
+_THOROUGH_PIXELS = 40_000
 _STRIP_PIXELS = 1 << 17  # Large images are scanned in strips whose integral images fit the cache.
 
 
-def find_windows(pyramid: Pyramid, cascade: Cascade) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The accepted windows: complex centres, face sizes and scores, each (n,)."""
+def find_windows(
+    pyramid: Pyramid, cascade: Cascade, *, thorough: bool = False
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The accepted windows: complex centres, face sizes and scores, each (n,).
+
+    A `thorough` scan tries every window, at the small and middling scales only.
+    """
+    dense_pixels = _THOROUGH_PIXELS if thorough else min(_DENSE_PIXELS, _DENSE_SHARE * pyramid[0].size)
     found = [np.empty((5, 0))]
     for image, x_factor, y_factor in _scales(pyramid):
-        stride = 1 if image.size <= _DENSE_PIXELS else 2
+        stride = 1 if image.size <= dense_pixels else 2
+        if thorough and stride > 1:
+            continue
         padded = cv2.copyMakeBorder(image, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
         rows = 2 * max(32, _STRIP_PIXELS // (2 * padded.shape[1]))
         for top in range(0, len(padded) - SIDE + 1, rows):

@@ -5,13 +5,15 @@ import numpy as np
 from core.cascade.bootstrap import NegativeSource
 from core.cascade.locate import CASCADE_OF, MIRRORED, REACH, SIDE, UNIT
 from core.faces import LabelSet
-from core.learning.portraits import Portrait, View, views
+from core.learning.portraits import Portrait
 from core.learning.reading import read_portraits
+from core.learning.variation import View, views
+from core.progress import Reporter, silent
 from core.pyramid import sample_patches
 from core.shapes import frames
 
 NEGATIVE_DISTANCE = 0.1  # face sizes; windows further than this from the landmark are negatives
-_REGION_REACH = REACH + 4  # pixels, so that negatives cover a search region that is itself off centre
+_REGION_REACH = REACH + 5  # pixels, so that negatives cover a search region that is itself off centre
 _CUTS = 3  # of each landmark in each view
 _offsets = np.arange(-_REGION_REACH, _REGION_REACH + 1)
 _FAR = np.hypot(_offsets, _offsets[:, None]) > NEGATIVE_DISTANCE * UNIT
@@ -25,13 +27,15 @@ def cut_regions(view: View, landmark: int, cuts: int, random: np.random.Generato
     return sample_patches(view.pyramid, centres, steps, SIDE + 2 * _REGION_REACH, mirrored=MIRRORED[members])
 
 
-def landmark_regions(portraits: list[Portrait], landmark: int, count: int, random: np.random.Generator) -> np.ndarray:
+def landmark_regions(
+    portraits: list[Portrait], landmark: int, count: int, random: np.random.Generator, progress: Reporter = silent
+) -> np.ndarray:
     """`count` patches: each holds a positive in its middle, and negatives around that."""
     members = np.array(CASCADE_OF) == CASCADE_OF[landmark]
     showing = [portrait for portrait in portraits if portrait.known[members].any()]
     regions = np.empty((count, SIDE + 2 * _REGION_REACH, SIDE + 2 * _REGION_REACH), np.uint8)
     filled = 0
-    for view in views(showing, count, random):
+    for view in views(showing, count, random, progress):
         cut = cut_regions(view, landmark, _CUTS, random)[: count - filled]
         regions[filled : filled + len(cut)] = cut
         filled += len(cut)

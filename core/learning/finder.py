@@ -8,15 +8,16 @@ from core.cascade.bootstrap import NegativeSource, Recipe, train_cascade
 from core.cascade.classifier import Cascade
 from core.finder.screening import Finder, distinct, propose
 from core.finder.windows import SCALES_PER_OCTAVE, SIDE, UNIT, find_windows
-from core.learning.portraits import Portrait, views
+from core.learning.portraits import Portrait
 from core.learning.regressors import Plan, layout, near, train_regressor
 from core.learning.scenery import Scenery
-from core.progress import Reporter, Step, portion
+from core.learning.variation import views
+from core.progress import Reporter, Step, portion, silent
 from core.pyramid import build_pyramid, sample_patches
 from core.refinement.regressor import Regressor, describe_shapes
 from core.shapes import MEAN, frames
 
-RECIPE = Recipe((0.92,), false_alarm_rate=1.5e-3, positives=80_000, negatives=40_000, most_stages=16, most_learners=200)
+RECIPE = Recipe((0.89,), false_alarm_rate=1.5e-3, positives=80_000, negatives=40_000, most_stages=16, most_learners=200)
 _ROLL = np.radians(52)
 _SCENES = 12_000  # searched for false faces, for each of the two regressors
 _MOST_NEGATIVES = 100_000
@@ -40,21 +41,23 @@ def train_finder(
 ) -> Finder:
     """Each part learns from the false faces that the parts before it let through. `effort` scales all samples."""
     recipe = RECIPE.scaled(effort)
-    positives = face_windows(portraits, recipe.positives, random)
-    cascade = train_cascade("face", positives, scenery_windows(scenery), recipe, random, portion(progress, 0, 0.4))
+    positives = face_windows(portraits, recipe.positives, random, portion(progress, 0, 0.03))
+    cascade = train_cascade("face", positives, scenery_windows(scenery), recipe, random, portion(progress, 0.03, 0.15))
     parts: list[Regressor] = []
-    for plan, start in ((SCREEN, 0.4), (JUDGE, 0.65)):
-        searching, training = portion(progress, start, start + 0.1), portion(progress, start + 0.1, start + 0.3)
+    for plan, start in ((SCREEN, 0.15), (JUDGE, 0.55)):
+        searching, training = portion(progress, start, start + 0.1), portion(progress, start + 0.1, start + 0.4)
         negatives = _false_faces(cascade, parts, plan, scenery, round(_SCENES * effort), random, searching)
         scaled = replace(plan, views=round(plan.views * effort))
         parts.append(train_regressor(scaled, portraits, random, training, negatives))
     return Finder(cascade, *parts)
 
 
-def face_windows(portraits: list[Portrait], count: int, random: np.random.Generator) -> np.ndarray:
+def face_windows(
+    portraits: list[Portrait], count: int, random: np.random.Generator, progress: Reporter = silent
+) -> np.ndarray:
     """Positives for the finder's cascade, uint8 (about count, SIDE, SIDE)."""
     windows = []
-    for view in views(portraits, -(-count // 2), random):
+    for view in views(portraits, -(-count // 2), random, progress):
         centres, axes = frames(_in_a_window(view.shape, 2, random, slack=0.9))
         windows.append(sample_patches(view.pyramid, centres.flatten(), axes.flatten() / UNIT, SIDE))
     return np.concatenate(windows)

@@ -1,14 +1,15 @@
 """Training the regressors: the two that screen the finder's candidates, and the refinement steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from core.learning.portraits import Portrait, views
-from core.progress import Reporter, Step
+from core.learning.descent import Optimiser
+from core.learning.portraits import Portrait
+from core.learning.variation import View, views
+from core.progress import Reporter, Step, standing
 from core.refinement.descriptor import WHOLE_FACE, descriptor_length
-from core.refinement.network import Optimiser
 from core.refinement.regressor import ERRORS, LOGIT, OUTPUTS, SHIFTS, Regressor, describe_shapes, probability
 from core.scheme import SCHEME
 from core.shapes import MEAN, frames, to_points
@@ -68,8 +69,8 @@ def train_regressor(
     optimiser = Optimiser([descriptor_length(plan.layout, len(SCHEME)), *plan.hidden, OUTPUTS], plan.decay, random)
     rounds = -(-plan.views // _VIEWS_AT_ONCE)
     for round_ in range(rounds):
-        progress(Step(plan.name, round_ / rounds))
-        descriptors, targets = _examples(plan, portraits, plan.views // rounds, random)
+        waiting = standing(progress, Step(plan.name, round_ / rounds))
+        descriptors, targets = _examples(plan, views(portraits, plan.views // rounds, random, waiting), random)
         faces = len(descriptors)
         if negatives is not None and len(negatives):
             drawn = negatives[random.integers(len(negatives), size=faces // 2)]
@@ -79,18 +80,16 @@ def train_regressor(
         for start in range(0, len(order), _BATCH):
             batch = order[start : start + _BATCH]
             done = (round_ + start / len(order)) / rounds
-            activations = optimiser.network.activations(descriptors[batch])
-            gradient = _gradient(activations[-1], targets[batch], batch < faces)
-            optimiser.step(activations, gradient, plan.rate * min(done / 0.03, 1 - done))
+            progress(Step(plan.name, done))
+            gradient = _gradient(optimiser.forward(descriptors[batch]), targets[batch], batch < faces)
+            optimiser.backward(gradient, plan.rate * min(done / 0.03, 1 - done))
     return Regressor(plan.layout, plan.reach, optimiser.finished())
 
 
-def _examples(
-    plan: Plan, portraits: list[Portrait], count: int, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def _examples(plan: Plan, seen: Iterable[View], random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Descriptors, and the shifts that they should give, NaN for a point that is absent or occluded."""
     descriptors, targets = [], []
-    for view in views(portraits, count, random):
+    for view in seen:
         starts = plan.starts(view.shape, _STARTS, random)
         described, axes = describe_shapes(view.pyramid, plan.layout, starts)
         descriptors.append(described)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.learning.portraits import relight
+from core.learning.variation import relight
 from core.pyramid import Pyramid, build_pyramid, sample_patches
 from core.warp import shrink
 

@@ -1,6 +1,5 @@
 """Training a whole model anew."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -38,7 +37,7 @@ REFINEMENT = (
     Plan("Coarse refinement", _COARSE, 0.05, near(0.065), (256, 192, 128), 360_000),
     Plan("Fine refinement", _FINE, 0.04, near(0.042), (256, 192, 128), 440_000),
 )
-_SCHEDULE = np.array([0, 1, 1])
+_SCHEDULE = np.array([0, 0, 1])
 
 
 @dataclass(frozen=True)
@@ -79,8 +78,8 @@ def train_from_scratch(
     portraits = with_more_turned(portraits)
     plans = [replace(plan, views=round(plan.views * effort)) for plan in REFINEMENT]
     jobs: list[tuple[float, Callable[[np.random.Generator, Reporter], Any]]] = [
-        (5, partial(train_finder, portraits, scenery, effort)),
-        *((4, partial(train_regressor, plan, portraits)) for plan in plans),
+        (6, partial(train_finder, portraits, scenery, effort)),
+        *((6, partial(train_regressor, plan, portraits)) for plan in plans),
         *((1, partial(train_landmark, portraits, landmark, settings, effort)) for landmark in OWNERS),
     ]
     finder, *parts = _side_by_side(jobs, settings.seed, portion(progress, 0.02, 1))
@@ -98,9 +97,13 @@ def train_landmark(
     progress: Reporter,
 ) -> Cascade:
     """The cascade of one landmark and its mirror partner."""
-    regions = landmark_regions(portraits, landmark, round(settings.positives * effort), random)
+    regions = landmark_regions(
+        portraits, landmark, round(settings.positives * effort), random, portion(progress, 0, 0.2)
+    )
     recipe = settings.recipe().scaled(effort)
-    return train_cascade(SCHEME.names[landmark], positives_in(regions), negatives_in(regions), recipe, random, progress)
+    return train_cascade(
+        SCHEME.names[landmark], positives_in(regions), negatives_in(regions), recipe, random, portion(progress, 0.2, 1)
+    )
 
 
 def _count_faces(labels: LabelSet) -> int:
@@ -132,7 +135,8 @@ def _side_by_side(
         done[index] = jobs[index][0] * step.share
         progress(replace(step, share=sum(done) / total))
 
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+    # A third thread on two cores lets the three long jobs end together.
+    with ThreadPoolExecutor(3) as pool:
         streams = np.random.default_rng(seed).spawn(len(jobs))
         futures: list[Future[Any]] = [
             pool.submit(job, streams[index], partial(report, index)) for index, (_, job) in enumerate(jobs)

@@ -37,7 +37,7 @@ def describe(
     pooled = np.empty((MOST_CELLS + 2, (MOST_CELLS + 2) * _CHANNELS), np.float32)
     row = np.empty((MOST_CELLS + 2) * _CHANNELS, np.float32)
     for index in range(len(local)):
-        at = 0
+        at = int(np.int64(0))  # With a literal, Numba would compile the callee twice.
         for part in range(len(layout)):
             anchor, cells = int(layout[part, 0]), int(layout[part, 2])
             place = 0j if anchor == WHOLE_FACE else local[index, anchor]

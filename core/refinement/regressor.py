@@ -7,7 +7,7 @@ import numpy as np
 from core.pyramid import Pyramid
 from core.refinement.descriptor import MOST_CELLS, WHOLE_FACE, describe, descriptor_length
 from core.refinement.memory import Memory
-from core.refinement.network import Network
+from core.refinement.network import Layer, run
 from core.scheme import SCHEME
 from core.shapes import MEAN, frames, mirror, to_complex
 
@@ -34,40 +34,42 @@ class Regressor:
 
     layout: np.ndarray  # see `describe`
     reach: float  # face sizes to one unit of the network's shifts and errors
-    network: Network
+    network: tuple[Layer, ...]
     memory: Memory | None = None
 
     def __post_init__(self) -> None:
         # The compiled descriptor checks no bounds.
         anchors, _, cells = self.layout.T
         fits = (anchors >= WHOLE_FACE) & (anchors < len(SCHEME)) & (cells >= 1) & (cells <= MOST_CELLS)
-        sizes = len(self.network.weights[0]), len(self.network.biases[-1])
-        if not fits.all() or sizes != (descriptor_length(self.layout, len(SCHEME)), OUTPUTS):
+        sizes = [descriptor_length(self.layout, len(SCHEME)), *(len(layer.biases) for layer in self.network)]
+        if not fits.all() or sizes != [*(len(layer.scales) for layer in self.network), OUTPUTS]:
             raise ValueError("a regressor's layout does not fit its network")
 
     def logits(self, descriptors: np.ndarray) -> np.ndarray:
         """The network's own log-odds of a face, before its memory has a say."""
-        return self.network.activations(descriptors)[-1][:, LOGIT]
+        return run(self.network, descriptors)[:, LOGIT]
 
-    def estimate(self, pyramid: Pyramid, shapes: np.ndarray, mirrored: slice = slice(0)) -> Estimate:
+    def estimate(self, pyramid: Pyramid, shapes: np.ndarray, mirrored: slice | None = None) -> Estimate:
         """Improve complex `shapes`, (n, landmarks). The `mirrored` rows are looked at in a mirror."""
         descriptors, axes = describe_shapes(pyramid, self.layout, shapes, mirrored)
-        outputs = self.network.activations(descriptors)[-1]
+        outputs = run(self.network, descriptors)
         logits = outputs[:, LOGIT] if self.memory is None else outputs[:, LOGIT] + self.memory.recall(descriptors)
         shifts, errors = to_complex(outputs[:, SHIFTS].reshape(-1, len(SCHEME), 2)), np.exp(outputs[:, ERRORS])
-        shifts[mirrored], errors[mirrored] = mirror(shifts[mirrored]), errors[mirrored][:, SCHEME.mirror]
+        if mirrored:
+            shifts[mirrored], errors[mirrored] = mirror(shifts[mirrored]), errors[mirrored].take(SCHEME.mirror, axis=1)
         return Estimate(shapes + shifts * (self.reach * axes), errors * self.reach, logits, descriptors)
 
 
 def describe_shapes(
-    pyramid: Pyramid, layout: np.ndarray, shapes: np.ndarray, mirrored: slice = slice(0)
+    pyramid: Pyramid, layout: np.ndarray, shapes: np.ndarray, mirrored: slice | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """A descriptor for each of the complex `shapes`, and the x axes, (n, 1), of their frames."""
     centres, axes = frames(shapes)
     local, rights = (shapes - centres) / axes, axes.flatten()
-    local[mirrored] = mirror(local[mirrored])
     downs = 1j * rights
-    rights[mirrored] *= -1
+    if mirrored:
+        local[mirrored] = mirror(local[mirrored])
+        rights[mirrored] *= -1
     descriptors = np.empty((len(shapes), descriptor_length(layout, len(SCHEME))), np.float32)
     describe(pyramid, layout, centres.flatten(), rights, downs, local, MEAN, descriptors)
     return descriptors, axes

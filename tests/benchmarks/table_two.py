@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.table_two [CURVES.svg]
 
-Trains three one-way cascades for each landmark, which takes a few minutes. All four columns start from the default model's finder,
-and nothing is refined. A face that the finder misses, or an eye for which no window is accepted, is a failure.
+Trains three one-way cascades for each landmark, which takes a few minutes. All four columns start from the default
+model's finder, and nothing is refined. A face that the finder misses, or an eye with no accepted window, is a failure.
 """
 
 import sys
@@ -98,7 +98,8 @@ def main():
         Path(sys.argv[1]).write_text(
             '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 320" font-family="sans-serif" font-size="12">'
             '<rect width="780" height="320" fill="white"/>'
-            f"{chart(46, 'Worse eye, by method (fig. 5)', eyes)}{chart(436, 'Each landmark, weighted (fig. 6)', each)}</svg>\n"
+            f"{chart(46, 'Worse eye, by method (fig. 5)', eyes)}"
+            f"{chart(436, 'Each landmark, weighted (fig. 6)', each)}</svg>\n"
         )
 
 

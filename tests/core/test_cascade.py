@@ -69,13 +69,15 @@ def test_the_vote_picks_the_huddle_and_ignores_strays():
 
 
 def textures(random, count, side):
-    return np.array([cv2.blur(each, (2, 2)) for each in random.integers(0, 256, (count, side, side), np.uint8)])
+    return np.array(
+        [cv2.blur(each, (2, 2))[1:, 1:] for each in random.integers(0, 256, (count, side + 1, side + 1), np.uint8)]
+    )
 
 
 def blobs(random, count):
     """Dark and light blobs, from plain to faint."""
     spot = np.exp(-((np.indices((SIDE, SIDE)) - 5.5) ** 2).sum(axis=0) / 10)
-    strength = random.uniform(60, 160, count) * random.choice([-1, 1], count)
+    strength = random.uniform(60, 140, count) * random.choice([-1, 1], count)
     return (textures(random, count, SIDE) + strength[:, None, None] * spot).clip(0, 255).astype(np.uint8)
 
 
@@ -86,7 +88,9 @@ def trained(rates, cells):
         return textures(random, 8, 51), np.ones((8, 40, 40), bool)
 
     recipe = Recipe(rates, 2e-3, positives=600, negatives=800)
-    return train_cascade("blob", blobs(random, 4000), source, recipe, random, lambda step: cells.append(step.cell))
+    return train_cascade(
+        "blob", blobs(random, 4000), source, recipe, random, lambda step: step.cell and cells.append(step.cell)
+    )
 
 
 def test_each_column_catches_positives_that_the_others_missed():

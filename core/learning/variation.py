@@ -1,0 +1,137 @@
+"""The endless variations of the training faces that training sees."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core import geometry
+from core.compiled import compiled
+from core.learning.portraits import Portrait
+from core.progress import Reporter, Step, silent
+from core.pyramid import Pyramid, build_pyramid
+from core.scheme import SCHEME
+from core.shapes import frames, to_complex, to_points
+
+_NOISE = np.random.default_rng(0).normal(size=1 << 17).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A portrait under some other camera and light."""
+
+    pyramid: Pyramid
+    shape: np.ndarray
+    known: np.ndarray
+
+
+def views(
+    portraits: list[Portrait], count: int, random: np.random.Generator, progress: Reporter = silent
+) -> Iterator[View]:
+    """`count` views, going through the portraits in shuffled rounds."""
+    rounds = -(-count // len(portraits))
+    for done, index in enumerate(np.concatenate([random.permutation(len(portraits)) for _ in range(rounds)])[:count]):
+        if done % 100 == 0:
+            progress(Step("Varying the faces", done / count))
+        yield _vary(portraits[index], random)
+
+
+def _vary(portrait: Portrait, random: np.random.Generator) -> View:
+    mirrored, small, blurred, covered = random.random(4) < (0.5, 0.15, 0.15, 0.12)
+    blinking, glinting, darkened, cut = random.random(4) < (0.06, 0.1, 0.15, 0.12)
+    size = abs(frames(portrait.shape)[1].item())
+    zoom = min(1.0, random.uniform(18, 32) / size) if small else random.uniform(0.8, 1.15)
+    side = max(16, round(len(portrait.pixels) * zoom * 0.9))
+    move = geometry.similarity(scale=zoom, angle=random.normal(0, 0.15))
+    move[:, :2] = move[:, :2] @ (np.diag([-1 if mirrored else 1, 1]) + random.normal(0, 0.04, (2, 2)))
+    move[:, 2] = side / 2 - move[:, :2].sum(axis=1) * len(portrait.pixels) / 2
+    source = portrait.pixels
+    if blurred or zoom < 0.7:
+        source = cv2.GaussianBlur(source, (0, 0), max(0.4 / zoom, blurred * random.uniform(0.01, 0.04) * size))
+    pixels = cv2.warpAffine(source, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
+    order = SCHEME.mirror if mirrored else slice(None)
+    shape = to_complex(geometry.apply(move, to_points(portrait.shape)))[order]
+    if blinking:
+        pixels = _close_eyes(pixels, shape, random)
+    if covered:
+        height, width = (random.uniform(0.08, 0.28, 2) * side).astype(int) + 1
+        top, left = (random.uniform(0.15, 0.7, 2) * side).astype(int)
+        pixels[top : top + height, left : left + width] = pixels[:height, :width] // 2 + random.integers(128)
+    if darkened:
+        _darken_head(pixels, shape, random)
+    if glinting:
+        _add_glints(pixels, shape, random)
+    relight(pixels, random)
+    if cut:
+        pixels, shape = _cut_close(pixels, shape, random)
+    return View(build_pyramid(pixels), shape, portrait.known[order])
+
+
+def _darken_head(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generator) -> None:
+    """Dark skin or back light against a bright, plain backdrop, which the training photos seldom show."""
+    centre, axis = (value.item() for value in frames(shape))
+    centre += -0.35j * axis
+    width, height = abs(axis) * random.uniform((1.0, 1.45), (1.25, 1.8))
+    outside = np.full(pixels.shape, 1, np.float32)
+    cv2.ellipse(outside, ((centre.real, centre.imag), (2 * width, 2 * height), np.angle(axis, deg=True)), 0, -1)
+    outside = cv2.blur(outside, (3, 3)) * np.float32(random.uniform(0.5, 1))
+    dark = cv2.LUT(
+        pixels, (random.uniform(70, 170) * np.linspace(0, 1, 256) ** random.uniform(1, 2)).astype(np.float32)
+    )
+    pixels[:] = dark + outside * (np.float32(random.uniform(170, 255)) - dark)
+
+
+def _close_eyes(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Draw the lids together into a dark line of lashes. People seldom publish photos in which they blink."""
+    axis = np.complex64(frames(shape)[1].item())
+    y, x = np.indices(pixels.shape, np.float32)
+    places, (left, right) = x + np.complex64(1j) * y, shape[SCHEME.eyes].astype(np.complex64)
+    local = (places - np.where(np.abs(places - left) < np.abs(places - right), left, right)) / axis
+    almond = np.clip(1 - (local.real / 0.26) ** 2, 0, 1)
+    below = local.imag - 0.015 * almond
+    pull = np.sign(below) * almond * random.uniform(0.05, 0.085) * np.clip(1 - np.abs(below) / 0.28, 0, 1)
+    source = places + pull * axis * np.complex64(1j)
+    closed = cv2.remap(pixels, source.real.copy(), source.imag.copy(), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    return (closed * (1 - random.uniform(0.3, 0.7) * np.sqrt(almond) / (1 + (below / 0.025) ** 4))).astype(np.uint8)
+
+
+def _add_glints(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generator) -> None:
+    """Reflections in glasses: alike in the two lenses, and on or beside the eyes."""
+    size = abs(frames(shape)[1].item())
+    lit, grey = pixels.copy(), random.uniform(170, 255)
+    offset, (width, height) = complex(*random.normal(0, 0.1, 2)), size * random.uniform(0.05, (0.4, 0.2))
+    for eye in shape[SCHEME.eyes] + size * (offset + random.normal(0, 0.04, (2, 2)) @ (1, 1j)):
+        cv2.ellipse(lit, ((eye.real, eye.imag), (width, height), random.normal(0, 30)), grey, -1, cv2.LINE_AA)
+    share = random.uniform(0.3, 1)
+    cv2.addWeighted(lit, share, pixels, 1 - share, 0, dst=pixels)
+
+
+def _cut_close(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The picture ends just beyond the landmarks on some sides, as when a face fills the frame or is leaving it."""
+    margins = abs(frames(shape)[1].item()) * np.where(random.random((2, 2)) < 0.4, random.uniform(0, 0.6, (2, 2)), 9)
+    left, top = np.clip(to_points(shape).min(axis=0) - margins[0], 0, len(pixels) - 2).astype(int)
+    right, bottom = np.maximum(to_points(shape).max(axis=0) + margins[1], (left + 2, top + 2)).astype(int)
+    return pixels[top:bottom, left:right], shape - complex(left, top)
+
+
+def relight(pixels: np.ndarray, random: np.random.Generator) -> None:
+    """Change a grey picture in place: gamma, exposure, glare, light from one side, and sensor noise."""
+    gamma, dimming, glare, slope_x, slope_y, noise = random.normal(0, (0.3, 0.5, 15, 0.5, 0.3, 2.5))
+    gain = np.exp(-abs(dimming))
+    curve = (abs(glare) * gain + 255 * gain * np.linspace(0, 1, 256) ** np.exp(gamma)).astype(np.float32)
+    _relight(pixels, curve, slope_x, slope_y, noise * np.sqrt(gain), _NOISE, int(random.integers(len(_NOISE))))
+
+
+@compiled
+def _relight(
+    pixels: np.ndarray, curve: np.ndarray, slope_x: float, slope_y: float, amount: float, noise: np.ndarray, at: int
+) -> None:
+    height, width = pixels.shape
+    across = np.exp(slope_x * np.tanh(np.linspace(-3, 3, width)) / 2).astype(np.float32)
+    for y in range(height):
+        down = np.float32(np.exp(slope_y * (y / height - 0.5)))
+        at = (at * 31 + 7919) % (len(noise) - width)
+        for x in range(width):
+            grey = curve[pixels[y, x]] * across[x] * down + np.float32(amount) * noise[np.uint64(at + x)]
+            pixels[y, x] = np.uint8(min(max(grey + np.float32(0.5), np.float32(0)), np.float32(255)))
