@@ -10,9 +10,11 @@ from core.cascade.locate import locate_landmarks
 from core.confidence import refined_predictions, voted_predictions
 from core.faces import Prediction
 from core.finder.screening import FACE_LOGIT, distinct, find_faces
+from core.images import read_grey
 from core.model import Model, default_model
 from core.pyramid import Pyramid, build_pyramid
 from core.refinement.refiner import Refined, check_shape, refine
+from core.resources import SAMPLES
 from core.scheme import SCHEME
 from core.settings import Method, Settings
 from core.shapes import filled, frames, to_complex, to_points
@@ -86,17 +88,10 @@ def settle(pyramid: Pyramid, model: Model, points: np.ndarray, *, pin: bool) -> 
 
 
 def warm_up() -> None:
-    """Load the default model and compile, or fetch from the cache, every loop that `detect` uses."""
-    grey, model = np.zeros((64, 64), np.uint8), default_model()
-    detect(grey, model)
-    _place(
-        build_pyramid(grey),
-        model,
-        _DEFAULTS,
-        32 + 32j + 20 * to_complex(SCHEME.mean_shape)[None],
-        np.zeros(1),
-        keep_searches=False,
-    )
+    """Load the default model and compile, or fetch from the cache, the loops of every method."""
+    grey = read_grey(SAMPLES / "grace-hopper.jpg")
+    trace(grey, None)
+    locate(grey, _DEFAULTS.symmetry)
 
 
 def _trace_cascades(grey: np.ndarray, model: Model, settings: Settings, previous: Trace | None) -> Trace:

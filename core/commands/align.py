@@ -7,8 +7,9 @@ import typer
 
 from core.align import Template
 from core.commands.batches import Batch, Images, Jobs, Scheduler
+from core.commands.options import MethodOption, ModelFile, load_model
 from core.crops import Cropper
-from core.settings import Method, Settings
+from core.settings import Settings
 from core.wording import counted
 
 _TEMPLATE = "paper is 95 × 114 with the eyes 38 px apart; arcface is 112 × 112; ffhq is 1024 × 1024."
@@ -18,18 +19,14 @@ def command(
     path: Images,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write the crops.")],
     template: Annotated[Template, typer.Option(help=_TEMPLATE)] = Template.PAPER,
-    method: Annotated[Method, typer.Option(help="How to find the faces that have no labels.")] = Settings.method,
-    model: Annotated[Path | None, typer.Option("--model", metavar="MODEL", help="In place of the default.")] = None,
+    method: MethodOption = Settings.method,
+    model: ModelFile = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Write an aligned crop of every face, from your labels where there are any and else from predictions."""
     batch = Batch(path, jobs, scheduler)
-    loaded = None
-    if model:
-        from core.model import Model  # Late, since it brings Numba.
-
-        loaded = Model.load(model)
+    loaded = load_model(model) if model else None
     cropper = Cropper.prepare(batch.root, batch.files, output, template, Settings(method=method), loaded)
     images = faces = labelled = empty = 0
     with batch.running(cropper, "Aligning") as results:

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from core.commands.batches import Jobs
-from core.commands.labelled import Labels, ModelFile, check_destination, finish, load_model
+from core.commands.labelled import Labels, check_destination, finish
+from core.commands.options import ModelFile, load_model
 from core.commands.terminal import progress_bar
 from core.formats import read_labels
 from core.formats.spreadsheet import safe_name, writing_table

@@ -7,20 +7,21 @@ from typing import Annotated
 import typer
 
 from core.commands.batches import Jobs
-from core.commands.labelled import Labels, ModelFile, check_destination, finish, load_model
+from core.commands.labelled import Labels, check_destination, finish
+from core.commands.options import MethodOption, ModelFile, StrategyOption, load_model
 from core.commands.terminal import progress_bar
 from core.formats import read_labels
 from core.learning.evaluation import Contender, evaluate
 from core.learning.report import write_report
 from core.learning.summary import as_json, as_text
-from core.settings import Method, Settings, Strategy
+from core.settings import Method, Settings
 
 
 def command(
     labels: Labels,
     model: ModelFile = None,
-    method: Annotated[Method, typer.Option(help="As for detect.")] = Settings.method,
-    strategy: Annotated[Strategy, typer.Option(help="As for detect.")] = Settings.strategy,
+    method: MethodOption = Settings.method,
+    strategy: StrategyOption = Settings.strategy,
     print_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="PAGE.html", help="Also write a page with curves and the worst faces.")
@@ -30,13 +31,9 @@ def command(
     """Measure a model against confirmed labels. Faces that it trained on are reported apart."""
     if report:
         check_destination(report, labels, model)
-    name = (
-        method.value.capitalize()
-        if method is not Method.AUTO
-        else typer.format_filename(model.name)
-        if model
-        else "Default model"
-    )
+    name = typer.format_filename(model.name) if model else "Default model"
+    if method is not Method.AUTO:
+        name = method.value.capitalize()
     contender = Contender(name, load_model(model), Settings(method=method, strategy=strategy))
     with progress_bar() as progress:
         evaluation = evaluate(read_labels(labels), [contender], progress=progress, jobs=jobs)

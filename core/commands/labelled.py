@@ -11,17 +11,8 @@ import typer
 from core.commands.terminal import complain
 from core.errors import FaceloupeError
 from core.formats.spreadsheet import check_output
-from core.model import Model, default_model
 
 Labels = Annotated[Path, typer.Argument(metavar="LABELS", help="A label file in any format, or a labelled folder.")]
-ModelFile = Annotated[
-    Path | None, typer.Option("--model", metavar="MODEL", help="A trained model, in place of the default.")
-]
-
-
-def load_model(path: Path | None) -> Model:
-    """The model that `--model` names."""
-    return Model.load(path) if path else default_model()
 
 
 def check_destination(output: Path, *inputs: Path | None) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from core.commands.labelled import Labels, ModelFile, check_destination, finish, load_model
+from core.commands.labelled import Labels, check_destination, finish
+from core.commands.options import ModelFile, load_model
 from core.commands.terminal import progress_bar
 from core.errors import FaceloupeError
 from core.faces import LabelSet

@@ -26,7 +26,7 @@ class Scenery:
         """A random square picture, magnified to no more than `finest` source pixels per pixel."""
         if self._backgrounds and (not self._people or random.random() < 0.65):
             pyramid = self._backgrounds[random.integers(len(self._backgrounds))]
-            angle = int(random.integers(4)) * np.pi / 2 + random.normal(0, 0.3) * random.integers(2)
+            angle = int(random.integers(4)) * np.pi / 2 + random.normal(0, 0.3) * int(random.integers(2))
         else:
             pyramid = self._people[random.integers(len(self._people))]
             angle = np.pi + random.uniform(-0.8, 0.8)

@@ -87,7 +87,7 @@ def _pool(work: np.ndarray, words: np.ndarray, cells: int, row: np.ndarray, pool
 
 
 @compiled
-def _share(row: np.ndarray, channel: int, amount: np.float32, share: np.float32) -> None:
+def _share(row: np.ndarray, channel: int | np.integer, amount: np.float32, share: np.float32) -> None:
     row[np.uint64(channel)] += amount - amount * share
     row[np.uint64(channel + _CHANNELS)] += amount * share
 
@@ -114,8 +114,7 @@ def _normalise(pooled: np.ndarray, cells: int, out: np.ndarray, at: int) -> None
         for x in range(cells):
             first = (x + 1) * _CHANNELS
             for channel in range(_DIRECTIONS):
-                out[at + channel] = np.float32(1.6) * np.sqrt(abs(pooled[y + 1, first + channel]) * gain) - np.float32(
-                    1.25
-                )
+                root = np.sqrt(abs(pooled[y + 1, first + channel]) * gain)
+                out[at + channel] = np.float32(1.6) * root - np.float32(1.25)
             out[at + _DIRECTIONS] = (pooled[y + 1, first + _DIRECTIONS] - brightness) * contrast
             at += _CHANNELS

@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
+from core.commands.options import ModelFile, StrategyOption
 from core.errors import FaceloupeError
-from core.settings import Method, Settings, Strategy
+from core.settings import Method, Settings
 from core.symmetry.settings import PAPER
 from gui.system_libraries import obstacle
 
@@ -42,9 +43,9 @@ def command(
     face: Annotated[int, typer.Option(min=1, help="Which face, counting from the largest.")] = 1,
     turn: Annotated[float, typer.Option(min=-180, max=180, help="Turn the input first, in degrees.")] = 0.0,
     method: Annotated[Method | None, typer.Option(help="auto unless given, or symmetry with --paper.")] = None,
-    strategy: Strategy = Settings.strategy,
+    strategy: StrategyOption = Settings.strategy,
     paper: Annotated[bool, typer.Option("--paper", help="Use the first paper's exact recipe.")] = False,
-    model: Annotated[Path | None, typer.Option(help="A model other than the default.")] = None,
+    model: ModelFile = None,
 ) -> None:
     """Draw what each stage computed for an image, as a figure, a sheet of all stages or an animation."""
     if output.exists() and image.exists() and output.samefile(image):

@@ -36,7 +36,7 @@ def changed(labels, change):
 
 def with_low_nose(face, _):
     points = face.points.copy()
-    points[NOSE] += 0.3 * (points[SCHEME.mouth].mean(axis=0) - points[NOSE])
+    points[NOSE] += 0.35 * (points[SCHEME.mouth].mean(axis=0) - points[NOSE])
     return replace(face, points=points)
 
 
