@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QPushButton
 
 from core.images import write_image
 from core.labels.entry import Status
@@ -165,6 +165,15 @@ def test_an_unreadable_image_says_why_and_the_rest_work(open_window, faces, sett
     window.session.go_to(name)
     settle()
     assert window.session.face and not window.session.unreadable
+
+
+def test_the_paging_keys_lead_away_from_an_unreadable_image(open_window, faces, settle):
+    (faces.root / "last.jpg").write_bytes(b"")
+    window = open_window(faces.root / "last.jpg")
+    next(button for button in window.view.empty.findChildren(QPushButton) if button.isVisible()).setFocus()
+    press(window, "Home")
+    settle()
+    assert window.session.file == "face-000.png"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")

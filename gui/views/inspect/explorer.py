@@ -126,9 +126,8 @@ class Explorer(QWidget):
     def _take(self, survey: "Survey") -> None:
         self.survey = survey
         accepted = [f"C{index + 1}" for index, path in enumerate(survey.paths) if path.accepted]
-        furthest = int(
-            np.argmax([path.accepted + len(path.scores) / max(len(path.column), 1) for path in survey.paths])
-        )
+        accepting = [path.accepted for path in survey.paths]
+        furthest = int(np.argmax(accepting if accepted else [len(path.scores) for path in survey.paths]))
         path = survey.paths[furthest]
         self.verdict.setText(f"{survey.title}: " + (f"accepted by {', '.join(accepted)}" if accepted else "rejected"))
         set_role(self.verdict, "good" if accepted else "danger")

@@ -93,9 +93,7 @@ def _scan(
     right, down = -step if mirrored else step, 1j * step
     to_image = to_points(np.array([right, down, middle - reach * (right + down)])).T.copy()
     side = cascade.side + 2 * reach
-    patch = sample_patches(pyramid, np.array([middle]), np.array([step], complex), side, mirrored=np.array([mirrored]))[
-        0
-    ]
+    (patch,) = sample_patches(pyramid, np.array([middle]), np.array([step + 0j]), side, mirrored=np.array([mirrored]))
     if search:
         # Sampling again could round a grey level otherwise, so where the pipeline looked, its own pixels are used.
         rows, columns = np.indices(search.patch.shape) + (reach - nearest[::-1, None, None]).astype(int)

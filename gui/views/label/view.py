@@ -26,10 +26,11 @@ if TYPE_CHECKING:
     from gui.window import Window
 
 LINGER_MILLISECONDS = 200  # the last image stays this long while the next is read, so that paging does not flicker
-# A control that has been reached with Tab takes these keys for itself.
-_CONTROL_KEYS = {
-    Qt.Key[f"Key_{name}"]
-    for name in ["Left", "Right", "Up", "Down", "Home", "End", "PageUp", "PageDown", "Space", "Return", "Enter"]
+# A control that has been reached with Tab takes these keys for itself. A button that stands in for the image gets the
+# keyboard unasked, so it leaves alone those that page.
+_BUTTON_KEYS = {Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter}
+_CONTROL_KEYS = _BUTTON_KEYS | {
+    Qt.Key[f"Key_{name}"] for name in ["Left", "Right", "Up", "Down", "Home", "End", "PageUp", "PageDown"]
 }
 
 
@@ -111,7 +112,8 @@ class LabelView(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            event.setAccepted(self.focusWidget() not in (self.canvas, None) and event.key() in _CONTROL_KEYS)
+            keys = _BUTTON_KEYS if self.empty.isAncestorOf(self.focusWidget()) else _CONTROL_KEYS
+            event.setAccepted(self.focusWidget() not in (self.canvas, None) and event.key() in keys)
             return event.isAccepted()
         return super().event(event)
 
@@ -136,10 +138,11 @@ class LabelView(QWidget):
         self.side.tone.changed.connect(self.canvas.set_tone)
         self.side.tone.changed.connect(self.side.loupes.set_tone)
         self.images.controls.finished.connect(self.canvas.setFocus)
+        session.picture_changed.connect(self._window.status.readout.clear)
         for canvas in (self.canvas, *self.side.loupes.loupes):
             canvas.hovered.connect(self._read_out)
-        for signal in (session.picture_changed, session.trace_changed, self.canvas.view_changed):
-            signal.connect(self.canvas.hover_again)
+            for signal in (session.picture_changed, session.trace_changed, canvas.view_changed):
+                signal.connect(canvas.hover_again)
 
     def _add_layers(self) -> None:
         from gui.layers.dock import LabelLayers
