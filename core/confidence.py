@@ -10,7 +10,7 @@ from core.shapes import to_points
 
 def refined_predictions(refined: Refined, logits: np.ndarray) -> list[Prediction]:
     """A point's confidence is the chance that it is within 0.1 eye distances; a face's, that it is one and all are."""
-    points = probability(-3.0 * np.log((refined.errors + 0.5 * refined.spreads) / 0.09))
+    points = probability(-3.0 * np.log(refined.errors / 0.09))
     return _predictions(refined.steps[-1], points, probability(logits) * points.prod(axis=1))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.cascade.classifier import Cascade
 from core.cascade.features import integrate
-from core.cascade.scan import scan
+from core.cascade.scan import Scan, scan
 from core.pyramid import Pyramid
 
 SIDE = 18  # of a window, in pixels
@@ -18,6 +18,7 @@ _MARGIN = 4  # pixels added around the image, for faces that fill it or touch it
 # Every second window is tried, but every one at scales small enough to add little to the image's cost.
 _DENSE_SHARE, _DENSE_PIXELS = 1 / 80, 8000
 _THOROUGH_PIXELS = 40_000
+_RUNNERS_UP = 8
 _STRIP_PIXELS = 1 << 17  # Large images are scanned in strips whose integral images fit the cache.
 
 
@@ -26,29 +27,36 @@ def find_windows(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The accepted windows: complex centres, face sizes and scores, each (n,).
 
-    A `thorough` scan tries every window, at the small and middling scales only.
+    A `thorough` scan is of the small and middling scales only. It evens out the light, tries every window, and also
+    takes the few at each scale that came nearest to being accepted.
     """
     dense_pixels = _THOROUGH_PIXELS if thorough else min(_DENSE_PIXELS, _DENSE_SHARE * pyramid[0].size)
-    found = [np.empty((5, 0))]
+    places, scores, grids = [np.empty(0, int)], [np.empty(0)], [(1, 1, 0, 1.0, 1.0)]
     for image, x_factor, y_factor in _scales(pyramid):
         stride = 1 if image.size <= dense_pixels else 2
         if thorough and stride > 1:
             continue
+        image = cv2.equalizeHist(image) if thorough else image
         padded = cv2.copyMakeBorder(image, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
         rows = 2 * max(32, _STRIP_PIXELS // (2 * padded.shape[1]))
         for top in range(0, len(padded) - SIDE + 1, rows):
             integrals = integrate(padded[None, top : top + rows + SIDE - 1], stride=stride)
             for column in cascade.columns:
                 result = scan(column, integrals, SIDE)
-                (hits,) = result.accepted.ravel().nonzero()
-                if len(hits):
-                    y, x = np.divmod(hits, result.accepted.shape[2])
-                    factors = np.full((2, len(hits)), [[x_factor], [y_factor]])
-                    found.append(np.array([x * stride, y * stride + top, *factors, result.score[0, y, x]]))
-    x, y, x_factors, y_factors, scores = np.concatenate(found, axis=1)
+                hits = _nearly(result) if thorough else result.accepted
+                places.append(hits.ravel().nonzero()[0])
+                scores.append(result.score[hits])
+                grids.append((hits.shape[2], stride, top, x_factor, y_factor))
+    widths, strides, tops, x_factors, y_factors = np.repeat(grids, list(map(len, places)), axis=0).T
+    y, x = np.divmod(np.concatenate(places), widths)
     middle = SIDE / 2 - _MARGIN
-    centres = (x + middle) * x_factors + 1j * (y + middle) * y_factors - (0.5 + 0.5j)
-    return centres, UNIT * (x_factors + y_factors) / 2, scores
+    centres = (x * strides + middle) * x_factors + 1j * (y * strides + tops + middle) * y_factors - (0.5 + 0.5j)
+    return centres, UNIT * (x_factors + y_factors) / 2, np.concatenate(scores)
+
+
+def _nearly(result: Scan) -> np.ndarray:
+    depths = np.sort(result.depth, axis=None)
+    return result.accepted | (result.depth > depths[max(0, len(depths) - 1 - _RUNNERS_UP)])
 
 
 def _scales(pyramid: Pyramid) -> Iterator[tuple[np.ndarray, float, float]]:

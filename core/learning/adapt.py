@@ -13,8 +13,8 @@ from core.finder.screening import Finder
 from core.learning.correction import fit_correction
 from core.learning.examples import landmark_regions, negatives_in, positives_in
 from core.learning.finder import JUDGE, SCREEN, face_windows, scenery_windows
-from core.learning.lessons import FaceLesson, Lessons, study
-from core.learning.reading import teaching_images
+from core.learning.lessons import FaceLesson, Notebook
+from core.learning.portraits import Portrait
 from core.learning.scenery import Scenery
 from core.model import Model
 from core.progress import Reporter, Step, portion, silent
@@ -25,30 +25,28 @@ from core.scheme import SCHEME
 _RECIPE = Recipe((0.85,), false_alarm_rate=5e-4, positives=1000, negatives=1500, most_stages=12, most_learners=20)
 _MOST_FINDER_COLUMNS = 4  # Each one slows every scan, so beyond these the newest is replaced.
 _MOST_LANDMARK_COLUMNS = 10
-_MOST_SCENES = 200
 _SURE = 8.0  # the log-odds, for or against, that a remembered face is brought to
 
 
-def adapt(model: Model, labels: LabelSet, *, progress: Reporter = silent) -> Model:
-    """`model`, taught by the confirmed faces, the deleted false faces and the "no face" images of `labels`."""
-    plain = replace(model, refiner=replace(model.refiner, correction=None))
-    lessons, scenery, fingerprints = Lessons(), Scenery(), set()
-    for index, (image, grey, fingerprint) in enumerate(teaching_images(labels, portion(progress, 0, 0.6))):
-        study(plain, image, grey, lessons)
-        fingerprints.add(fingerprint)
-        if index % (1 + len(labels.images) // _MOST_SCENES) == 0:
-            (scenery.add_background if image.no_face else scenery.add_people)(grey)
-    if not lessons.faces:
+def adapt(model: Model, labels: LabelSet, *, progress: Reporter = silent, notebook: Notebook | None = None) -> Model:
+    """`model`, taught by the confirmed faces, the deleted false faces and the "no face" images of `labels`.
+
+    Runs that start from the same model may share its `notebook`.
+    """
+    notebook = notebook or Notebook(model, labels.root)
+    lessons = notebook.lessons(labels.images, portion(progress, 0, 0.6))
+    faces, fingerprints = [face for each in lessons for face in each.faces], {each.fingerprint for each in lessons}
+    if not faces:
         raise FaceloupeError(f"{labels.root}: there is no confirmed face to learn from")
     random = np.random.default_rng(0)
-    finder = _adapt_finder(model.finder, lessons, scenery, random, portion(progress, 0.6, 0.8))
+    finder = _unlearn(model.finder, [face for each in lessons for face in each.false_faces], faces)
+    if missed := [face.portrait for face in faces if not face.found]:
+        finder = _learn(finder, missed, notebook.scenery(labels.images), random, portion(progress, 0.6, 0.8))
     cascades = tuple(
-        _adapt_cascade(model.cascade_for(owner), owner, lessons.faces, random, portion(progress, 0.8, 0.95))
-        for owner in OWNERS
+        _adapt_cascade(model.cascade_for(owner), owner, faces, random, portion(progress, 0.8, 0.95)) for owner in OWNERS
     )
     progress(Step("Learning where the points belong", 0.95))
-    descriptors = np.array([face.descriptor for face in lessons.faces])
-    misses = np.array([face.miss for face in lessons.faces])
+    descriptors, misses = np.array([face.descriptor for face in faces]), np.array([face.miss for face in faces])
     # An earlier correction is built on, unless it came from these same images: fitting them twice would overfit.
     earlier = set(model.adapted_on.tolist())
     if model.refiner.correction is None or 2 * len(earlier & fingerprints) > len(earlier):
@@ -66,31 +64,31 @@ def adapt(model: Model, labels: LabelSet, *, progress: Reporter = silent) -> Mod
     )
 
 
-def _adapt_finder(
-    finder: Finder, lessons: Lessons, scenery: Scenery, random: np.random.Generator, progress: Reporter
+def _unlearn(finder: Finder, false_faces: list[np.ndarray], faces: list[FaceLesson]) -> Finder:
+    """`finder`, refusing what looks like the false faces and unlike the true ones."""
+    if not false_faces:
+        return finder
+    false, true, judge = np.concatenate(false_faces), np.concatenate([face.judged for face in faces]), finder.judge
+    changes = np.minimum(0, -2 * _SURE - judge.logits(false))
+    return replace(finder, judge=replace(judge, memory=remember(judge.memory, false, changes, spare=true)))
+
+
+def _learn(
+    finder: Finder, missed: list[Portrait], scenery: Scenery, random: np.random.Generator, progress: Reporter
 ) -> Finder:
-    cascade, screen, judge = finder.cascade, finder.screen, finder.judge
-    if lessons.false_faces:
-        false = np.concatenate(lessons.false_faces)
-        true = np.concatenate([face.judged for face in lessons.faces])
-        changes = np.minimum(0, -2 * _SURE - judge.logits(false))
-        judge = replace(judge, memory=remember(judge.memory, false, changes, spare=true))
-    missed = [face.portrait for face in lessons.faces if not face.found]
-    if missed:
-        positives = face_windows(missed, _RECIPE.positives, random)
-        further = train_cascade("face", positives, scenery_windows(scenery), _RECIPE, random, progress)
-        cascade = _extended(cascade, further, _MOST_FINDER_COLUMNS)
-        taught = []
-        for regressor, plan in ((screen, SCREEN), (judge, JUDGE)):
-            looks = [
-                regressor.estimate(build_pyramid(portrait.pixels), plan.starts(portrait.shape, 16, random), slice(8))
-                for portrait in missed
-            ]
-            seen = np.concatenate([look.descriptors for look in looks])
-            changes = np.maximum(0, _SURE - regressor.logits(seen))
-            taught.append(replace(regressor, memory=remember(regressor.memory, seen, changes)))
-        screen, judge = taught
-    return Finder(cascade, screen, judge)
+    """`finder` with a further sub-classifier for the faces that it missed, and regressors that let them through."""
+    positives = face_windows(missed, _RECIPE.positives, random)
+    further = train_cascade("face", positives, scenery_windows(scenery), _RECIPE, random, progress)
+    taught = []
+    for regressor, plan in ((finder.screen, SCREEN), (finder.judge, JUDGE)):
+        looks = [
+            regressor.estimate(build_pyramid(portrait.pixels), plan.starts(portrait.shape, 16, random), slice(8))
+            for portrait in missed
+        ]
+        seen = np.concatenate([look.descriptors for look in looks])
+        changes = np.maximum(0, _SURE - regressor.logits(seen))
+        taught.append(replace(regressor, memory=remember(regressor.memory, seen, changes)))
+    return Finder(_extended(finder.cascade, further, _MOST_FINDER_COLUMNS), *taught)
 
 
 def _adapt_cascade(

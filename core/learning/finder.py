@@ -1,7 +1,5 @@
 """Training the face finder."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from core.cascade.bootstrap import NegativeSource, Recipe, train_cascade
@@ -9,7 +7,7 @@ from core.cascade.classifier import Cascade
 from core.finder.screening import Finder, distinct, propose
 from core.finder.windows import SCALES_PER_OCTAVE, SIDE, UNIT, find_windows
 from core.learning.portraits import Portrait
-from core.learning.regressors import Plan, layout, near, train_regressor
+from core.learning.regressors import Plan, layout, near, train_regressors
 from core.learning.scenery import Scenery
 from core.learning.variation import views
 from core.progress import Reporter, Step, portion, silent
@@ -20,6 +18,7 @@ from core.shapes import MEAN, frames
 RECIPE = Recipe((0.89,), false_alarm_rate=1.5e-3, positives=80_000, negatives=40_000, most_stages=16, most_learners=200)
 _ROLL = np.radians(52)
 _SCENES = 12_000  # searched for false faces, for each of the two regressors
+_VIEWS = 200_000  # for each of the two regressors
 _MOST_NEGATIVES = 100_000
 
 
@@ -32,8 +31,8 @@ def _in_a_window(shape: np.ndarray, count: int, random: np.random.Generator, sla
     return centre + (axis * zoom * np.exp(1j * roll))[:, None] * (shift[:, None] + MEAN)
 
 
-SCREEN = Plan("Screening", layout(whole=[(2.9, 6), (1.8, 5)], each=[]), 0.15, _in_a_window, (192, 128, 96), 200_000)
-JUDGE = Plan("Judging", layout(whole=[(2.7, 6)], each=[(0.9, 4)]), 0.08, near(0.11), (192, 160, 96), 200_000)
+SCREEN = Plan("Screening", layout(whole=[(2.9, 6), (1.8, 5)], each=[]), 0.15, _in_a_window, (192, 128, 96))
+JUDGE = Plan("Judging", layout(whole=[(2.7, 6)], each=[(0.9, 4)]), 0.08, near(0.11), (192, 160, 96))
 
 
 def train_finder(
@@ -47,8 +46,7 @@ def train_finder(
     for plan, start in ((SCREEN, 0.15), (JUDGE, 0.55)):
         searching, training = portion(progress, start, start + 0.1), portion(progress, start + 0.1, start + 0.4)
         negatives = _false_faces(cascade, parts, plan, scenery, round(_SCENES * effort), random, searching)
-        scaled = replace(plan, views=round(plan.views * effort))
-        parts.append(train_regressor(scaled, portraits, random, training, negatives))
+        parts += train_regressors([plan], round(_VIEWS * effort), portraits, random, training, negatives)
     return Finder(cascade, *parts)
 
 
@@ -86,7 +84,7 @@ def _false_faces(
     for index in range(scenes):
         progress(Step("Searching for false faces", index / scenes))
         pyramid = build_pyramid(scenery.scene(384, 0.6, random))
-        shapes = propose(find_windows(pyramid, cascade))
+        shapes = propose(find_windows(pyramid, cascade, thorough=index % 6 == 0))
         for screen in screens:
             estimate = screen.estimate(pyramid, shapes)
             least = min(-5.0, estimate.logits.max(initial=-np.inf))

@@ -1,24 +1,13 @@
 """Reading a label set's images for training."""
 
-from collections.abc import Iterator
-
-import numpy as np
-
-from core.faces import LabelledImage, LabelSet
+from core.faces import LabelSet
 from core.images import fingerprint, read_grey
 from core.learning.portraits import Portrait, cut_portrait, is_usable
 from core.learning.scenery import Scenery
+from core.learning.training_set import teaches
 from core.progress import Reporter, Step, silent
 
 _MOST_PHOTOS_OF_PEOPLE = 3000  # kept whole, as scenery
-
-
-def teaching_images(labels: LabelSet, progress: Reporter) -> Iterator[tuple[LabelledImage, np.ndarray, str]]:
-    """Each image that has something to teach, with its grey pixels and its fingerprint."""
-    for index, image in enumerate(labels.images):
-        progress(Step("Reading images", index / len(labels.images)))
-        if image.no_face or image.false_faces or any(map(is_usable, image.faces)):
-            yield image, read_grey(labels.root / image.file), fingerprint(labels.root / image.file)
 
 
 def read_portraits(
@@ -27,9 +16,12 @@ def read_portraits(
     """A portrait of each usable face, and the fingerprints of the images read. Negatives are added to `scenery`."""
     portraits, fingerprints = [], set()
     every = 1 + len(labels.images) // _MOST_PHOTOS_OF_PEOPLE
-    for index, (image, grey, print_) in enumerate(teaching_images(labels, progress)):
+    teaching = list(filter(teaches, labels.images))
+    for index, image in enumerate(teaching):
+        progress(Step("Reading images", index / len(teaching)))
+        grey = read_grey(labels.root / image.file)
         portraits += [cut_portrait(grey, face) for face in image.faces if is_usable(face)]
-        fingerprints.add(print_)
+        fingerprints.add(fingerprint(labels.root / image.file))
         if scenery is not None and image.no_face:
             scenery.add_background(grey)
         elif scenery is not None and index % every == 0:

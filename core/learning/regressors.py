@@ -1,6 +1,6 @@
 """Training the regressors: the two that screen the finder's candidates, and the refinement steps."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +12,12 @@ from core.progress import Reporter, Step, standing
 from core.refinement.descriptor import WHOLE_FACE, descriptor_length
 from core.refinement.regressor import ERRORS, LOGIT, OUTPUTS, SHIFTS, Regressor, describe_shapes, probability
 from core.scheme import SCHEME
-from core.shapes import MEAN, frames, to_points
+from core.shapes import MEAN, frames, mirror, to_points
 
 _BATCH = 256
 _VIEWS_AT_ONCE = 4000
-_STARTS = 4  # for each view
+_RATE, _DECAY = 2.5e-3, 0.15
+_UNKNOWN = complex(np.nan, np.nan)
 _REPEATS = 2  # times that each descriptor is trained on; making one costs about as much as training on it
 
 # Draws `count` starting shapes for a true shape.
@@ -32,9 +33,8 @@ class Plan:
     reach: float
     starts: Starts
     hidden: tuple[int, ...]
-    views: int
-    rate: float = 2.5e-3
-    decay: float = 0.15
+    per_view: int = 4  # starts
+    landmark: int | None = None  # the only one that it learns
 
 
 def layout(*, whole: list[tuple[float, int]], each: list[tuple[float, int]]) -> np.ndarray:
@@ -58,43 +58,51 @@ def near(spread: float) -> Starts:
     return starts
 
 
-def train_regressor(
-    plan: Plan,
+def train_regressors(
+    plans: Sequence[Plan],
+    count: int,
     portraits: list[Portrait],
     random: np.random.Generator,
     progress: Reporter,
     negatives: np.ndarray | None = None,
-) -> Regressor:
-    """Train on fresh views of `portraits`. `negatives` are descriptors, by the plan's layout, of false faces."""
-    optimiser = Optimiser([descriptor_length(plan.layout, len(SCHEME)), *plan.hidden, OUTPUTS], plan.decay, random)
-    rounds = -(-plan.views // _VIEWS_AT_ONCE)
+) -> tuple[Regressor, ...]:
+    """Train each plan on the same `count` fresh views of `portraits`, which cost as much to make as to learn from.
+
+    `negatives` are descriptors of false faces, by the layout of a lone plan.
+    """
+    sizes = [[descriptor_length(plan.layout, len(SCHEME)), *plan.hidden, OUTPUTS] for plan in plans]
+    optimisers = [Optimiser(each, _DECAY, random) for each in sizes]
+    rounds = -(-count // _VIEWS_AT_ONCE)
     for round_ in range(rounds):
-        waiting = standing(progress, Step(plan.name, round_ / rounds))
-        descriptors, targets = _examples(plan, views(portraits, plan.views // rounds, random, waiting), random)
-        faces = len(descriptors)
-        if negatives is not None and len(negatives):
-            drawn = negatives[random.integers(len(negatives), size=faces // 2)]
-            descriptors = np.concatenate([descriptors, drawn], dtype=np.float32)
-            targets = np.concatenate([targets, np.full((len(drawn), len(SCHEME), 2), np.nan, np.float32)])
-        order = np.concatenate([random.permutation(len(descriptors)) for _ in range(_REPEATS)])
-        for start in range(0, len(order), _BATCH):
-            batch = order[start : start + _BATCH]
-            done = (round_ + start / len(order)) / rounds
-            progress(Step(plan.name, done))
-            gradient = _gradient(optimiser.forward(descriptors[batch]), targets[batch], batch < faces)
-            optimiser.backward(gradient, plan.rate * min(done / 0.03, 1 - done))
-    return Regressor(plan.layout, plan.reach, optimiser.finished())
+        step = Step(plans[0].name, round_ / rounds)
+        seen = views(portraits, count // rounds, random, standing(progress, step))
+        examples = [[_examples(plan, view, random) for plan in plans] for view in seen]
+        for optimiser, own in zip(optimisers, zip(*examples, strict=True), strict=True):
+            descriptors, targets = map(np.concatenate, zip(*own, strict=True))
+            faces = len(descriptors)
+            if negatives is not None and len(negatives):
+                drawn = negatives[random.integers(len(negatives), size=faces // 2)]
+                descriptors = np.concatenate([descriptors, drawn], dtype=np.float32)
+                targets = np.concatenate([targets, np.full((len(drawn), len(SCHEME), 2), np.nan, np.float32)])
+            order = np.concatenate([random.permutation(len(descriptors)) for _ in range(_REPEATS)])
+            for start in range(0, len(order), _BATCH):
+                batch = order[start : start + _BATCH]
+                done = (round_ + start / len(order)) / rounds
+                progress(step)
+                gradient = _gradient(optimiser.forward(descriptors[batch]), targets[batch], batch < faces)
+                optimiser.backward(gradient, _RATE * min(done / 0.03, 1 - done))
+    return tuple(Regressor(p.layout, p.reach, o.finished()) for p, o in zip(plans, optimisers, strict=True))
 
 
-def _examples(plan: Plan, seen: Iterable[View], random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Descriptors, and the shifts that they should give, NaN for a point that is absent or occluded."""
-    descriptors, targets = [], []
-    for view in seen:
-        starts = plan.starts(view.shape, _STARTS, random)
-        described, axes = describe_shapes(view.pyramid, plan.layout, starts)
-        descriptors.append(described)
-        targets.append(np.where(view.known, (view.shape - starts) / (axes * plan.reach), complex(np.nan, np.nan)))
-    return np.concatenate(descriptors), to_points(np.concatenate(targets)).astype(np.float32)
+def _examples(plan: Plan, view: View, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Descriptors, half of them in a mirror, and the shifts that they should give, NaN where nothing is taught."""
+    starts, mirrored = plan.starts(view.shape, plan.per_view, random), slice(plan.per_view // 2)
+    descriptors, axes = describe_shapes(view.pyramid, plan.layout, starts, mirrored)
+    shifts = np.where(view.known, (view.shape - starts) / (axes * plan.reach), _UNKNOWN)
+    shifts[mirrored] = mirror(shifts[mirrored])
+    if plan.landmark is not None:
+        shifts[:, np.arange(len(SCHEME)) != plan.landmark] = _UNKNOWN
+    return descriptors, to_points(shifts).astype(np.float32)
 
 
 def _gradient(outputs: np.ndarray, targets: np.ndarray, is_face: np.ndarray) -> np.ndarray:

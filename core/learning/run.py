@@ -12,6 +12,7 @@ from core.learning.adapt import adapt
 from core.learning.comparison import Comparison, Tested, compare
 from core.learning.evaluation import Contender, predict
 from core.learning.folds import Fold, make_folds
+from core.learning.lessons import Notebook
 from core.learning.scratch import FEWEST_FACES, TrainingSettings, train_from_scratch
 from core.learning.survey import survey
 from core.learning.training_set import Counts, count_examples, gather, gather_backgrounds
@@ -20,7 +21,7 @@ from core.progress import Reporter, portion, silent
 
 FEWEST_TO_RETRAIN = FEWEST_FACES * 5 // 4  # A fifth of the faces is held out.
 
-_CHECKING = 0.05  # of the progress bar
+_CHECKING, _STUDYING = 0.05, 0.5  # where they end on the progress bar
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +62,17 @@ def adapt_and_compare(old: Model, labels: LabelSet, *, seed: int = 0, progress: 
     """Cross-validate adapting `old`, then adapt it to all of `labels`. `seed` chooses the held-out faces."""
     examples = gather(labels, portion(progress, 0, _CHECKING))
     folds = make_folds(examples, old.trained_on, seed)
-    edges = np.linspace(_CHECKING, 1, len(folds) + 2).tolist()
+    notebook = Notebook(old, labels.root)
+    notebook.lessons(examples.labels.images, portion(progress, _CHECKING, _STUDYING))
+    edges = np.linspace(_STUDYING, 1, len(folds) + 2).tolist()
     tested: list[Tested] = []
     for index, fold in enumerate(folds):
         trial = _named(portion(progress, *edges[index : index + 2]), f"Trial {index + 1} of {len(folds)}")
-        new = adapt(old, fold.training, progress=portion(trial, 0, 0.75))
+        new = adapt(old, fold.training, progress=portion(trial, 0, 0.75), notebook=notebook)
         tested += _test(old, new, fold, portion(trial, 0.75, 1))
-    model = adapt(old, examples.labels, progress=_named(portion(progress, edges[-2], 1), "All faces"))
+    model = adapt(
+        old, examples.labels, progress=_named(portion(progress, edges[-2], 1), "All faces"), notebook=notebook
+    )
     comparison = compare(tested, independent=folds[0].independent) if folds else None
     return Outcome(
         model, model.identity == old.identity, comparison, count_examples(examples.labels), examples.problems

@@ -16,11 +16,11 @@ class Scenery:
 
     def add_background(self, grey: np.ndarray) -> None:
         """Keep a picture that holds no face."""
-        self._backgrounds.append(_reduced(grey, 800))
+        self._backgrounds.append(build_pyramid(reduced(grey)))
 
     def add_people(self, grey: np.ndarray) -> None:
         """Keep a picture that may hold upright faces: hair, clothes and crowds make the hardest negatives."""
-        self._people.append(_reduced(grey, 400))
+        self._people.append(build_pyramid(reduced(grey, 400)))
 
     def scene(self, side: int, finest: float, random: np.random.Generator) -> np.ndarray:
         """A random square picture, magnified to no more than `finest` source pixels per pixel."""
@@ -41,5 +41,6 @@ class Scenery:
         return picture
 
 
-def _reduced(grey: np.ndarray, longest: int) -> Pyramid:
-    return build_pyramid(shrink(grey, max(1.0, max(grey.shape) / longest))[0])
+def reduced(grey: np.ndarray, longest: int = 800) -> np.ndarray:
+    """As much of a picture as is kept."""
+    return shrink(grey, max(1.0, max(grey.shape) / longest))[0]

@@ -20,10 +20,11 @@ from core.learning.examples import landmark_regions, negatives_in, positives_in
 from core.learning.finder import train_finder
 from core.learning.portraits import Portrait, is_usable, with_more_turned
 from core.learning.reading import read_portraits
-from core.learning.regressors import Plan, layout, near, train_regressor
+from core.learning.regressors import Plan, layout, near, train_regressors
 from core.learning.scenery import Scenery
 from core.model import Model
 from core.progress import Reporter, Step, portion, silent
+from core.refinement.descriptor import WHOLE_FACE
 from core.refinement.refiner import Refiner
 from core.scheme import SCHEME
 
@@ -31,13 +32,9 @@ FEWEST_FACES = 20
 FULL_EFFORT_FACES = 2000  # With fewer faces, more samples would only repeat them.
 HELD_OUT_BACKGROUNDS = 5  # Every fifth background is left out, so that false faces can be counted fairly.
 
-_COARSE = layout(whole=[(2.4, 6)], each=[(0.8, 4), (0.36, 4)])
-_FINE = layout(whole=[(2.4, 4)], each=[(0.7, 4), (0.3, 5)])
-REFINEMENT = (
-    Plan("Coarse refinement", _COARSE, 0.05, near(0.065), (256, 192, 128), 360_000),
-    Plan("Fine refinement", _FINE, 0.04, near(0.042), (256, 192, 128), 440_000),
-)
-_SCHEDULE = np.array([0, 0, 1])
+_COARSE_VIEWS, _FINE_VIEWS = 340_000, 480_000
+_COARSE_LAYOUT = layout(whole=[(2.4, 6)], each=[(0.8, 4), (0.36, 4)])
+_COARSE = Plan("Coarse refinement", _COARSE_LAYOUT, 0.05, near(0.065), (256, 192, 128))
 
 
 @dataclass(frozen=True)
@@ -76,16 +73,15 @@ def train_from_scratch(
             fingerprints |= {fingerprint(path)}
 
     portraits = with_more_turned(portraits)
-    plans = [replace(plan, views=round(plan.views * effort)) for plan in REFINEMENT]
     jobs: list[tuple[float, Callable[[np.random.Generator, Reporter], Any]]] = [
         (6, partial(train_finder, portraits, scenery, effort)),
-        *((6, partial(train_regressor, plan, portraits)) for plan in plans),
+        (8, partial(train_regressors, list(map(_fine_plan, OWNERS)), round(_FINE_VIEWS * effort), portraits)),
+        (5, partial(train_regressors, [_COARSE], round(_COARSE_VIEWS * effort), portraits)),
         *((1, partial(train_landmark, portraits, landmark, settings, effort)) for landmark in OWNERS),
     ]
-    finder, *parts = _side_by_side(jobs, settings.seed, portion(progress, 0.02, 1))
-    refiner = Refiner(tuple(parts[: len(plans)]), _SCHEDULE)
-    cascades, seen = tuple(parts[len(plans) :]), np.array(sorted(fingerprints))
-    return Model(np.array(SCHEME.names), finder, cascades, refiner, seen, adapted_on=seen[:0])
+    finder, fine, (coarse,), *cascades = _side_by_side(jobs, settings.seed, portion(progress, 0.02, 1))
+    seen = np.array(sorted(fingerprints))
+    return Model(np.array(SCHEME.names), finder, tuple(cascades), Refiner(coarse, fine), seen, adapted_on=seen[:0])
 
 
 def train_landmark(
@@ -104,6 +100,17 @@ def train_landmark(
     return train_cascade(
         SCHEME.names[landmark], positives_in(regions), negatives_in(regions), recipe, random, portion(progress, 0.2, 1)
     )
+
+
+def _fine_plan(landmark: int) -> Plan:
+    """Close patches on one landmark. The other eye shows the gaze, and the whole face the turn of a lone point."""
+    partner = SCHEME.mirror[landmark]
+    if partner == landmark:
+        patches = [(WHOLE_FACE, 2.4, 4), (landmark, 1.0, 5), (landmark, 0.5, 5)]
+    else:
+        patches = [(landmark, 1.2, 4), (landmark, 0.58, 5), (landmark, 0.27, 5), (partner, 0.48, 4)]
+    hidden, per_view = ((256, 160, 96), 4) if landmark in SCHEME.eyes else ((160, 128, 64), 2)
+    return Plan("Fine refinement", np.array(patches), 0.04, near(0.045), hidden, per_view, landmark)
 
 
 def _count_faces(labels: LabelSet) -> int:

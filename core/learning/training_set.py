@@ -41,6 +41,11 @@ def usable_faces(image: LabelledImage) -> int:
     return sum(map(is_usable, image.faces))
 
 
+def teaches(image: LabelledImage) -> bool:
+    """Whether an image has a positive or a negative."""
+    return image.no_face or bool(image.false_faces) or any(map(is_usable, image.faces))
+
+
 def count_examples(labels: LabelSet) -> Counts:
     """Counted from the labels alone, without opening an image."""
     confirmed = [face for image in labels.images for face in image.faces if face.confirmed]
@@ -59,7 +64,7 @@ def count_examples(labels: LabelSet) -> Counts:
 
 def gather(labels: LabelSet, progress: Reporter) -> TrainingSet:
     """Check every image first, so that one damaged file cannot end a long run."""
-    teaching = [image for image in labels.images if usable_faces(image) or image.false_faces or image.no_face]
+    teaching = list(filter(teaches, labels.images))
     if not any(map(usable_faces, teaching)):
         raise FaceloupeError(f"{labels.root}: there is no confirmed face with two visible points to learn from")
     files = [image.file for image in teaching]

@@ -4,34 +4,38 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.cascade.locate import OWNERS
 from core.pyramid import Pyramid
 from core.refinement.regressor import Regressor
+from core.scheme import SCHEME
 from core.shapes import frames
 
 _STRAY = 0.15  # face sizes
+# What each fine regressor's direct look, and then its mirrored one, counts for in each landmark.
+_SHARES = np.eye(len(SCHEME))[[each for owner in OWNERS for each in (owner, SCHEME.mirror[owner])], None]
+_SHARES /= _SHARES.sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
 class Refiner:
-    """Regressors from coarse to fine, and the correction that a user's labels taught."""
+    """The regressors, and the correction that a user's labels taught."""
 
-    regressors: tuple[Regressor, ...]
-    schedule: np.ndarray  # the regressor that takes each step
-    correction: np.ndarray | None = None  # complex (length + 1, landmarks): from the last descriptor and a 1 to shifts
+    coarse: Regressor  # moves all the points together
+    fine: tuple[Regressor, ...]  # each moves one of `OWNERS`, and in a mirror its partner
+    correction: np.ndarray | None = None  # complex (length + 1, landmarks): from a descriptor and a 1 to shifts
 
     def __post_init__(self) -> None:
-        if not len(self.schedule) or not set(self.schedule.tolist()) <= set(range(len(self.regressors))):
-            raise ValueError("a refiner's schedule does not fit its regressors")
+        if len(self.fine) != len(OWNERS):
+            raise ValueError("the fine regressors do not fit the landmarks")
 
 
 @dataclass(frozen=True, eq=False)
 class Refined:
-    """n faces after refinement. Distances are in face sizes."""
+    """n faces after refinement."""
 
     steps: list[np.ndarray]  # complex (n, landmarks) after each step; the last is the answer
-    errors: np.ndarray  # (n, landmarks): as the last regressor expects them
-    spreads: np.ndarray  # (n, landmarks): between the face and its mirror image
-    descriptors: np.ndarray  # (n, length): what the last step saw
+    errors: np.ndarray  # (n, landmarks): as the fine regressors expect them, in face sizes
+    descriptors: np.ndarray  # (n, length): what the last coarse step saw
 
 
 def check_shape(voted: np.ndarray, rough: np.ndarray) -> np.ndarray:
@@ -43,23 +47,22 @@ def check_shape(voted: np.ndarray, rough: np.ndarray) -> np.ndarray:
 
 
 def refine(pyramid: Pyramid, refiner: Refiner, shapes: np.ndarray, pinned: np.ndarray | None = None) -> Refined:
-    """Refine complex `shapes`, (n, landmarks). Each step averages the face's estimate and its mirror image's.
+    """Refine complex `shapes`, (n, landmarks). The points of `pinned` that are not NaN stay where it has them."""
 
-    The points of `pinned` that are not NaN stay where it has them.
-    """
-    count, steps = len(shapes), []
-    for step, index in enumerate(refiner.schedule):
-        estimate = refiner.regressors[index].estimate(pyramid, np.concatenate([shapes, shapes]), slice(count, None))
-        shapes = (estimate.shapes[:count] + estimate.shapes[count:]) / 2
-        if refiner.correction is not None and step == len(refiner.schedule) - 1:
-            shifts = estimate.descriptors[:count] @ refiner.correction[:-1] + refiner.correction[-1]
-            shapes = shapes + shifts * frames(shapes)[1]
-        if pinned is not None:
-            shapes = np.where(np.isnan(pinned), shapes, pinned)
-        steps.append(shapes)
-    return Refined(
-        steps,
-        (estimate.errors[:count] + estimate.errors[count:]) / 2,
-        np.abs(estimate.shapes[:count] - estimate.shapes[count:]) / np.abs(frames(shapes)[1]),
-        estimate.descriptors[:count],
-    )
+    def held(moved: np.ndarray) -> np.ndarray:
+        return moved if pinned is None else np.where(np.isnan(pinned), moved, pinned)
+
+    first = held(refiner.coarse.estimate(pyramid, shapes, slice(None)).shapes)  # In a mirror, it errs differently.
+    coarse = refiner.coarse.estimate(pyramid, first)
+    second = held(coarse.shapes)
+    twice, mirrored = np.concatenate([second, second]), slice(len(shapes), None)
+    fine = [regressor.estimate(pyramid, twice, mirrored) for regressor in refiner.fine]
+    moved = _own_points([each.shapes for each in fine])
+    if refiner.correction is not None:
+        moved += (coarse.descriptors @ refiner.correction[:-1] + refiner.correction[-1]) * frames(moved)[1]
+    return Refined([first, second, held(moved)], _own_points([each.errors for each in fine]), coarse.descriptors)
+
+
+def _own_points(answers: list[np.ndarray]) -> np.ndarray:
+    """Each landmark's value, (n, landmarks), from the looks that were of it."""
+    return (np.reshape(answers, (len(_SHARES), -1, len(SCHEME))) * _SHARES).sum(axis=0)

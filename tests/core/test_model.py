@@ -27,7 +27,7 @@ def test_the_default_model_is_small():
         ("model/finder/cascade/columns/0/tables", lambda tables: tables[1:], "damaged"),
         ("model/finder/judge/layout", lambda layout: layout * 9, "damaged"),
         ("model/finder/judge/network/1/weights", lambda weights: weights[1:], "damaged"),
-        ("model/refiner/schedule", lambda schedule: schedule + 9, "damaged"),
+        ("model/refiner/fine", lambda count: count - 1, "damaged"),
         ("model/fingerprints", lambda _: np.array([print], object), "damaged"),
     ],
 )

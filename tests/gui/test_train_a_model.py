@@ -67,11 +67,11 @@ def gate(monkeypatch):
     """Holds adapting at 50% until it is set. `gate.labels` is what it was last given."""
     gate, adapt = threading.Event(), run.adapt
 
-    def held(model, labels, *, progress):
+    def held(model, labels, *, progress, notebook):
         gate.labels = labels
         while not gate.wait(0.01):
             progress(Step("Waiting", 0.5))
-        return adapt(model, labels, progress=progress)
+        return adapt(model, labels, progress=progress, notebook=notebook)
 
     monkeypatch.setattr(run, "adapt", held)
     return gate

@@ -52,8 +52,8 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
 LAYER = Layer(
     "Refinement",
     Group.CASCADE,
-    "A point that does not fit the others is put back in line. Then each step reads the image round all the points "
-    "and moves them together, to within a pixel.",
+    "A point that does not fit the others is put back in line. Two steps read the image round all the points "
+    "and move them together. The last looks closely at each one.",
     "sₜ₊₁ = sₜ + Rₜ( image, sₜ )",
     _draw,
 )
