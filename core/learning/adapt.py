@@ -82,8 +82,8 @@ def _learn(
     taught = []
     for regressor, plan in ((finder.screen, SCREEN), (finder.judge, JUDGE)):
         looks = [
-            regressor.estimate(build_pyramid(portrait.pixels), plan.starts(portrait.shape, 16, random), slice(8))
-            for portrait in missed
+            regressor.estimate(build_pyramid(each.pixels), plan.starts(np.tile(each.shape, (16, 1)), random), slice(8))
+            for each in missed
         ]
         seen = np.concatenate([look.descriptors for look in looks])
         changes = np.maximum(0, _SURE - regressor.logits(seen))

@@ -18,17 +18,17 @@ from core.shapes import MEAN, frames
 RECIPE = Recipe((0.89,), false_alarm_rate=1.5e-3, positives=80_000, negatives=40_000, most_stages=16, most_learners=200)
 _ROLL = np.radians(52)
 _SCENES = 12_000  # searched for false faces, for each of the two regressors
-_VIEWS = 200_000  # for each of the two regressors
+_VIEWS = 240_000  # for each of the two regressors
 _MOST_NEGATIVES = 100_000
 
 
-def _in_a_window(shape: np.ndarray, count: int, random: np.random.Generator, slack: float = 1.7) -> np.ndarray:
-    """The mean shape in windows that could catch `shape`. At a slack of 1, the window is the scan's nearest."""
-    centre, axis = frames(shape)
+def _in_a_window(shapes: np.ndarray, random: np.random.Generator, slack: float = 1.7) -> np.ndarray:
+    """The mean shape in a window that could catch each of `shapes`. At a slack of 1, it is the scan's nearest."""
+    (centres, axes), count = frames(shapes), len(shapes)
     roll = np.where(random.random(count) < 0.3, random.normal(0, 0.2, count), random.uniform(-_ROLL, _ROLL, count))
     zoom = 2 ** (random.uniform(-0.5, 0.5, count) * slack**1.5 / SCALES_PER_OCTAVE)
     shift = random.uniform(-1, 1, (count, 2)) @ (1, 1j) * slack / UNIT
-    return centre + (axis * zoom * np.exp(1j * roll))[:, None] * (shift[:, None] + MEAN)
+    return centres + axes * (zoom * np.exp(1j * roll))[:, None] * (shift[:, None] + MEAN)
 
 
 SCREEN = Plan("Screening", layout(whole=[(2.9, 6), (1.8, 5)], each=[]), 0.15, _in_a_window, (192, 128, 96))
@@ -56,7 +56,7 @@ def face_windows(
     """Positives for the finder's cascade, uint8 (about count, SIDE, SIDE)."""
     windows = []
     for view in views(portraits, -(-count // 2), random, progress):
-        centres, axes = frames(_in_a_window(view.shape, 2, random, slack=0.9))
+        centres, axes = frames(_in_a_window(np.tile(view.shape, (2, 1)), random, slack=0.9))
         windows.append(sample_patches(view.pyramid, centres.flatten(), axes.flatten() / UNIT, SIDE))
     return np.concatenate(windows)
 
@@ -89,7 +89,7 @@ def _false_faces(
             estimate = screen.estimate(pyramid, shapes)
             least = min(-5.0, estimate.logits.max(initial=-np.inf))
             shapes = estimate.shapes[distinct(estimate.shapes, estimate.logits, least, within=0.15)]
-        found.append(describe_shapes(pyramid, plan.layout, shapes)[0].astype(np.float16))
+        found.append(describe_shapes([pyramid], plan.layout, shapes)[0].astype(np.float16))
         count += len(shapes)
         if count > _MOST_NEGATIVES:
             break

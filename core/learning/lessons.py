@@ -87,7 +87,7 @@ def _study(model: Model, root: Path, image: LabelledImage) -> Lesson:
     found = pipeline.trace(grey, model, Settings(Method.CASCADE)).faces
 
     def judged(shape: np.ndarray) -> np.ndarray:
-        return describe_shapes(pyramid, model.finder.judge.layout, np.array([shape, shape]), slice(1, 2))[0]
+        return describe_shapes([pyramid], model.finder.judge.layout, np.array([shape, shape]), slice(1, 2))[0]
 
     for face in filter(_is_plausible, image.faces):
         label = to_complex(face.visible_points)

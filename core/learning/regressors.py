@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -16,12 +17,13 @@ from core.shapes import MEAN, frames, mirror, to_points
 
 _BATCH = 256
 _VIEWS_AT_ONCE = 4000
+_VIEWS_IN_CACHE = 50
 _RATE, _DECAY = 2.5e-3, 0.15
 _UNKNOWN = complex(np.nan, np.nan)
 _REPEATS = 2  # times that each descriptor is trained on; making one costs about as much as training on it
 
-# Draws `count` starting shapes for a true shape.
-Starts = Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
+# Draws a starting shape for each true one.
+Starts = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +48,14 @@ def layout(*, whole: list[tuple[float, int]], each: list[tuple[float, int]]) -> 
 def near(spread: float) -> Starts:
     """Starts whose points are about `spread` face sizes off, as an earlier step leaves them: some much more."""
 
-    def starts(shape: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-        centre, axis = frames(shape)
-        local = (shape - centre) / axis
-        noise = random.normal(size=(count, len(shape) + 2, 2)) @ (1, 1j)
+    def starts(shapes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        (centres, axes), (count, landmarks) = frames(shapes), shapes.shape
+        local = (shapes - centres) / axes
+        noise = random.normal(size=(count, landmarks + 2, 2)) @ (1, 1j)
         amount = spread * random.lognormal(0, 0.45, (count, 1))
-        alone = noise[:, 2:] * random.lognormal(-0.6, 0.45, (count, len(shape)))
+        alone = noise[:, 2:] * random.lognormal(-0.6, 0.45, shapes.shape)
         timid = (MEAN - local) * random.uniform(-2, 5, (count, 1))  # Estimates err towards the mean shape.
-        return shape + axis * amount * (0.4 * noise[:, :1] + 0.4 * noise[:, 1:2] * local + alone + timid)
+        return shapes + axes * amount * (0.4 * noise[:, :1] + 0.4 * noise[:, 1:2] * local + alone + timid)
 
     return starts
 
@@ -76,7 +78,9 @@ def train_regressors(
     for round_ in range(rounds):
         step = Step(plans[0].name, round_ / rounds)
         seen = views(portraits, count // rounds, random, standing(progress, step))
-        examples = [[_examples(plan, view, random) for plan in plans] for view in seen]
+        examples = []
+        while some := list(islice(seen, _VIEWS_IN_CACHE)):
+            examples.append([_examples(plan, some, random) for plan in plans])
         for optimiser, own in zip(optimisers, zip(*examples, strict=True), strict=True):
             descriptors, targets = map(np.concatenate, zip(*own, strict=True))
             faces = len(descriptors)
@@ -94,11 +98,13 @@ def train_regressors(
     return tuple(Regressor(p.layout, p.reach, o.finished()) for p, o in zip(plans, optimisers, strict=True))
 
 
-def _examples(plan: Plan, view: View, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _examples(plan: Plan, seen: list[View], random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Descriptors, half of them in a mirror, and the shifts that they should give, NaN where nothing is taught."""
-    starts, mirrored = plan.starts(view.shape, plan.per_view, random), slice(plan.per_view // 2)
-    descriptors, axes = describe_shapes(view.pyramid, plan.layout, starts, mirrored)
-    shifts = np.where(view.known, (view.shape - starts) / (axes * plan.reach), _UNKNOWN)
+    shapes = np.repeat([view.shape for view in seen], plan.per_view, axis=0)
+    known = np.repeat([view.known for view in seen], plan.per_view, axis=0)
+    starts, mirrored = plan.starts(shapes, random), slice(None, None, 2)
+    descriptors, axes = describe_shapes([view.pyramid for view in seen], plan.layout, starts, mirrored)
+    shifts = np.where(known, (shapes - starts) / (axes * plan.reach), _UNKNOWN)
     shifts[mirrored] = mirror(shifts[mirrored])
     if plan.landmark is not None:
         shifts[:, np.arange(len(SCHEME)) != plan.landmark] = _UNKNOWN

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from core.batch import usable_cores
 from core.cascade.bootstrap import Recipe, train_cascade
 from core.cascade.classifier import Cascade
 from core.cascade.locate import OWNERS
@@ -32,6 +33,7 @@ FEWEST_FACES = 20
 FULL_EFFORT_FACES = 2000  # With fewer faces, more samples would only repeat them.
 HELD_OUT_BACKGROUNDS = 5  # Every fifth background is left out, so that false faces can be counted fairly.
 
+_MOST_THREADS = 3  # There are three long jobs, and each further one at a time takes memory.
 _COARSE_VIEWS, _FINE_VIEWS = 340_000, 480_000
 _COARSE_LAYOUT = layout(whole=[(2.4, 6)], each=[(0.8, 4), (0.36, 4)])
 _COARSE = Plan("Coarse refinement", _COARSE_LAYOUT, 0.05, near(0.065), (256, 192, 128))
@@ -74,9 +76,9 @@ def train_from_scratch(
 
     portraits = with_more_turned(portraits)
     jobs: list[tuple[float, Callable[[np.random.Generator, Reporter], Any]]] = [
-        (6, partial(train_finder, portraits, scenery, effort)),
-        (8, partial(train_regressors, list(map(_fine_plan, OWNERS)), round(_FINE_VIEWS * effort), portraits)),
-        (5, partial(train_regressors, [_COARSE], round(_COARSE_VIEWS * effort), portraits)),
+        (7, partial(train_finder, portraits, scenery, effort)),
+        (7, partial(train_regressors, list(map(_fine_plan, OWNERS)), round(_FINE_VIEWS * effort), portraits)),
+        (4, partial(train_regressors, [_COARSE], round(_COARSE_VIEWS * effort), portraits)),
         *((1, partial(train_landmark, portraits, landmark, settings, effort)) for landmark in OWNERS),
     ]
     finder, fine, (coarse,), *cascades = _side_by_side(jobs, settings.seed, portion(progress, 0.02, 1))
@@ -109,7 +111,7 @@ def _fine_plan(landmark: int) -> Plan:
         patches = [(WHOLE_FACE, 2.4, 4), (landmark, 1.0, 5), (landmark, 0.5, 5)]
     else:
         patches = [(landmark, 1.2, 4), (landmark, 0.58, 5), (landmark, 0.27, 5), (partner, 0.48, 4)]
-    hidden, per_view = ((256, 160, 96), 4) if landmark in SCHEME.eyes else ((160, 128, 64), 2)
+    hidden, per_view = ((256, 160, 96), 6) if landmark in SCHEME.eyes else ((160, 128, 64), 2)
     return Plan("Fine refinement", np.array(patches), 0.04, near(0.045), hidden, per_view, landmark)
 
 
@@ -142,8 +144,7 @@ def _side_by_side(
         done[index] = jobs[index][0] * step.share
         progress(replace(step, share=sum(done) / total))
 
-    # A third thread on two cores lets the three long jobs end together.
-    with ThreadPoolExecutor(3) as pool:
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
         streams = np.random.default_rng(seed).spawn(len(jobs))
         futures: list[Future[Any]] = [
             pool.submit(job, streams[index], partial(report, index)) for index, (_, job) in enumerate(jobs)

@@ -14,6 +14,8 @@ from core.pyramid import Pyramid, build_pyramid
 from core.scheme import SCHEME
 from core.shapes import frames, to_complex, to_points
 
+_LEAST_CONTRAST = 3  # grey levels
+_RAMP = np.linspace(0, 1, 256)
 _NOISE = np.random.default_rng(0).normal(size=1 << 17).astype(np.float32)
 
 
@@ -34,12 +36,21 @@ def views(
     for done, index in enumerate(np.concatenate([random.permutation(len(portraits)) for _ in range(rounds)])[:count]):
         if done % 100 == 0:
             progress(Step("Varying the faces", done / count))
-        yield _vary(portraits[index], random)
+        view = _vary(portraits[index], random)
+        yield view if _is_legible(view) else _vary(portraits[index], random)
+
+
+def _is_legible(view: View) -> bool:
+    """Several changes at once can wipe a face out, and a blank oval would teach that such things are faces."""
+    places = to_points(view.shape).clip(0) / 2
+    (left, top), (right, bottom) = places.min(axis=0).astype(int), places.max(axis=0).astype(int) + 1
+    middle = view.pyramid[1][top:bottom, left:right]
+    return bool(middle.size) and cv2.meanStdDev(middle)[1].item() >= _LEAST_CONTRAST
 
 
 def _vary(portrait: Portrait, random: np.random.Generator) -> View:
     mirrored, small, blurred, covered = random.random(4) < (0.5, 0.15, 0.15, 0.12)
-    blinking, glinting, darkened, cut = random.random(4) < (0.06, 0.1, 0.15, 0.12)
+    blinking, glinting, darkened, cut, shaken = random.random(5) < (0.06, 0.1, 0.15, 0.14, 0.05)
     size = abs(frames(portrait.shape)[1].item())
     zoom = min(1.0, random.uniform(18, 32) / size) if small else random.uniform(0.8, 1.15)
     side = max(16, round(len(portrait.pixels) * zoom * 0.9))
@@ -55,9 +66,9 @@ def _vary(portrait: Portrait, random: np.random.Generator) -> View:
     if blinking:
         pixels = _close_eyes(pixels, shape, random)
     if covered:
-        height, width = (random.uniform(0.08, 0.28, 2) * side).astype(int) + 1
-        top, left = (random.uniform(0.15, 0.7, 2) * side).astype(int)
-        pixels[top : top + height, left : left + width] = pixels[:height, :width] // 2 + random.integers(128)
+        _cover(pixels, random)
+    if shaken:
+        pixels = _shake(pixels, 0.05 * size * zoom, random)
     if darkened:
         _darken_head(pixels, shape, random)
     if glinting:
@@ -68,6 +79,26 @@ def _vary(portrait: Portrait, random: np.random.Generator) -> View:
     return View(build_pyramid(pixels), shape, portrait.known[order])
 
 
+def _cover(pixels: np.ndarray, random: np.random.Generator) -> None:
+    """Something in front of the face: a scrap of the picture's corner, or a smooth thing such as a hand."""
+    side = len(pixels)
+    height, width = (random.uniform(0.08, 0.3, 2) * side).astype(int) + 1
+    top, left = (random.uniform(0.15, 0.68, 2) * side).astype(int)
+    if random.random() < 0.5:
+        pixels[top : top + height, left : left + width] = pixels[:height, :width] // 2 + random.integers(128)
+    else:
+        oval = (left + width / 2, top + height / 2), (1.2 * width, 1.2 * height), random.uniform(0, 180)
+        cv2.ellipse(pixels, oval, random.uniform(20, 235), -1)
+
+
+def _shake(pixels: np.ndarray, reach: float, random: np.random.Generator) -> np.ndarray:
+    """The blur of a moving head, about `reach` pixels each way."""
+    x, y = np.rint(random.normal(0, reach, 2)).clip(-6, 6).astype(int).tolist()
+    path = cv2.line(np.zeros((13, 13), np.float32), (6 - x, 6 - y), (6 + x, 6 + y), 1)
+    path = cv2.add(path, cv2.flip(path, -1))  # A drawn line is not exactly centred.
+    return cv2.filter2D(pixels, -1, (path / path.sum())[6 - abs(y) : 7 + abs(y), 6 - abs(x) : 7 + abs(x)])
+
+
 def _darken_head(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generator) -> None:
     """Dark skin or back light against a bright, plain backdrop, which the training photos seldom show."""
     centre, axis = (value.item() for value in frames(shape))
@@ -76,9 +107,7 @@ def _darken_head(pixels: np.ndarray, shape: np.ndarray, random: np.random.Genera
     outside = np.full(pixels.shape, 1, np.float32)
     cv2.ellipse(outside, ((centre.real, centre.imag), (2 * width, 2 * height), np.angle(axis, deg=True)), 0, -1)
     outside = cv2.blur(outside, (3, 3)) * np.float32(random.uniform(0.5, 1))
-    dark = cv2.LUT(
-        pixels, (random.uniform(70, 170) * np.linspace(0, 1, 256) ** random.uniform(1, 2)).astype(np.float32)
-    )
+    dark = cv2.LUT(pixels, (random.uniform(70, 170) * _RAMP ** random.uniform(1, 2)).astype(np.float32))
     pixels[:] = dark + outside * (np.float32(random.uniform(170, 255)) - dark)
 
 
@@ -93,7 +122,8 @@ def _close_eyes(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generat
     pull = np.sign(below) * almond * random.uniform(0.05, 0.085) * np.clip(1 - np.abs(below) / 0.28, 0, 1)
     source = places + pull * axis * np.complex64(1j)
     closed = cv2.remap(pixels, source.real.copy(), source.imag.copy(), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    return (closed * (1 - random.uniform(0.3, 0.7) * np.sqrt(almond) / (1 + (below / 0.025) ** 4))).astype(np.uint8)
+    lashes = np.sqrt(almond) / (1 + np.square(np.square(below / 0.025)))
+    return (closed * (1 - random.uniform(0.3, 0.7) * lashes)).astype(np.uint8)
 
 
 def _add_glints(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generator) -> None:
@@ -118,17 +148,29 @@ def _cut_close(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generato
 def relight(pixels: np.ndarray, random: np.random.Generator) -> None:
     """Change a grey picture in place: gamma, exposure, glare, light from one side, and sensor noise."""
     gamma, dimming, glare, slope_x, slope_y, noise = random.normal(0, (0.3, 0.5, 15, 0.5, 0.3, 2.5))
-    gain = np.exp(-abs(dimming))
-    curve = (abs(glare) * gain + 255 * gain * np.linspace(0, 1, 256) ** np.exp(gamma)).astype(np.float32)
-    _relight(pixels, curve, slope_x, slope_y, noise * np.sqrt(gain), _NOISE, int(random.integers(len(_NOISE))))
+    kind = random.random()
+    burnt, harsh = kind < 0.09, kind > 0.89
+    gain = np.exp(min(abs(dimming), 0.8) if burnt else -abs(dimming))
+    curve = (abs(glare) * gain + 255 * gain * _RAMP ** np.exp(gamma)).astype(np.float32)
+    slope_x, steepness = (random.uniform(-2.5, 2.5), random.uniform(4, 12)) if harsh else (slope_x, 3.0)
+    _relight(
+        pixels, curve, slope_x, steepness, slope_y, noise * np.sqrt(gain), _NOISE, int(random.integers(len(_NOISE)))
+    )
 
 
 @compiled
 def _relight(
-    pixels: np.ndarray, curve: np.ndarray, slope_x: float, slope_y: float, amount: float, noise: np.ndarray, at: int
+    pixels: np.ndarray,
+    curve: np.ndarray,
+    slope_x: float,
+    steepness: float,
+    slope_y: float,
+    amount: float,
+    noise: np.ndarray,
+    at: int,
 ) -> None:
     height, width = pixels.shape
-    across = np.exp(slope_x * np.tanh(np.linspace(-3, 3, width)) / 2).astype(np.float32)
+    across = np.exp(slope_x * np.tanh(np.linspace(-steepness, steepness, width)) / 2).astype(np.float32)
     for y in range(height):
         down = np.float32(np.exp(slope_y * (y / height - 0.5)))
         at = (at * 31 + 7919) % (len(noise) - width)

@@ -1,5 +1,6 @@
 """One step from a shape to a better one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,7 +52,7 @@ class Regressor:
 
     def estimate(self, pyramid: Pyramid, shapes: np.ndarray, mirrored: slice | None = None) -> Estimate:
         """Improve complex `shapes`, (n, landmarks). The `mirrored` rows are looked at in a mirror."""
-        descriptors, axes = describe_shapes(pyramid, self.layout, shapes, mirrored)
+        descriptors, axes = describe_shapes([pyramid], self.layout, shapes, mirrored)
         outputs = run(self.network, descriptors)
         logits = outputs[:, LOGIT] if self.memory is None else outputs[:, LOGIT] + self.memory.recall(descriptors)
         shifts, errors = to_complex(outputs[:, SHIFTS].reshape(-1, len(SCHEME), 2)), np.exp(outputs[:, ERRORS])
@@ -61,9 +62,12 @@ class Regressor:
 
 
 def describe_shapes(
-    pyramid: Pyramid, layout: np.ndarray, shapes: np.ndarray, mirrored: slice | None = None
+    pyramids: Sequence[Pyramid], layout: np.ndarray, shapes: np.ndarray, mirrored: slice | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A descriptor for each of the complex `shapes`, and the x axes, (n, 1), of their frames."""
+    """A descriptor for each of the complex `shapes`, and the x axes, (n, 1), of their frames.
+
+    The shapes are in equal runs, one on each of `pyramids`.
+    """
     centres, axes = frames(shapes)
     local, rights = (shapes - centres) / axes, axes.flatten()
     downs = 1j * rights
@@ -71,7 +75,10 @@ def describe_shapes(
         local[mirrored] = mirror(local[mirrored])
         rights[mirrored] *= -1
     descriptors = np.empty((len(shapes), descriptor_length(layout, len(SCHEME))), np.float32)
-    describe(pyramid, layout, centres.flatten(), rights, downs, local, MEAN, descriptors)
+    centres, each = centres.flatten(), len(shapes) // len(pyramids)
+    for index, pyramid in enumerate(pyramids):
+        own = slice(index * each, (index + 1) * each)
+        describe(pyramid, layout, centres[own], rights[own], downs[own], local[own], MEAN, descriptors[own])
     return descriptors, axes
 
 
