@@ -5,13 +5,19 @@ import numpy as np
 from core.faces import Prediction
 from core.refinement.refiner import Refined
 from core.refinement.regressor import probability
-from core.shapes import to_points
+from core.scheme import SCHEME
+from core.shapes import frames, to_points
+
+# A logistic fit on CUHK validation. `_EVEN_ODDS` is the expected error, in eye distances, that gives one half.
+_EVEN_ODDS, _STEEPNESS = 0.046, 5.0
 
 
 def refined_predictions(refined: Refined, logits: np.ndarray) -> list[Prediction]:
     """A point's confidence is the chance that it is within 0.1 eye distances; a face's, that it is one and all are."""
-    points = probability(-3.0 * np.log(refined.errors / 0.09))
-    return _predictions(refined.steps[-1], points, probability(logits) * points.prod(axis=1))
+    shapes = refined.steps[-1]
+    eye_distances = SCHEME.eye_distance(to_points(shapes))[:, None] / np.abs(frames(shapes)[1])
+    points = 1 / (1 + (refined.errors / (_EVEN_ODDS * np.maximum(eye_distances, 0.1))) ** _STEEPNESS)
+    return _predictions(shapes, points, probability(logits) * points.prod(axis=1))
 
 
 def voted_predictions(shapes: np.ndarray, support: np.ndarray, logits: np.ndarray) -> list[Prediction]:

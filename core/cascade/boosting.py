@@ -16,7 +16,6 @@ from core.cascade.features import (
 )
 from core.compiled import compiled
 
-_POOL = 800  # random features drawn for each stage
 _SCREENING_SAMPLES = 3000  # windows, drawn by weight, on which the pool is ranked
 _PARENTS = 6
 _CHILDREN = 30
@@ -53,6 +52,7 @@ def train_stage(
     detection_rate: float,
     false_alarm_rate: float,
     most_learners: int,
+    pool_size: int,
 ) -> SubClassifier:
     """The stage that follows `column`, from windows that passed it with `scores`.
 
@@ -60,7 +60,7 @@ def train_stage(
     negatives, or until there are `most_learners`.
     """
     laid_out = _Windows(windows)
-    pool = random_features(random, _POOL, laid_out.side)
+    pool = random_features(random, pool_size, laid_out.side)
     pool_bins, _ = laid_out.bins(pool)
     if len(column):
         last_bins = laid_out.bins(column.rectangles[-1:], column.binning[-1:])[0][0]

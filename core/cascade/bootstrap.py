@@ -14,6 +14,7 @@ from core.progress import GridCell, Reporter, Step
 
 _FEWEST_WINDOWS = 20
 _STAGE_FALSE_ALARMS = 0.5
+_USUAL_POOL = 800
 
 # Each call gives fresh images, uint8 (n, h, w), and a mask (n, y, x) of the windows in them that are negatives.
 NegativeSource = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
@@ -29,6 +30,9 @@ class Recipe:
     negatives: int = 10_000  # mined for each stage
     most_stages: int = 14
     most_learners: int = 120  # in one stage
+    # Each stage may lose this share of what the one above may. Below 1, the stages that every window meets are short.
+    tapering: float = 1.0
+    pool: int = _USUAL_POOL  # random features drawn for each stage
 
     def scaled(self, effort: float) -> "Recipe":
         """A quicker, coarser recipe for an `effort` below 1."""
@@ -37,6 +41,7 @@ class Recipe:
             false_alarm_rate=self.false_alarm_rate / np.sqrt(effort),
             positives=round(self.positives * effort),
             negatives=round(self.negatives * effort),
+            pool=max(_USUAL_POOL, round(self.pool * effort)),
         )
 
 
@@ -82,6 +87,8 @@ def _train_column(
 ) -> SubClassifier:
     column, drawn = SubClassifier.empty(), len(positives)
     expected_stages = np.log(recipe.false_alarm_rate) / np.log(_STAGE_FALSE_ALARMS)
+    losses = recipe.tapering ** np.arange(recipe.most_stages)
+    losses /= np.interp(expected_stages, np.arange(recipe.most_stages + 1), [0, *losses.cumsum()])
     done = 0.0
 
     def watched(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -97,9 +104,10 @@ def _train_column(
             np.arange(len(windows)) < len(positives),
             classify(column, windows)[1],
             random,
-            detection_rate=detection_rate ** (1 / expected_stages),
+            detection_rate=detection_rate ** losses[row],
             false_alarm_rate=_STAGE_FALSE_ALARMS,
             most_learners=recipe.most_learners,
+            pool_size=recipe.pool,
         )
         column = column.followed_by(stage)
         passed = classify(column, windows)[0]

@@ -12,7 +12,8 @@ from core.refinement.regressor import Regressor, probability
 from core.shapes import MEAN, frames, to_points
 from core.trace import Candidates
 
-FACE_LOGIT = 1.5  # the least log-odds of a face that is reported
+FACE_LOGIT = -0.5  # the least log-odds that is reported; deleting a false face costs less than adding a missed one
+_CLEAR_LOGIT = 5.0  # enough to be reported even if most landmark cascades stay silent
 _SCREEN_LOGIT = -3.0
 _JUDGE_LOGIT = -3.0
 _SAME_FACE = 0.8  # face sizes between centres
@@ -51,12 +52,12 @@ def find_faces(
     pyramid: Pyramid, finder: Finder, candidates: list[Candidates] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rough complex shapes, (n, landmarks), and their log-odds of being faces. The work is added to `candidates`."""
-    for thorough in (False, True):  # Where no face is clear at first, a closer look is worth its cost.
-        windows = find_windows(pyramid, finder.cascade, thorough=thorough)
-        proposed = propose(windows)
-        shapes, logits, kept = _screen(pyramid, finder, proposed)
-        if len(kept) and logits[kept[0]] >= FACE_LOGIT:
-            break
+    windows = find_windows(pyramid, finder.cascade)
+    shapes, logits, kept = _screen(pyramid, finder, proposed := propose(windows))
+    if not len(kept) or logits[kept[0]] < _CLEAR_LOGIT:  # Then a closer look is worth its cost.
+        further = find_windows(pyramid, finder.cascade, thorough=True)
+        centres, sizes, scores = map(np.concatenate, zip(windows, further, strict=True))
+        shapes, logits, kept = _screen(pyramid, finder, proposed := propose(windows := (centres, sizes, scores)))
     if candidates is not None:
         centres, axes = frames(proposed)
         candidates.append(

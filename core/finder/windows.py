@@ -14,7 +14,7 @@ SIDE = 18  # of a window, in pixels
 UNIT = 7.0  # pixels to the face's size
 SCALES_PER_OCTAVE = 3
 _FIRST_SCALE = 5  # 7 · 2^(5/3) = 22 px, which reaches down to faces of 19 px
-_MARGIN = 4  # pixels added around the image, for faces that fill it or touch its edge
+_MARGIN, _THOROUGH_MARGIN = 4, 7  # pixels added around the image, for faces that fill it or touch its edge
 # Every second window is tried, but every one at scales small enough to add little to the image's cost.
 _DENSE_SHARE, _DENSE_PIXELS = 1 / 80, 8000
 _THOROUGH_PIXELS = 40_000
@@ -31,13 +31,14 @@ def find_windows(
     takes the few at each scale that came nearest to being accepted.
     """
     dense_pixels = _THOROUGH_PIXELS if thorough else min(_DENSE_PIXELS, _DENSE_SHARE * pyramid[0].size)
+    margin = _THOROUGH_MARGIN if thorough else _MARGIN
     places, scores, grids = [np.empty(0, int)], [np.empty(0)], [(1, 1, 0, 1.0, 1.0)]
     for image, x_factor, y_factor in _scales(pyramid):
         stride = 1 if image.size <= dense_pixels else 2
         if thorough and stride > 1:
             continue
         image = cv2.equalizeHist(image) if thorough else image
-        padded = cv2.copyMakeBorder(image, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
+        padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
         rows = 2 * max(32, _STRIP_PIXELS // (2 * padded.shape[1]))
         for top in range(0, len(padded) - SIDE + 1, rows):
             integrals = integrate(padded[None, top : top + rows + SIDE - 1], stride=stride)
@@ -49,7 +50,7 @@ def find_windows(
                 grids.append((hits.shape[2], stride, top, x_factor, y_factor))
     widths, strides, tops, x_factors, y_factors = np.repeat(grids, list(map(len, places)), axis=0).T
     y, x = np.divmod(np.concatenate(places), widths)
-    middle = SIDE / 2 - _MARGIN
+    middle = SIDE / 2 - margin
     centres = (x * strides + middle) * x_factors + 1j * (y * strides + tops + middle) * y_factors - (0.5 + 0.5j)
     return centres, UNIT * (x_factors + y_factors) / 2, np.concatenate(scores)
 

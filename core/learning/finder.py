@@ -15,7 +15,16 @@ from core.pyramid import build_pyramid, sample_patches
 from core.refinement.regressor import Regressor, describe_shapes
 from core.shapes import MEAN, frames
 
-RECIPE = Recipe((0.89,), false_alarm_rate=1.5e-3, positives=80_000, negatives=40_000, most_stages=16, most_learners=200)
+RECIPE = Recipe(
+    (0.85,),
+    false_alarm_rate=1.5e-3,
+    positives=80_000,
+    negatives=40_000,
+    most_stages=16,
+    most_learners=200,
+    tapering=0.8,
+    pool=4000,
+)
 _ROLL = np.radians(52)
 _SCENES = 12_000  # searched for false faces, for each of the two regressors
 _VIEWS = 240_000  # for each of the two regressors
