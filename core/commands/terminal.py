@@ -28,7 +28,7 @@ def progress_bar() -> Iterator[Reporter]:
         def report(step: Step) -> None:
             nonlocal tenths
             bar.update(task, description=step.text, completed=step.share)
-            if bar.disable and int(step.share * 10) > tenths and (bar.tasks[0].elapsed or 0) > 2:
+            if bar.disable and tenths < int(step.share * 10) < 10 and (bar.tasks[0].elapsed or 0) > 2:
                 tenths = int(step.share * 10)
                 _CONSOLE.print(f"{step.share:4.0%} {step.text}")
 

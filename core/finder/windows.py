@@ -18,7 +18,7 @@ _MARGIN, _THOROUGH_MARGIN = 4, 7  # pixels added around the image, for faces tha
 # Every second window is tried, but every one at scales small enough to add little to the image's cost.
 _DENSE_SHARE, _DENSE_PIXELS = 1 / 80, 8000
 _THOROUGH_PIXELS = 40_000
-_RUNNERS_UP = 8
+_RUNNERS_UP = 14
 _STRIP_PIXELS = 1 << 17  # Large images are scanned in strips whose integral images fit the cache.
 
 

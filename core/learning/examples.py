@@ -35,7 +35,7 @@ def landmark_regions(
     showing = [portrait for portrait in portraits if portrait.known[members].any()]
     regions = np.empty((count, SIDE + 2 * _REGION_REACH, SIDE + 2 * _REGION_REACH), np.uint8)
     filled = 0
-    for view in views(showing, count, random, progress):
+    for view in views(showing, count, random, progress, hardship=0.5):
         cut = cut_regions(view, landmark, _CUTS, random)[: count - filled]
         regions[filled : filled + len(cut)] = cut
         filled += len(cut)

@@ -27,7 +27,7 @@ RECIPE = Recipe(
 )
 _ROLL = np.radians(52)
 _SCENES = 12_000  # searched for false faces, for each of the two regressors
-_VIEWS = 240_000  # for each of the two regressors
+_VIEWS = 280_000  # for each of the two regressors
 _MOST_NEGATIVES = 100_000
 
 
@@ -64,7 +64,7 @@ def face_windows(
 ) -> np.ndarray:
     """Positives for the finder's cascade, uint8 (about count, SIDE, SIDE)."""
     windows = []
-    for view in views(portraits, -(-count // 2), random, progress):
+    for view in views(portraits, -(-count // 2), random, progress, hardship=0.8):
         centres, axes = frames(_in_a_window(np.tile(view.shape, (2, 1)), random, slack=0.9))
         windows.append(sample_patches(view.pyramid, centres.flatten(), axes.flatten() / UNIT, SIDE))
     return np.concatenate(windows)

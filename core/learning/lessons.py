@@ -10,6 +10,7 @@ import numpy as np
 
 from core import pipeline
 from core.batch import usable_cores
+from core.cascade.locate import locate_landmarks
 from core.faces import Face, LabelledImage
 from core.images import fingerprint, read_grey
 from core.learning.portraits import Portrait, cut_portrait, is_usable
@@ -93,15 +94,17 @@ def _study(model: Model, root: Path, image: LabelledImage) -> Lesson:
         label = to_complex(face.visible_points)
         match = next((each for each in found if _same_face(each, face.points)), None)
         if match is None:
-            refined = pipeline.settle(pyramid, model, face.visible_points, pin=False)[0]
-            silent = np.zeros(len(label), bool)
+            refined, rough = pipeline.settle(pyramid, model, face.visible_points, pin=False)[0], filled(label)
         else:
             assert match.rough is not None
-            start = check_shape(to_complex(match.prediction.points), to_complex(match.rough))
-            refined = refine(pyramid, model.refiner, start[None])
-            silent = np.array([np.isnan(search.point[0]) for search in match.searches])
+            rough = to_complex(match.rough)
+            refined = refine(pyramid, model.refiner, check_shape(to_complex(match.prediction.points), rough)[None])
         miss = (label - refined.steps[-1][0]) / frames(refined.steps[-1][0])[1]
-        unanswered = silent & (np.abs(miss) < _SAME_FACE / 2)
+        _, support = locate_landmarks(
+            pyramid, model.cascades, rough, strategy=Settings.strategy, vote_radius=Settings.vote_radius
+        )
+        # A label far from where the cascade looked is no fault of the cascade's.
+        unanswered = (support == 0) & (np.abs((label - rough) / frames(rough)[1]) < _SAME_FACE / 2)
         lesson.faces.append(
             FaceLesson(
                 cut_portrait(grey, face), bool(match), unanswered, refined.descriptors[0], miss, judged(filled(label))

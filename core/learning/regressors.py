@@ -37,6 +37,7 @@ class Plan:
     hidden: tuple[int, ...]
     per_view: int = 4  # starts
     landmark: int | None = None  # the only one that it learns
+    hardship: float = 1.0  # see `views`
 
 
 def layout(*, whole: list[tuple[float, int]], each: list[tuple[float, int]]) -> np.ndarray:
@@ -77,7 +78,7 @@ def train_regressors(
     rounds = -(-count // _VIEWS_AT_ONCE)
     for round_ in range(rounds):
         step = Step(plans[0].name, round_ / rounds)
-        seen = views(portraits, count // rounds, random, standing(progress, step))
+        seen = views(portraits, count // rounds, random, standing(progress, step), hardship=plans[0].hardship)
         examples = []
         while some := list(islice(seen, _VIEWS_IN_CACHE)):
             examples.append([_examples(plan, some, random) for plan in plans])

@@ -34,7 +34,7 @@ FULL_EFFORT_FACES = 2000  # With fewer faces, more samples would only repeat the
 HELD_OUT_BACKGROUNDS = 5  # Every fifth background is left out, so that false faces can be counted fairly.
 
 _MOST_THREADS = 3  # There are three long jobs, and each further one at a time takes memory.
-_COARSE_VIEWS, _FINE_VIEWS = 340_000, 480_000
+_COARSE_VIEWS, _FINE_VIEWS = 340_000, 600_000
 _COARSE_LAYOUT = layout(whole=[(2.4, 6)], each=[(0.8, 4), (0.36, 4)])
 _COARSE = Plan("Coarse refinement", _COARSE_LAYOUT, 0.05, near(0.065), (256, 192, 128))
 
@@ -112,7 +112,7 @@ def _fine_plan(landmark: int) -> Plan:
     else:
         patches = [(landmark, 1.2, 4), (landmark, 0.58, 5), (landmark, 0.27, 5), (partner, 0.48, 4)]
     hidden, per_view = ((256, 160, 96), 6) if landmark in SCHEME.eyes else ((160, 128, 64), 2)
-    return Plan("Fine refinement", np.array(patches), 0.04, near(0.045), hidden, per_view, landmark)
+    return Plan("Fine refinement", np.array(patches), 0.04, near(0.045), hidden, per_view, landmark, hardship=0.4)
 
 
 def _count_faces(labels: LabelSet) -> int:

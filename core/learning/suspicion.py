@@ -66,7 +66,8 @@ def judge_label(opinion: Opinion | None, habit: np.ndarray) -> Fault:
     worst = int(weighted.argmax())
     suspicion = _chance(max(weighted[worst] / _SLIP, opinion.misfit / _IMPOSSIBLE))
     alone = np.delete(distances, worst).max() < max(_SLIP, distances[worst] / 2)
-    if opinion.misfit > _IMPOSSIBLE and not (alone and distances[worst] > _SLIP):
+    slipped = alone and distances[worst] > _SLIP and np.delete(opinion.sureness, worst).mean() >= _LOST
+    if opinion.misfit > _IMPOSSIBLE and not slipped:
         return Fault(max(suspicion, 0.9), "Impossible shape: no face has its points arranged like this")
     if suspicion < 0.2:
         return Fault(suspicion, "Looks right")

@@ -29,15 +29,23 @@ class View:
 
 
 def views(
-    portraits: list[Portrait], count: int, random: np.random.Generator, progress: Reporter = silent
+    portraits: list[Portrait],
+    count: int,
+    random: np.random.Generator,
+    progress: Reporter = silent,
+    *,
+    hardship: float = 1.0,
 ) -> Iterator[View]:
-    """`count` views, going through the portraits in shuffled rounds."""
+    """`count` views, going through the portraits in shuffled rounds.
+
+    `hardship` scales how often part of a face is hidden. That teaches finding it, at some cost in precision.
+    """
     rounds = -(-count // len(portraits))
     for done, index in enumerate(np.concatenate([random.permutation(len(portraits)) for _ in range(rounds)])[:count]):
         if done % 100 == 0:
             progress(Step("Varying the faces", done / count))
-        view = _vary(portraits[index], random)
-        yield view if _is_legible(view) else _vary(portraits[index], random)
+        view = _vary(portraits[index], random, hardship)
+        yield view if _is_legible(view) else _vary(portraits[index], random, hardship)
 
 
 def _is_legible(view: View) -> bool:
@@ -48,9 +56,9 @@ def _is_legible(view: View) -> bool:
     return bool(middle.size) and cv2.meanStdDev(middle)[1].item() >= _LEAST_CONTRAST
 
 
-def _vary(portrait: Portrait, random: np.random.Generator) -> View:
-    mirrored, small, blurred, covered = random.random(4) < (0.5, 0.15, 0.15, 0.12)
-    blinking, glinting, darkened, cut, shaken = random.random(5) < (0.06, 0.1, 0.15, 0.14, 0.05)
+def _vary(portrait: Portrait, random: np.random.Generator, hardship: float) -> View:
+    mirrored, small, blurred, blinking, glinting = random.random(5) < (0.5, 0.15, 0.15, 0.06, 0.1)
+    covered, masked, darkened, cut, shaken = random.random(5) / hardship < (0.12, 0.04, 0.13, 0.18, 0.05)
     size = abs(frames(portrait.shape)[1].item())
     zoom = min(1.0, random.uniform(18, 32) / size) if small else random.uniform(0.8, 1.15)
     side = max(16, round(len(portrait.pixels) * zoom * 0.9))
@@ -67,13 +75,15 @@ def _vary(portrait: Portrait, random: np.random.Generator) -> View:
         pixels = _close_eyes(pixels, shape, random)
     if covered:
         _cover(pixels, random)
+    if masked:
+        _mask(pixels, shape, random)
     if shaken:
         pixels = _shake(pixels, 0.05 * size * zoom, random)
     if darkened:
         _darken_head(pixels, shape, random)
     if glinting:
         _add_glints(pixels, shape, random)
-    relight(pixels, random)
+    relight(pixels, random, hardship)
     if cut:
         pixels, shape = _cut_close(pixels, shape, random)
     return View(build_pyramid(pixels), shape, portrait.known[order])
@@ -89,6 +99,16 @@ def _cover(pixels: np.ndarray, random: np.random.Generator) -> None:
     else:
         oval = (left + width / 2, top + height / 2), (1.2 * width, 1.2 * height), random.uniform(0, 180)
         cv2.ellipse(pixels, oval, random.uniform(20, 235), -1)
+
+
+def _mask(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generator) -> None:
+    """A mask, a scarf, a cup or a hand over the mouth and chin."""
+    axis = frames(shape)[1].item()
+    centre = shape[SCHEME.mouth].mean() + axis * complex(*random.normal((0, 0.15), 0.12))
+    width, height = abs(axis) * random.uniform((0.9, 0.6), (2.0, 1.4))
+    oval = (centre.real, centre.imag), (width, height), np.angle(axis, deg=True) + random.normal(0, 20)
+    cloth = cv2.blur(pixels[::-1] // 3, (5, 5)) + np.uint8(random.uniform(10, 170))
+    cv2.copyTo(cloth, cv2.ellipse(np.zeros_like(pixels), oval, 1, -1), pixels)
 
 
 def _shake(pixels: np.ndarray, reach: float, random: np.random.Generator) -> np.ndarray:
@@ -138,18 +158,21 @@ def _add_glints(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generat
 
 
 def _cut_close(pixels: np.ndarray, shape: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The picture ends just beyond the landmarks on some sides, as when a face fills the frame or is leaving it."""
-    margins = abs(frames(shape)[1].item()) * np.where(random.random((2, 2)) < 0.4, random.uniform(0, 0.6, (2, 2)), 9)
+    """The picture ends near the landmarks on some sides, as when a face fills the frame or is leaving it."""
+    margins = np.where(random.random((2, 2)) < 0.3, random.uniform(-0.08, 0.6, (2, 2)), 9)
+    if random.random() < 0.35:
+        margins[1, 1] = random.uniform(-0.5, 0.1)  # The mouth may be out of the picture.
+    margins *= abs(frames(shape)[1].item())
     left, top = np.clip(to_points(shape).min(axis=0) - margins[0], 0, len(pixels) - 2).astype(int)
     right, bottom = np.maximum(to_points(shape).max(axis=0) + margins[1], (left + 2, top + 2)).astype(int)
     return pixels[top:bottom, left:right], shape - complex(left, top)
 
 
-def relight(pixels: np.ndarray, random: np.random.Generator) -> None:
+def relight(pixels: np.ndarray, random: np.random.Generator, hardship: float = 1.0) -> None:
     """Change a grey picture in place: gamma, exposure, glare, light from one side, and sensor noise."""
     gamma, dimming, glare, slope_x, slope_y, noise = random.normal(0, (0.3, 0.5, 15, 0.5, 0.3, 2.5))
     kind = random.random()
-    burnt, harsh = kind < 0.09, kind > 0.89
+    burnt, harsh = kind < 0.09 * hardship, kind > 1 - 0.11 * hardship
     gain = np.exp(min(abs(dimming), 0.8) if burnt else -abs(dimming))
     curve = (abs(glare) * gain + 255 * gain * _RAMP ** np.exp(gamma)).astype(np.float32)
     slope_x, steepness = (random.uniform(-2.5, 2.5), random.uniform(4, 12)) if harsh else (slope_x, 3.0)

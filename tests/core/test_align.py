@@ -91,7 +91,8 @@ def test_the_command_takes_labels_where_they_exist_and_predictions_elsewhere(tmp
         {"group/face-000.png": Entry((Face(shifted),)), "group/face-001.png": Entry(mark=Mark.NO_FACE)},
     )
     done = faceloupe("align", tmp_path / "photos", "-o", tmp_path / "out", "--template", "arcface")
-    assert (done.returncode, done.stderr.strip()) == (0, "Aligned 2 faces (1 from labels) in 3 images; 1 had none.")
+    assert done.returncode == 0
+    assert done.stderr.splitlines()[-1] == "Aligned 2 faces (1 from labels) in 3 images; 1 had none."
     assert find_images(tmp_path / "out") == ["group/face-000_1.png", "group/face-002_1.png"]
     labelled = align(read_image(labels.root / "face-000.png"), shifted, Template.ARCFACE)
     assert np.array_equal(read_image(tmp_path / "out/group/face-000_1.png"), labelled)

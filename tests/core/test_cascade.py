@@ -69,9 +69,9 @@ def test_the_vote_picks_the_huddle_and_ignores_strays():
 
 
 def textures(random, count, side):
-    return np.array(
-        [cv2.blur(each, (2, 2))[1:, 1:] for each in random.integers(0, 256, (count, side + 1, side + 1), np.uint8)]
-    )
+    """Faint enough that few blobs can be mistaken for them, so that the misses are the engine's."""
+    noise = random.integers(40, 216, (count, side + 1, side + 1), np.uint8)
+    return np.array([cv2.blur(each, (2, 2))[1:, 1:] for each in noise])
 
 
 def blobs(random, count):
@@ -87,9 +87,9 @@ def trained(rates, cells):
     def source(random):
         return textures(random, 8, 51), np.ones((8, 40, 40), bool)
 
-    recipe = Recipe(rates, 2e-3, positives=600, negatives=800)
+    recipe = Recipe(rates, 2e-3, positives=2000, negatives=2000)
     return train_cascade(
-        "blob", blobs(random, 4000), source, recipe, random, lambda step: step.cell and cells.append(step.cell)
+        "blob", blobs(random, 10_000), source, recipe, random, lambda step: step.cell and cells.append(step.cell)
     )
 
 

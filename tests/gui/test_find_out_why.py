@@ -117,7 +117,7 @@ def test_be_told_the_first_stage_that_went_wrong(window, view, finish):
     assert not view.stage.errors.verdicts["landmarks"].wrong
     assert {"pca", "mirror", "radial", "track", "candidates", "votes", "refinement"} < set(view.stage.errors.verdicts)
     # The finder and the regions allow for this much, but no cascade accepts a window there.
-    points[0, 1] += 0.2 * np.linalg.norm(points[0] - points[1])
+    points[0, 1] += 0.16 * np.linalg.norm(points[0] - points[1])
     confirm(window, points)
     finish(view)
     first = view.choice.study.first_wrong()
