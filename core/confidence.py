@@ -9,7 +9,7 @@ from core.scheme import SCHEME
 from core.shapes import frames, to_points
 
 # A logistic fit on CUHK validation. `_EVEN_ODDS` is the expected error, in eye distances, that gives one half.
-_EVEN_ODDS, _STEEPNESS = 0.046, 5.0
+_EVEN_ODDS, _STEEPNESS = 0.038, 6.1
 
 
 def refined_predictions(refined: Refined, logits: np.ndarray) -> list[Prediction]:

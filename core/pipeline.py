@@ -9,7 +9,7 @@ from core import geometry
 from core.cascade.locate import locate_landmarks
 from core.confidence import refined_predictions, voted_predictions
 from core.faces import Prediction
-from core.finder.screening import find_faces, reported
+from core.finder.screening import FACE_LOGIT, distinct, find_faces
 from core.images import read_grey
 from core.model import Model, default_model
 from core.pyramid import Pyramid, build_pyramid
@@ -127,7 +127,7 @@ def _place(
             searches=searches[index] if keep_searches else None,
         )
     logits = logits - _LOGIT_PER_LANDMARK * (support == 0).sum(axis=1)
-    kept = reported(rough, logits)
+    kept = distinct(rough, logits, FACE_LOGIT)
     if not len(kept):
         return []
     kept = kept[np.argsort(-np.abs(frames(rough[kept])[1][:, 0]), kind="stable")]

@@ -12,8 +12,7 @@ from core.refinement.regressor import Regressor, probability
 from core.shapes import MEAN, frames, to_points
 from core.trace import Candidates
 
-# The least log-odds that are reported. Most images that people label hold a face, so the best candidate needs less.
-_FACE_LOGIT, _ONLY_FACE_LOGIT = 1.5, -0.5
+FACE_LOGIT = 1.0  # the least log-odds of a face that is reported
 _CLEAR_LOGIT = 5.0  # enough to be reported even if most landmark cascades stay silent
 _SCREEN_LOGIT = -3.0
 _JUDGE_LOGIT = -3.0
@@ -47,12 +46,6 @@ def distinct(shapes: np.ndarray, logits: np.ndarray, least: float, within: float
         return likely
     centres, axes = frames(shapes[likely])
     return likely[best_of_overlapping(centres[:, 0], np.abs(axes[:, 0]), logits[likely], within=within)]
-
-
-def reported(shapes: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """Indices of the shapes that count as faces."""
-    kept = distinct(shapes, logits, _FACE_LOGIT)
-    return kept if len(kept) else distinct(shapes, logits, _ONLY_FACE_LOGIT)[:1]
 
 
 def find_faces(
