@@ -20,6 +20,7 @@ def to_points(shapes: np.ndarray) -> np.ndarray:
 
 
 MEAN = to_complex(SCHEME.mean_shape - SCHEME.mean_shape.mean(axis=0))
+_PARTNERS = np.array(SCHEME.mirror)
 _FIT = np.stack([np.full(len(MEAN), 1 / len(MEAN)), MEAN.conj() / np.vdot(MEAN, MEAN)], axis=1)
 
 
@@ -31,7 +32,7 @@ def frames(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def mirror(local: np.ndarray) -> np.ndarray:
     """Shapes or shifts in face frames, (..., landmarks), as they are in a mirror image."""
-    return -local.take(SCHEME.mirror, axis=-1).conj()
+    return -local.take(_PARTNERS, axis=-1).conj()
 
 
 def filled(shape: np.ndarray) -> np.ndarray:

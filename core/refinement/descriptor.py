@@ -14,7 +14,7 @@ MOST_CELLS = 8
 
 def descriptor_length(layout: np.ndarray, landmarks: int) -> int:
     """How many numbers `describe` gives for each shape."""
-    return int((layout[:, 2].astype(int) ** 2).sum()) * _CHANNELS + 2 * landmarks
+    return sum(int(cells) ** 2 for _, _, cells in layout.tolist()) * _CHANNELS + 2 * landmarks
 
 
 @compiled

@@ -30,22 +30,21 @@ class Layer:
         return Layer(np.rint(weights / scales[:, None]).astype(np.int8), scales, biases)
 
     @cached_property
-    def _floats(self) -> np.ndarray:
+    def floats(self) -> np.ndarray:
+        """The weights as float32."""
         return self.weights * self.scales[:, None]
-
-    def apply(self, inputs: np.ndarray, floor: float) -> np.ndarray:
-        """The outputs for float32 `inputs`, (n, inputs), that are first raised to `floor`."""
-        if len(inputs) > _FEW_ROWS:
-            return np.maximum(inputs, floor) @ self._floats + self.biases
-        outputs = np.empty((len(inputs), len(self.biases)), np.float32)
-        _multiply(inputs, floor, self.scales, self.weights, self.biases, outputs)
-        return outputs
 
 
 def run(layers: tuple[Layer, ...], inputs: np.ndarray) -> np.ndarray:
-    """The last layer's outputs."""
-    for index, layer in enumerate(layers):
-        inputs = layer.apply(inputs, 0.0 if index else -np.inf)
+    """The last layer's outputs for float32 `inputs`, (n, inputs)."""
+    few, floor = len(inputs) <= _FEW_ROWS, -np.inf
+    for layer in layers:
+        if few:
+            outputs = np.empty((len(inputs), len(layer.biases)), np.float32)
+            _multiply(inputs, floor, layer.scales, layer.weights, layer.biases, outputs)
+        else:
+            outputs = np.maximum(inputs, floor) @ layer.floats + layer.biases
+        inputs, floor = outputs, 0.0
     return inputs
 
 

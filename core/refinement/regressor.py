@@ -10,7 +10,7 @@ from core.refinement.descriptor import MOST_CELLS, WHOLE_FACE, describe, descrip
 from core.refinement.memory import Memory
 from core.refinement.network import Layer, run
 from core.scheme import SCHEME
-from core.shapes import MEAN, frames, mirror, to_complex
+from core.shapes import MEAN, frames, mirror
 
 # A network's outputs: a shift for each landmark, the logarithm of each one's expected error, and the face's logit.
 SHIFTS = slice(0, 2 * len(SCHEME))
@@ -55,7 +55,7 @@ class Regressor:
         descriptors, axes = describe_shapes([pyramid], self.layout, shapes, mirrored)
         outputs = run(self.network, descriptors)
         logits = outputs[:, LOGIT] if self.memory is None else outputs[:, LOGIT] + self.memory.recall(descriptors)
-        shifts, errors = to_complex(outputs[:, SHIFTS].reshape(-1, len(SCHEME), 2)), np.exp(outputs[:, ERRORS])
+        shifts, errors = outputs[:, SHIFTS].astype(float).view(complex), np.exp(outputs[:, ERRORS])
         if mirrored:
             shifts[mirrored], errors[mirrored] = mirror(shifts[mirrored]), errors[mirrored].take(SCHEME.mirror, axis=1)
         return Estimate(shapes + shifts * (self.reach * axes), errors * self.reach, logits, descriptors)

@@ -192,9 +192,12 @@ def test_the_real_cascades_show_on_the_landmarks_of_a_turned_portrait(turn):
     pixels, points = portrait("grace-hopper.jpg", eye_distance=60, degrees=turn, size=(320, 320))
     study = Experiment(Picture(pixels)).run()
     assert list(study.stages()) == list(LAYERS)
-    for eye in points[SCHEME.eyes]:
-        for name, kind in (("windows", Raster), ("votes", Dots), ("refinement", Dots), ("landmarks", Dots)):
+    for landmark in SCHEME.eyes:
+        eye, vote = points[landmark], study.subject.face.searches[landmark].point
+        for name, kind in (("windows", Raster), ("refinement", Dots), ("landmarks", Dots)):
             assert shown_at(study.drawing(name), kind, eye, 18) == pytest.approx(eye, abs=6), name
+        # A lone cascade may vote for the rim of the glasses, and the layer must then show that.
+        assert shown_at(study.drawing("votes"), Dots, vote, 18) == pytest.approx(vote, abs=0.5)
 
 
 @pytest.mark.parametrize("looks", [["windows"], ["depth", "windows", "votes"]], ids=["alone", "merged"])
