@@ -4,18 +4,19 @@
 A worker has a thread only while it has work.
 """
 
-import sys
 import threading
 import weakref
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject
+from shiboken6 import isValid
 
 from core.errors import Cancelled, FaceloupeError
 from core.progress import Reporter, Step
+from gui.mailbox import mailbox, report
 
 Result = TypeVar("Result")
 Failed = Callable[[Exception], object]
@@ -43,17 +44,11 @@ def stop_workers(owner: QObject) -> None:
 
 def any_busy() -> bool:
     """Whether any worker still has an answer to give."""
-    return any(lane.busy for lane in _workers)
-
-
-def _report(error: Exception) -> None:
-    sys.excepthook(type(error), error, error.__traceback__)
+    return any(isValid(lane) and lane.busy for lane in _workers)
 
 
 class _Lane(QObject):
     """Runs waiting tasks in order on its threads, and posts their answers to the UI thread."""
-
-    _posted = Signal(int, object)
 
     def __init__(self, parent: QObject, threads: int = 1) -> None:
         super().__init__(parent)
@@ -63,7 +58,7 @@ class _Lane(QObject):
         self._lock = threading.Lock()
         self._waiting: list[Callable[[], None]] = []
         self._threads: list[threading.Thread] = []
-        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._mailbox = mailbox()
         _workers.add(self)
 
     @property
@@ -105,11 +100,10 @@ class _Lane(QObject):
         self._post(number, answer)
 
     def _post(self, number: int, call: Callable[[], object]) -> None:
-        with suppress(RuntimeError):  # The owner, such as a dialog, was deleted meanwhile.
-            self._posted.emit(number, call)
+        self._mailbox.post(partial(self._deliver, number, call))
 
     def _deliver(self, number: int, call: Callable[[], object]) -> None:
-        if number == self._number:
+        if number == self._number and isValid(self):  # The owner, such as a dialog, may have been deleted.
             call()
 
 
@@ -143,17 +137,23 @@ class Worker(_Lane):
         self._number += 1
         number = self._unanswered = self._number
 
+        newest: deque[Step] = deque(maxlen=1)
+
         def reporter(step: Step) -> None:
             if number != self._number:
                 raise Cancelled
-            if progress:
+            if progress and step.cell:
                 self._post(number, partial(progress, step))
+            elif progress:
+                # Work can report faster than the window can show it, so only the newest step waits its turn.
+                newest.append(step)
+                self._post(number, lambda: newest and progress(newest.pop()))
 
         def finish(callback: Callable[[Any], object], answer: object) -> None:
             self._unanswered = -1
             callback(answer)
 
-        outcomes = partial(finish, done), partial(finish, failed or _report)
+        outcomes = partial(finish, done), partial(finish, failed or report)
         self._schedule([partial(self._run, number, partial(work, reporter), *outcomes)])
 
 

@@ -1,0 +1,37 @@
+"""Answers and progress coming back from threads."""
+
+import threading
+
+from PySide6.QtCore import QObject
+from shiboken6 import delete
+
+from core.progress import GridCell, Step
+from gui.workers import Worker
+
+
+def test_a_flood_of_progress_shows_its_newest_step_and_every_cell(qtbot):
+    owner, shown, answers = QObject(), [], []
+    worker, cell = Worker(owner), Step("Cell", 0.0, GridCell("face", 0, 0, 1, 1.0, 0.5))
+
+    def work(report):
+        report(cell)
+        for index in range(1, 5001):
+            report(Step("Working", index / 5000))
+        return "done"
+
+    worker.request_with_progress(work, answers.append, progress=shown.append)
+    worker.wait()  # The UI thread is busy for all of it.
+    qtbot.waitUntil(lambda: answers == ["done"])
+    assert shown == [cell, Step("Working", 1.0)]
+
+
+def test_the_answer_for_a_deleted_owner_is_dropped(qtbot):
+    gone, kept, gate, answers = QObject(), QObject(), threading.Event(), []
+    orphan, worker = Worker(gone), Worker(kept)
+    orphan.request(gate.wait, answers.append)
+    delete(gone)
+    gate.set()
+    orphan.wait()
+    worker.request(lambda: "later", answers.append)
+    qtbot.waitUntil(lambda: bool(answers))
+    assert answers == ["later"]
