@@ -1,7 +1,7 @@
 """Handing calls from any thread to the UI thread.
 
-A queued signal would do this, but PySide can crash when a thread emits one while the UI thread makes or deletes
-objects. Here the sender touches no Qt object: it adds to a queue and wakes the event loop through a socket pair.
+A queued signal would do this, but its owner may be deleted by the UI thread in the middle of the emit.
+Here the sender touches no Qt object: it adds to a queue and wakes the event loop through a socket pair.
 """
 
 import socket

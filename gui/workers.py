@@ -16,6 +16,7 @@ from shiboken6 import isValid
 
 from core.errors import Cancelled, FaceloupeError
 from core.progress import Reporter, Step
+from gui.collector import collect_on_this_thread
 from gui.mailbox import mailbox, report
 
 Result = TypeVar("Result")
@@ -59,6 +60,7 @@ class _Lane(QObject):
         self._waiting: list[Callable[[], None]] = []
         self._threads: list[threading.Thread] = []
         self._mailbox = mailbox()
+        collect_on_this_thread()
         _workers.add(self)
 
     @property

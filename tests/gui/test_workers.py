@@ -35,3 +35,20 @@ def test_the_answer_for_a_deleted_owner_is_dropped(qtbot):
     worker.request(lambda: "later", answers.append)
     qtbot.waitUntil(lambda: bool(answers))
     assert answers == ["later"]
+
+
+def test_cycles_are_collected_on_the_ui_thread(qtbot):
+    class Cycle:
+        def __del__(self):
+            threads.add(threading.current_thread())
+
+    def work():
+        for _ in range(20_000):
+            cycle = Cycle()
+            cycle.own = cycle
+
+    owner, threads = QObject(), set()
+    worker = Worker(owner)
+    worker.request(work, lambda _: None)
+    qtbot.waitUntil(lambda: bool(threads) and not worker.busy)
+    assert threads == {threading.main_thread()}
