@@ -3,21 +3,18 @@
 import sys
 from pathlib import Path
 
-# Done on import, so that worker processes find `core` too.
-sys.path.insert(0, str(Path(__file__).resolve().parent))
-
 
 def main() -> None:
     """Run `faceloupe` with the process's arguments."""
-    from core.commands import names_a_command
+    from faceloupe.core.commands import names_a_command
 
     arguments = sys.argv[1:]
     if not names_a_command(arguments):
-        from gui.application import launch
+        from faceloupe.gui.app.application import launch
 
         sys.exit(launch(Path(arguments[0]) if arguments else None))
 
-    from core.commands.app import run
+    from faceloupe.core.commands.app import run
 
     run(arguments)
 

@@ -7,7 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 
-from core.images import image_size
+from faceloupe.core.media.images import image_size
 from tests.data import ROOT
 
 

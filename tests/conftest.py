@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from core.resources import SAMPLES
+from faceloupe.core.base.resources import SAMPLES
 from tests.data import SHARED
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

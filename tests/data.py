@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from core import geometry
-from core.faces import Face, LabelledImage, LabelSet
-from core.resources import SAMPLES
-from core.warp import warp
+from faceloupe.core.base.resources import SAMPLES
+from faceloupe.core.data import geometry
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.media.warp import warp
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from PIL import Image
 
-from core.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
 
 SIZE = (200, 160)
 POINTS = np.array([[60.0, 50.0], [120.0, 52.0], [91.0, 84.0], [66.0, 110.0], [114.0, 112.0]])

@@ -7,19 +7,19 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from core.faces import Face, Prediction
-from core.labels import gestures
-from core.labels.entry import Entry, Mark, shown
-from core.labels.history import Edit
-from core.scheme import SCHEME
+from faceloupe.core.data.faces import Face, Prediction
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels import gestures
+from faceloupe.core.labels.entry import Entry, Mark, shown
+from faceloupe.core.labels.undo import Edit
 
 
 def points_at(x, y=100.0):
-    return SCHEME.mean_shape * 40 + (x, y)
+    return FIVE_POINTS.mean_shape * 40 + (x, y)
 
 
 def predicted(*places):
-    return [Prediction(points_at(x), 0.9, np.full(len(SCHEME), 0.9)) for x in places]
+    return [Prediction(points_at(x), 0.9, np.full(len(FIVE_POINTS), 0.9)) for x in places]
 
 
 def make_files(folder, *names):
@@ -53,7 +53,7 @@ def random_gesture(random, entry):
     faces = shown(entry, predicted(100, 300))
     if not faces or random.random() < 0.1:
         return gestures.add_face(entry, faces, Face(points_at(random.uniform(-50, 900))))
-    face, landmark = random.randrange(len(faces)), random.randrange(len(SCHEME))
+    face, landmark = random.randrange(len(faces)), random.randrange(len(FIVE_POINTS))
     place = random.uniform(-50, 900), random.uniform(-50, 900)
     gesture, *arguments = random.choice(
         [
@@ -107,7 +107,7 @@ def read_only(folder):
 @pytest.fixture
 def one_face_each(monkeypatch):
     """Keep only the surest face of an image, for tests that count faces and are not about the model."""
-    from core import pipeline
+    from faceloupe.core.detection import pipeline
 
     def surest(*arguments, detect=pipeline.detect):
         return sorted(detect(*arguments), key=lambda face: -face.confidence)[:1]

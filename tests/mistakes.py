@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.faces import Face
-from core.scheme import SCHEME
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS
 
-NOSE = SCHEME.names.index("nose_tip")
+NOSE = FIVE_POINTS.names.index("nose_tip")
 
 
 def swapped(points):
-    return points[SCHEME.mirror]
+    return points[FIVE_POINTS.mirror]
 
 
 def slipped(points, landmark=NOSE, *, by=0.25, angle=np.pi / 2):
     """One point moved `by` eye distances; by default the nose, towards the chin."""
-    across = complex(*(points[SCHEME.eyes[1]] - points[SCHEME.eyes[0]])) * by * np.exp(1j * angle)
+    across = complex(*(points[EYES[1]] - points[EYES[0]])) * by * np.exp(1j * angle)
     moved = points.copy()
     moved[landmark] += across.real, across.imag
     return moved
@@ -39,7 +39,7 @@ def spoilt(labels, share, random):
     files = random.choice([image.file for image in labels.images], count, replace=False).tolist()
 
     def slip(points):
-        return slipped(points, random.integers(len(SCHEME)), angle=random.uniform(0, 2 * np.pi))
+        return slipped(points, random.integers(len(FIVE_POINTS)), angle=random.uniform(0, 2 * np.pi))
 
     return relabelled(relabelled(labels, swapped, files[: count // 2]), slip, files[count // 2 :]), set(files)
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from core.labels.reading import open_for_reading
-from gui.actions import ACTIONS
+from faceloupe.core.labels.reading import open_for_reading
+from faceloupe.gui.app.actions import ACTIONS
 from tests.gui import hands
 from tests.labelling import summary
 

@@ -2,14 +2,14 @@
 
 # Modules are named, not imported, so that a command pays only for its own imports and the window for none.
 COMMANDS = {
-    "detect": "core.commands.detect",
-    "train": "core.commands.train",
-    "evaluate": "core.commands.evaluate",
-    "audit": "core.commands.audit",
-    "import": "core.commands.import_labels",
-    "export": "core.commands.export_labels",
-    "align": "core.commands.align",
-    "render": "gui.figures.command",
+    "detect": "faceloupe.core.commands.detect",
+    "train": "faceloupe.core.commands.train",
+    "evaluate": "faceloupe.core.commands.evaluate",
+    "audit": "faceloupe.core.commands.audit",
+    "import": "faceloupe.core.commands.import_labels",
+    "export": "faceloupe.core.commands.export_labels",
+    "align": "faceloupe.core.commands.align",
+    "render": "faceloupe.gui.figures.command",
 }
 
 

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from core.align import Template
-from core.commands.batches import Batch, Images, Jobs, Scheduler
-from core.commands.options import MethodOption, ModelFile, load_model
-from core.crops import Cropper
-from core.settings import Settings
-from core.wording import counted
+from faceloupe.core.alignment.templates import Template
+from faceloupe.core.base.wording import counted
+from faceloupe.core.commands.batches import Batch, Images, Jobs, Scheduler
+from faceloupe.core.commands.options import MethodOption, ModelFile, load_model
+from faceloupe.core.detection.settings import Settings
+from faceloupe.core.exchange.crops import Cropper
 
 _TEMPLATE = "paper is 95 × 114 with the eyes 38 px apart; arcface is 112 × 112; ffhq is 1024 × 1024."
 

@@ -5,9 +5,9 @@ from importlib import import_module
 
 import typer
 
-from core.commands import COMMANDS
-from core.commands.terminal import complain
-from core.errors import FaceloupeError
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.commands import COMMANDS
+from faceloupe.core.commands.terminal import print_error
 
 _HELP = "Label, inspect and demonstrate facial landmarks. `faceloupe [FOLDER | IMAGE]` opens the window."
 
@@ -21,8 +21,8 @@ def run(arguments: list[str]) -> None:
     try:
         app(arguments, prog_name="faceloupe")
     except FaceloupeError as error:
-        complain(str(error))
+        print_error(str(error))
         sys.exit(1)
     except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        print_error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         sys.exit(1)

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from core.commands.batches import Jobs
-from core.commands.labelled import Labels, check_destination, finish
-from core.commands.options import ModelFile, load_model
-from core.commands.terminal import progress_bar
-from core.formats import read_labels
-from core.formats.spreadsheet import safe_name, writing_table
-from core.learning.audit import audit_labels
-from core.scheme import SCHEME
-from core.wording import counted
+from faceloupe.core.base.wording import counted
+from faceloupe.core.commands.batches import Jobs
+from faceloupe.core.commands.labelled import Labels, check_destination, finish
+from faceloupe.core.commands.options import ModelFile, load_model
+from faceloupe.core.commands.terminal import progress_bar
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.evaluation.audit import audit_labels
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.formats.csv_writer import safe_name, writing_table
 
 
 def command(
@@ -32,7 +32,7 @@ def command(
         audit = audit_labels(replace(given, images=tuple(images)), load_model(model), progress=progress, jobs=jobs)
     with writing_table(output, ["file", "face", "suspicion", "reason", "landmark"]) as table:
         for finding in audit.findings:
-            landmark = "" if finding.landmark is None else SCHEME.names[finding.landmark]
+            landmark = "" if finding.landmark is None else FIVE_POINTS.names[finding.landmark]
             table.writerow(
                 [safe_name(finding.file), finding.face + 1, f"{finding.suspicion:.4f}", finding.reason, landmark]
             )

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from core.batch import Failure, Result, run_batch
-from core.commands.terminal import complain, progress_bar
-from core.folders import images_at
-from core.progress import Step
+from faceloupe.core.base.progress import Progress
+from faceloupe.core.commands.terminal import print_error, progress_bar
+from faceloupe.core.media.folders import images_at
+from faceloupe.core.parallel.batch import Failure, Result, run_batch
 
 Images = Annotated[Path, typer.Argument(metavar="PATH", help="An image, or a folder to read recursively.")]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes to use.  [default: one per core]")]
@@ -32,7 +32,7 @@ class Batch:
     def fail(self, message: str) -> None:
         """Name something that could not be done, and carry on."""
         self.failures += 1
-        complain(message)
+        print_error(message)
 
     @contextmanager
     def running(self, function: Callable[[Path], Result], activity: str) -> Iterator[Iterator[tuple[str, Result]]]:
@@ -58,4 +58,4 @@ class Batch:
                     self.fail(result.message)
                 else:
                     yield file, result
-                report(Step(f"{activity} {done:,} of {len(self.files):,}", done / len(self.files)))
+                report(Progress(f"{activity} {done:,} of {len(self.files):,}", done / len(self.files)))

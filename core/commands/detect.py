@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.commands.batches import Batch, Images, Jobs, Scheduler
-from core.commands.options import MethodOption, ModelFile, StrategyOption, load_model
-from core.formats.spreadsheet import POINT_COLUMNS, PREDICTED, point_cells, safe_name, writing_table
-from core.images import read_grey
-from core.settings import Settings
-from core.wording import counted
+from faceloupe.core.base.wording import counted
+from faceloupe.core.commands.batches import Batch, Images, Jobs, Scheduler
+from faceloupe.core.commands.options import MethodOption, ModelFile, StrategyOption, load_model
+from faceloupe.core.detection.settings import Settings
+from faceloupe.core.formats.csv_writer import POINT_COLUMNS, PREDICTED, point_cells, safe_name, writing_table
+from faceloupe.core.media.images import read_grey
 
 if TYPE_CHECKING:
-    from core.model import Model
+    from faceloupe.core.detection.model import Model
 
 
 def command(
@@ -43,6 +43,6 @@ def command(
 
 
 def _rows(path: Path, *, settings: Settings, model: "Model | None") -> list[list[str]]:
-    from core.pipeline import detect  # Late: a process that only directs workers needs no Numba.
+    from faceloupe.core.detection.pipeline import detect  # Late: a process that only directs workers needs no Numba.
 
     return [[*point_cells(face.points), f"{face.confidence:.4f}"] for face in detect(read_grey(path), model, settings)]

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from core.commands.batches import Jobs
-from core.commands.labelled import Labels, check_destination, finish
-from core.commands.options import MethodOption, ModelFile, StrategyOption, load_model
-from core.commands.terminal import progress_bar
-from core.formats import read_labels
-from core.learning.evaluation import Contender, evaluate
-from core.learning.report import write_report
-from core.learning.summary import as_json, as_text
-from core.settings import Method, Settings
+from faceloupe.core.commands.batches import Jobs
+from faceloupe.core.commands.labelled import Labels, check_destination, finish
+from faceloupe.core.commands.options import MethodOption, ModelFile, StrategyOption, load_model
+from faceloupe.core.commands.terminal import progress_bar
+from faceloupe.core.detection.settings import Method, Settings
+from faceloupe.core.evaluation.evaluation import Predictor, evaluate
+from faceloupe.core.evaluation.report import write_report
+from faceloupe.core.evaluation.summary import as_json, as_text
+from faceloupe.core.exchange.loading import read_labels
 
 
 def command(
@@ -34,7 +34,7 @@ def command(
     name = typer.format_filename(model.name) if model else "Default model"
     if method is not Method.AUTO:
         name = method.value.capitalize()
-    contender = Contender(name, load_model(model), Settings(method=method, strategy=strategy))
+    contender = Predictor(name, load_model(model), Settings(method=method, strategy=strategy))
     with progress_bar() as progress:
         evaluation = evaluate(read_labels(labels), [contender], progress=progress, jobs=jobs)
     typer.echo(json.dumps(as_json(evaluation), indent=2) if print_json else as_text(evaluation))

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from core.commands.terminal import complain, progress_bar
-from core.folders import find_images
-from core.formats.exporting import export, left_out
-from core.formats.registry import EXPORTED
-from core.labels.store import Store
-from core.progress import portion
+from faceloupe.core.base.progress import subrange
+from faceloupe.core.commands.terminal import print_error, progress_bar
+from faceloupe.core.exchange.exporting import export, left_out
+from faceloupe.core.formats.registry import EXPORTED
+from faceloupe.core.labels.store import Store
+from faceloupe.core.media.folders import find_images
 
 FormatName = StrEnum("FormatName", sorted(EXPORTED))  # type: ignore[misc]
 
@@ -34,14 +34,14 @@ def command(
     with progress_bar() as progress:
         files = find_images(folder)
         store = Store(folder, writing=False)
-        store.reconcile(files, portion(progress, 0, 0.1))
+        store.reconcile(files, subrange(progress, 0, 0.1))
         labels = store.label_set(unconfirmed=unconfirmed)
         report = export(
-            labels, EXPORTED[format], output, validation=validation, seed=seed, progress=portion(progress, 0.1, 1)
+            labels, EXPORTED[format], output, validation=validation, seed=seed, progress=subrange(progress, 0.1, 1)
         )
     for line in (report.written, *left_out(store, len(files), unconfirmed=unconfirmed), *report.notes):
         typer.echo(typer.format_filename(line))
     for failure in report.failures:
-        complain(failure)
+        print_error(failure)
     if report.failures:
         raise typer.Exit(1)

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from core.commands.terminal import progress_bar
-from core.errors import FaceloupeError
-from core.folders import find_images
-from core.formats.loading import load_for
-from core.formats.merging import ImportPlan, plan_import
-from core.garbage import collection_paused
-from core.labels.store import Store
-from core.progress import portion
-from core.wording import counted
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.garbage import collection_paused
+from faceloupe.core.base.progress import subrange
+from faceloupe.core.base.wording import counted
+from faceloupe.core.commands.terminal import progress_bar
+from faceloupe.core.exchange.loading import load_for
+from faceloupe.core.exchange.merging import ImportPlan, plan_import
+from faceloupe.core.labels.store import Store
+from faceloupe.core.media.folders import find_images
 
 _LISTED = 20
 
@@ -32,15 +32,15 @@ def command(
     """
     with collection_paused(), progress_bar() as progress:
         files = find_images(folder)
-        loaded = load_for(folder, files, labels, portion(progress, 0, 0.7))
+        loaded = load_for(folder, files, labels, subrange(progress, 0, 0.7))
         if not loaded.labels.images:
             name, cause = loaded.unplaced[0]
             raise FaceloupeError(f"{labels}: none of its labels fit an image in {folder}; for {name}: {cause}")
         with Store(folder, writing=not dry_run) as store:
             if not dry_run:
                 store.require_saved()
-            store.reconcile(files, portion(progress, 0.7, 0.8))
-            plan = plan_import(store, loaded, portion(progress, 0.8, 0.9))
+            store.reconcile(files, subrange(progress, 0.7, 0.8))
+            plan = plan_import(store, loaded, subrange(progress, 0.8, 0.9))
             if not dry_run:
                 store.apply(plan.edit())
                 try:

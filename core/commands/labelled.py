@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from core.commands.terminal import complain
-from core.errors import FaceloupeError
-from core.formats.spreadsheet import check_output
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.commands.terminal import print_error
+from faceloupe.core.formats.csv_writer import check_output
 
 Labels = Annotated[Path, typer.Argument(metavar="LABELS", help="A label file in any format, or a labelled folder.")]
 
@@ -29,6 +29,6 @@ def check_destination(output: Path, *inputs: Path | None) -> None:
 def finish(problems: Sequence[str]) -> None:
     """Name each image that could not be read, and exit with status 1 if there is any."""
     for problem in problems:
-        complain(problem)
+        print_error(problem)
     if problems:
         raise typer.Exit(1)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.settings import Method, Strategy
+from faceloupe.core.detection.settings import Method, Strategy
 
 if TYPE_CHECKING:
-    from core.model import Model
+    from faceloupe.core.detection.model import Model
 
 _METHOD = "auto is the best; symmetry is the first paper alone; cascade is the finder and the second paper alone."
 
@@ -21,6 +21,9 @@ ModelFile = Annotated[
 
 def load_model(path: Path | None) -> "Model":
     """The model that `--model` names."""
-    from core.model import Model, default_model  # Late: a process that only directs workers needs no Numba.
+    from faceloupe.core.detection.model import (  # Late: a process that only directs workers needs no Numba.
+        Model,
+        default_model,
+    )
 
     return Model.load(path) if path else default_model()

@@ -5,20 +5,20 @@ from typing import Annotated
 
 import typer
 
-from core.commands.labelled import Labels, check_destination, finish
-from core.commands.options import ModelFile, load_model
-from core.commands.terminal import progress_bar
-from core.errors import FaceloupeError
-from core.faces import LabelSet
-from core.formats import read_labels
-from core.learning.comparison import EXCESS_ERROR
-from core.learning.run import adapt_and_compare
-from core.learning.scratch import TrainingSettings, train_from_scratch
-from core.learning.summary import table_text
-from core.learning.training_set import count_examples, gather, gather_backgrounds
-from core.model import Model
-from core.progress import portion
-from core.wording import counted
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.progress import subrange
+from faceloupe.core.base.wording import counted
+from faceloupe.core.commands.labelled import Labels, check_destination, finish
+from faceloupe.core.commands.options import ModelFile, load_model
+from faceloupe.core.commands.terminal import progress_bar
+from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.detection.model import Model
+from faceloupe.core.evaluation.summary import table_text
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.training.comparison import EXCESS_ERROR
+from faceloupe.core.training.run import adapt_and_compare
+from faceloupe.core.training.scratch import TrainingSettings, train_from_scratch
+from faceloupe.core.training.training_set import count_examples, gather, gather_backgrounds
 
 
 def command(
@@ -48,9 +48,9 @@ def command(
 
 def _train_anew(labels: LabelSet, backgrounds: Path | None, seed: int, output: Path) -> None:
     with progress_bar() as progress:
-        scenes, problems = gather_backgrounds(backgrounds, portion(progress, 0, 0.002))
-        examples = gather(labels, portion(progress, 0.002, 0.01))
-        settings, rest = TrainingSettings(seed=seed), portion(progress, 0.01, 1)
+        scenes, problems = gather_backgrounds(backgrounds, subrange(progress, 0, 0.002))
+        examples = gather(labels, subrange(progress, 0.002, 0.01))
+        settings, rest = TrainingSettings(seed=seed), subrange(progress, 0.01, 1)
         train_from_scratch(examples.labels, backgrounds=scenes, settings=settings, progress=rest).save(output)
     typer.echo(
         f"Wrote {typer.format_filename(output)}, trained on {counted(count_examples(examples.labels).faces, 'face')}."

@@ -2,11 +2,11 @@
 
 import re
 
-from core.formats import lists
-from core.formats.interface import Format
-from core.formats.landmarks import from_markup, from_named
-from core.formats.reading import Reading
-from core.formats.source import Source
+from faceloupe.core.formats import lists
+from faceloupe.core.formats.builder import LabelBuilder
+from faceloupe.core.formats.interface import Format
+from faceloupe.core.formats.landmarks import from_markup, from_named
+from faceloupe.core.formats.source import Source
 
 _NUMBERS = 10
 _COLUMN = re.compile(r"(?:eye|tip|mouth).?x\b", re.IGNORECASE)
@@ -24,7 +24,7 @@ def _recognises(source: Source) -> bool:
     return any(len(words) == _NUMBERS for words in lists.first_rows(source)) and not _COLUMN.search(source.head)
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     header = _header(source)
     pairs = [(name[:-2], header.index(name), header.index(name[:-1] + "y")) for name in header if name[-1] == "x"]
     count = 0

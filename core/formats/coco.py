@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from core.formats.interface import NO_FACE, SIGNATURE, Format
-from core.formats.landmarks import ABSENT, from_markup, landmark_named, says_image_side
-from core.formats.outlines import box_around, placed
-from core.formats.output import Output
-from core.formats.reading import Reading
-from core.formats.source import Source
-from core.scheme import SCHEME
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.formats.boxes import box_around, placed
+from faceloupe.core.formats.builder import LabelBuilder
+from faceloupe.core.formats.interface import NO_FACE, SIGNATURE, Format
+from faceloupe.core.formats.landmarks import ABSENT, from_markup, landmark_named, says_image_side
+from faceloupe.core.formats.output import Output
+from faceloupe.core.formats.source import Source
 
 _ABSENT, _OCCLUDED, _VISIBLE = 0, 1, 2
 
@@ -18,7 +18,7 @@ def _recognises(source: Source) -> bool:
     return source.has_json_key("annotations")
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     document = source.json()
     info = document.get("info")
     ours = isinstance(info, dict) and info.get("description") == SIGNATURE
@@ -44,7 +44,7 @@ def _read(source: Source, reading: Reading) -> None:
         reading.add_face(name, values, occluded, doubt and not ours)
 
 
-def _layout(names: list[Any], reading: Reading) -> tuple[list[int | None] | None, bool]:
+def _layout(names: list[Any], reading: LabelBuilder) -> tuple[list[int | None] | None, bool]:
     """The landmark of each keypoint, or None if they have no names that we know; and whether sides are in doubt."""
     names = [str(name) for name in names]
     layout = [landmark_named(name) for name in names]
@@ -56,7 +56,7 @@ def _layout(names: list[Any], reading: Reading) -> tuple[list[int | None] | None
         raise ValueError("two keypoints have names that mean the same landmark")
     sure = [landmark is None or says_image_side(name) for name, landmark in zip(names, layout, strict=True)]
     return [
-        landmark if landmark is None or image_side else SCHEME.mirror[landmark]
+        landmark if landmark is None or image_side else FIVE_POINTS.mirror[landmark]
         for landmark, image_side in zip(layout, sure, strict=True)
     ], not all(sure)
 
@@ -70,7 +70,7 @@ def _face(keypoints: list[Any], layout: list[int | None] | None) -> tuple[list[f
     flags = keypoints[2::3]
     if not set(flags) <= {_ABSENT, _OCCLUDED, _VISIBLE}:
         raise ValueError("a keypoint's visibility should be 0, 1 or 2")
-    count = len(SCHEME) if layout else len(flags)
+    count = len(FIVE_POINTS) if layout else len(flags)
     values, occluded = ABSENT[:2] * count, [False] * count
     for index, landmark in enumerate(layout or range(count)):
         if landmark is not None and flags[index] != _ABSENT:
@@ -84,8 +84,8 @@ def _write(output: Output) -> None:
         "id": 1,
         "name": "face",
         "supercategory": "person",
-        "keypoints": [SCHEME.names[partner].removeprefix("image_") for partner in SCHEME.mirror],
-        "skeleton": [[start + 1, end + 1] for start, end in SCHEME.skeleton],
+        "keypoints": [FIVE_POINTS.names[partner].removeprefix("image_") for partner in FIVE_POINTS.mirror],
+        "skeleton": [[start + 1, end + 1] for start, end in FIVE_POINTS.skeleton],
     }
     for part, items in output.parts.items():
         images: list[dict[str, Any]] = []

@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from xml.sax.saxutils import escape, quoteattr
 
-from core.formats.interface import NO_FACE, Format
-from core.formats.landmarks import from_markup, from_named
-from core.formats.outlines import placed
-from core.formats.output import Item, Output
-from core.formats.reading import Reading
-from core.formats.source import Source, numbers
-from core.scheme import SCHEME
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.formats.boxes import placed
+from faceloupe.core.formats.builder import LabelBuilder
+from faceloupe.core.formats.interface import NO_FACE, Format
+from faceloupe.core.formats.landmarks import from_markup, from_named
+from faceloupe.core.formats.output import Item, Output
+from faceloupe.core.formats.source import Source, numbers
 
 _OFFSET = 0.5
 _FACE = "face"
@@ -23,7 +23,7 @@ def _recognises(source: Source) -> bool:
     return source.head.startswith("<") and bool(re.search(r"<annotations[\s>/]", source.head))
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     name, in_skeleton = "", False
     skeleton: list[tuple[str, float, float, bool]] = []
     groups: dict[str | None, list[tuple[str, float, float, bool]]] = defaultdict(list)
@@ -95,7 +95,7 @@ def _image(number: int, item: Item, name: str) -> str:
         # CVAT wants a place even for a point that is outside, and sizes the skeleton's box by it.
         spare = next(filter(None, points))
         lines.append(f'    <skeleton label="{_FACE}" source="manual" z_order="0">\n')
-        for label, point in zip(SCHEME.names, points, strict=True):
+        for label, point in zip(FIVE_POINTS.names, points, strict=True):
             x, y, occluded = point or (spare[0], spare[1], False)
             lines.append(
                 f'      <points label="{label}" source="manual" outside="{0 if point else 1}"'
@@ -108,7 +108,7 @@ def _image(number: int, item: Item, name: str) -> str:
 def _meta(size: int, image_folder: str) -> str:
     labels = [
         f"<name>{_FACE}</name><type>skeleton</type><svg>{escape(_svg())}</svg>",
-        *(f"<name>{name}</name><type>points</type><parent>{_FACE}</parent>" for name in SCHEME.names),
+        *(f"<name>{name}</name><type>points</type><parent>{_FACE}</parent>" for name in FIVE_POINTS.names),
         f"<name>{NO_FACE}</name><type>tag</type>",
     ]
     return (
@@ -122,7 +122,7 @@ def _meta(size: int, image_folder: str) -> str:
 def _label_definition() -> list[dict[str, object]]:
     points = [
         {"name": name, "type": "points", "color": colour.lower(), "attributes": []}
-        for name, colour in zip(SCHEME.names, SCHEME.colours, strict=True)
+        for name, colour in zip(FIVE_POINTS.names, FIVE_POINTS.colours, strict=True)
     ]
     return [
         {"name": _FACE, "type": "skeleton", "attributes": [], "sublabels": points, "svg": _svg()},
@@ -132,16 +132,16 @@ def _label_definition() -> list[dict[str, object]]:
 
 def _svg() -> str:
     """The skeleton's template, on CVAT's canvas of 100 by 100."""
-    places = (50 + 50 * SCHEME.mean_shape).round(2).tolist()
+    places = (50 + 50 * FIVE_POINTS.mean_shape).round(2).tolist()
     edges = [
         '<line x1="{}" y1="{}" x2="{}" y2="{}" '.format(*places[start], *places[end])
         + f'data-type="edge" data-node-from="{start + 1}" data-node-to="{end + 1}"></line>'
-        for start, end in SCHEME.skeleton
+        for start, end in FIVE_POINTS.skeleton
     ]
     nodes = [
         f'<circle r="1.5" cx="{x}" cy="{y}" data-type="element node" data-element-id="{number}" '
         f'data-node-id="{number}" data-label-name="{name}"></circle>'
-        for number, (name, (x, y)) in enumerate(zip(SCHEME.names, places, strict=True), 1)
+        for number, (name, (x, y)) in enumerate(zip(FIVE_POINTS.names, places, strict=True), 1)
     ]
     return "".join(edges + nodes)
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
-from core.formats.source import numbers
+from faceloupe.core.formats.source import numbers
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 # As a number of pixels, 1,234 could have either meaning. 123,456 could not.

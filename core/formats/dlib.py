@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from xml.sax.saxutils import quoteattr
 
-from core.formats.interface import NO_FACE, SIGNATURE, Format
-from core.formats.landmarks import ABSENT, from_named
-from core.formats.outlines import box_around, placed
-from core.formats.output import IMAGES, Item, Output, escaped
-from core.formats.reading import Reading
-from core.formats.source import Source, numbers
-from core.scheme import SCHEME
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.formats.boxes import box_around, placed
+from faceloupe.core.formats.builder import LabelBuilder
+from faceloupe.core.formats.interface import NO_FACE, SIGNATURE, Format
+from faceloupe.core.formats.landmarks import ABSENT, from_named
+from faceloupe.core.formats.output import IMAGES, Item, Output, escaped
+from faceloupe.core.formats.source import Source, numbers
 
 _AVOID = '&<>"'  # dlib does not decode entities, so it cannot open a file with one of these in its name
 
@@ -21,7 +21,7 @@ def _recognises(source: Source) -> bool:
     return source.head.startswith("<") and bool(re.search(r"<dataset[\s>/]", source.head))
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     ours = SIGNATURE in source.head
     name = ""
     parts: list[tuple[str, float, float, bool]] = []
@@ -42,8 +42,10 @@ def _read(source: Source, reading: Reading) -> None:
     def closed(tag: str) -> None:
         if tag != "box":
             return
-        if len(parts) < len(SCHEME) and all(part[0].isdecimal() and int(part[0]) < len(SCHEME) for part in parts):
-            absent = {*range(len(SCHEME))} - {int(part[0]) for part in parts}
+        if len(parts) < len(FIVE_POINTS) and all(
+            part[0].isdecimal() and int(part[0]) < len(FIVE_POINTS) for part in parts
+        ):
+            absent = {*range(len(FIVE_POINTS))} - {int(part[0]) for part in parts}
             parts.extend((str(index), ABSENT[0], ABSENT[1], False) for index in absent)
         values, occluded, doubt = from_named(parts, reading.ignored_names)
         if not ours and len(parts) == 5 and parts[0][0].isdecimal() and _are_eye_corners(values):
@@ -81,7 +83,7 @@ def _write(output: Output) -> None:
         output.write(
             label_name,
             f'<?xml version="1.0" encoding="utf-8"?>\n<dataset>\n<name>faces</name>\n<comment>{SIGNATURE}. '
-            f"Parts: {', '.join(SCHEME.names)}.</comment>\n<images>\n{''.join(images)}</images>\n</dataset>\n",
+            f"Parts: {', '.join(FIVE_POINTS.names)}.</comment>\n<images>\n{''.join(images)}</images>\n</dataset>\n",
         )
 
 

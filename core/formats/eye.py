@@ -2,23 +2,23 @@
 
 import re
 
-from core.formats.interface import Format
-from core.formats.landmarks import ABSENT
-from core.formats.reading import ANY_SUFFIX, Reading
-from core.formats.source import Source, numbers
-from core.scheme import SCHEME
+from faceloupe.core.data.scheme import EYES
+from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
+from faceloupe.core.formats.interface import Format
+from faceloupe.core.formats.landmarks import ABSENT
+from faceloupe.core.formats.source import Source, numbers
 
 
 def _recognises(source: Source) -> bool:
     return source.name.lower().endswith(".eye") or bool(re.match(r"#\s*LX\s+LY\s+RX\s+RY", source.head, re.I))
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     words = [word for line in source.lines() if not re.match(r"#|LX", line, re.I) for word in line.split()]
     if len(words) != 4:
         raise ValueError(f"there should be four numbers, LX LY RX RY, but there are {len(words)}")
     values = ABSENT.copy()
-    left, right = (2 * eye for eye in SCHEME.eyes)
+    left, right = (2 * eye for eye in EYES)
     values[right], values[right + 1], values[left], values[left + 1] = numbers(words)
     reading.add_face(reading.add_image(source.stem + ANY_SUFFIX), values)
 

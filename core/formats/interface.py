@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from core.formats.output import Output
-from core.formats.reading import Reading
-from core.formats.source import Source
+from faceloupe.core.formats.builder import LabelBuilder
+from faceloupe.core.formats.output import Output
+from faceloupe.core.formats.source import Source
 
 # Written into formats that have room for it. A file that carries it follows our sides, whatever its points look like.
 SIGNATURE = "Exported by Faceloupe"
@@ -20,7 +20,7 @@ class Format:
     title: str
     suffixes: tuple[str, ...]  # to look for in a folder; an export uses the first
     recognises: Callable[[Source], bool]
-    read: Callable[[Source, Reading], None]
+    read: Callable[[Source, LabelBuilder], None]
     write: Callable[[Output], None] | None = None
     describe: Callable[[Output], None] | None = None  # writes what the other tool needs besides the labels
     per_image: bool = False  # a file for each image, not one for the whole set

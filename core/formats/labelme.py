@@ -6,13 +6,13 @@ import posixpath
 from collections import defaultdict
 from pathlib import Path
 
-from core.formats.interface import NO_FACE, Format
-from core.formats.landmarks import from_markup, from_named
-from core.formats.outlines import placed
-from core.formats.output import Output
-from core.formats.reading import ANY_SUFFIX, Reading
-from core.formats.source import Source
-from core.scheme import SCHEME
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.formats.boxes import placed
+from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
+from faceloupe.core.formats.interface import NO_FACE, Format
+from faceloupe.core.formats.landmarks import from_markup, from_named
+from faceloupe.core.formats.output import Output
+from faceloupe.core.formats.source import Source
 
 _OFFSET = 0.5
 _VERSION = "5.5.0"  # of labelme, whose layout this follows
@@ -22,7 +22,7 @@ def _recognises(source: Source) -> bool:
     return source.has_json_key("shapes")
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     document = source.json()
     name = reading.add_image(
         _image_name(source, document.get("imagePath") or ""),
@@ -70,7 +70,7 @@ def _write(output: Output) -> None:
                     "flags": {"occluded": point[2]},
                 }
                 for group, face in enumerate(item.faces, 1)
-                for label, point in zip(SCHEME.names, placed(face, _OFFSET), strict=True)
+                for label, point in zip(FIVE_POINTS.names, placed(face, _OFFSET), strict=True)
                 if point
             ]
             document = {

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from core.scheme import SCHEME
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS, MOUTH
 
-ABSENT = [math.nan] * (2 * len(SCHEME))
+ABSENT = [math.nan] * (2 * len(FIVE_POINTS))
 
 # For a markup of so many points: which of them, counted from 0, average to each landmark.
 _MARKUPS: dict[int, dict[str, Sequence[int]]] = {
@@ -28,10 +28,10 @@ _MARKUPS: dict[int, dict[str, Sequence[int]]] = {
         "image_right_mouth": [3],
     },
 }
-_COUNTS = ", ".join(map(str, sorted({len(SCHEME), *_MARKUPS})))
+_COUNTS = ", ".join(map(str, sorted({len(FIVE_POINTS), *_MARKUPS})))
 _SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])|^[lr](?=eye|mouth)")
 _FILLER = re.compile(r"image|cent(?:er|re)|pupil|tip|(?<=mouth)corner")
-_OTHERS = [index for index in range(len(SCHEME)) if index not in SCHEME.eyes]
+_OTHERS = [index for index in range(len(FIVE_POINTS)) if index not in EYES]
 
 
 def _key(name: str) -> tuple[str, str]:
@@ -40,7 +40,7 @@ def _key(name: str) -> tuple[str, str]:
     return side[0][0] if side else "", _FILLER.sub("", re.sub(r"[\W_]", "", _SIDE.sub("", name)))
 
 
-_BY_KEY = {_key(name): index for index, name in enumerate(SCHEME.names)}
+_BY_KEY = {_key(name): index for index, name in enumerate(FIVE_POINTS.names)}
 
 
 @lru_cache(maxsize=1024)
@@ -58,11 +58,11 @@ def says_image_side(name: str) -> bool:
 def from_markup(values: list[float], occluded: Sequence[bool] = ()) -> tuple[list[float], Sequence[bool]]:
     """Our x, y, x, y… and occlusion from those of an unnamed list of points, whose length tells the markup."""
     count, odd = divmod(len(values), 2)
-    if count == len(SCHEME) and not odd:
+    if count == len(FIVE_POINTS) and not odd:
         return values, occluded
     if odd or count not in _MARKUPS:
         raise ValueError(f"a face of {len(values) / 2:g} points is not one of the known markups ({_COUNTS} points)")
-    groups = [_MARKUPS[count][name] for name in SCHEME.names]
+    groups = [_MARKUPS[count][name] for name in FIVE_POINTS.names]
     means = [sum(values[2 * point + axis] for point in group) / len(group) for group in groups for axis in (0, 1)]
     return means, [2 * sum(occluded[point] for point in group) > len(group) for group in groups] if occluded else ()
 
@@ -81,7 +81,7 @@ def from_named(
         points = [numbered[number] for number in sorted(numbered)]
         values = [value for point in points for value in point[1:3]]
         return *from_markup(values, [point[3] for point in points]), True
-    values, occluded, doubt = ABSENT.copy(), [False] * len(SCHEME), False
+    values, occluded, doubt = ABSENT.copy(), [False] * len(FIVE_POINTS), False
     for name, x, y, hidden in points:
         index = landmark_named(name)
         if index is None:
@@ -106,10 +106,10 @@ def mirrored_names(points: np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore"):
             return np.nansum(points[:, indices], axis=1) / known[:, indices].sum(axis=1, keepdims=True)
 
-    down = middle(_OTHERS) - middle(SCHEME.eyes)
-    oriented = np.isfinite(down[:, 0]) & known[:, SCHEME.mouth].any(axis=1)
+    down = middle(_OTHERS) - middle(EYES)
+    oriented = np.isfinite(down[:, 0]) & known[:, MOUTH].any(axis=1)
     down = np.where(np.isfinite(down), down, (0.0, 1.0))
-    pairs = [(left, right) for left, right in enumerate(SCHEME.mirror) if left < right]
+    pairs = [(left, right) for left, right in enumerate(FIVE_POINTS.mirror) if left < right]
     turns = {}
     for left, right in pairs:
         across = points[:, right] - points[:, left]

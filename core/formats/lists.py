@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from core.folders import IMAGE_SUFFIXES
-from core.formats.source import Source, numbers
+from faceloupe.core.formats.source import Source, numbers
+from faceloupe.core.media.folders import IMAGE_SUFFIXES
 
 _PATH = re.compile(rf"""["']?(.*(?:{"|".join(map(re.escape, IMAGE_SUFFIXES))}))["']?(?:\s+|$)""", re.IGNORECASE)
 _LETTERS = re.compile("[A-Za-z]{2}")

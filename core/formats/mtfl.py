@@ -1,10 +1,10 @@
 """MTFL's list: a path, five x, five y and four attributes, counted from 1."""
 
-from core.formats import lists
-from core.formats.interface import Format
-from core.formats.landmarks import from_markup
-from core.formats.reading import Reading
-from core.formats.source import Source
+from faceloupe.core.formats import lists
+from faceloupe.core.formats.builder import LabelBuilder
+from faceloupe.core.formats.interface import Format
+from faceloupe.core.formats.landmarks import from_markup
+from faceloupe.core.formats.source import Source
 
 _NUMBERS = 14
 _ATTRIBUTES = set("012345")  # gender, smile, glasses and pose; CUHK has the mouth's coordinates in their place
@@ -14,7 +14,7 @@ def _recognises(source: Source) -> bool:
     return any(len(words) == _NUMBERS and set(words[10:]) <= _ATTRIBUTES for words in lists.first_rows(source))
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     for path, values in lists.rows(source, _NUMBERS):
         if max(values[10:]) > 5:
             raise ValueError("the last four numbers are not MTFL's attributes, as they are in other rows")

@@ -12,11 +12,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from core.faces import Face, LabelledImage
-from core.headers import Header
-from core.images import ImageError, read_header, read_image, write_image
-from core.progress import Reporter, Step
-from core.rawfiles import read_start, write_new
+from faceloupe.core.base.files import read_start, write_new
+from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.data.faces import Face, LabelledImage
+from faceloupe.core.media.headers import Header
+from faceloupe.core.media.images import ImageError, read_header, read_image, write_image
 
 IMAGES = "images"
 
@@ -88,7 +88,7 @@ class Output:
         total, root = sum(map(len, self.parts.values())), str(self._draft.root)
         for image in images:
             if time.monotonic() > self._due:
-                self._progress(Step("Writing", self._done / total))
+                self._progress(Progress("Writing", self._done / total))
                 self._due = time.monotonic() + 0.05
             self._done += 1
             try:

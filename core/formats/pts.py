@@ -3,13 +3,13 @@
 import math
 import re
 
-from core.formats.interface import Format
-from core.formats.landmarks import from_markup
-from core.formats.outlines import placed
-from core.formats.output import Output
-from core.formats.reading import ANY_SUFFIX, Reading
-from core.formats.source import Source, numbers
-from core.scheme import SCHEME
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.formats.boxes import placed
+from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
+from faceloupe.core.formats.interface import Format
+from faceloupe.core.formats.landmarks import from_markup
+from faceloupe.core.formats.output import Output
+from faceloupe.core.formats.source import Source, numbers
 
 _OFFSET = 1.0
 _BIOID_POINTS = 20  # That markup counts from 0.
@@ -21,7 +21,7 @@ def _recognises(source: Source) -> bool:
     return source.name.lower().endswith(".pts") or bool(_HEADER.match(source.head))
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     values: list[float] = []
     declared, unclosed = None, False
     for line in source.lines():
@@ -62,7 +62,9 @@ def _write(output: Output) -> None:
                 if hidden := sum(point[2] for point in points if point):
                     output.tally.left_out["marks on occluded points, which .pts cannot hold"] += hidden
                 rows = "".join(f"{point[0]:.3f} {point[1]:.3f}\n" if point else "nan nan\n" for point in points)
-                output.write(f"{name.rpartition('.')[0]}.pts", f"version: 1\nn_points: {len(SCHEME)}\n{{\n{rows}}}\n")
+                output.write(
+                    f"{name.rpartition('.')[0]}.pts", f"version: 1\nn_points: {len(FIVE_POINTS)}\n{{\n{rows}}}\n"
+                )
 
 
 FORMAT = Format("pts", "iBUG .pts", (".pts",), _recognises, _read, _write, per_image=True)

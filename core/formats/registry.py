@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from core.formats.interface import Format
+from faceloupe.core.formats.interface import Format
 
 _MODULES = (
     "coco",
@@ -19,5 +19,5 @@ _MODULES = (
     "yolo",
 )
 
-FORMATS: tuple[Format, ...] = tuple(import_module(f"core.formats.{name}").FORMAT for name in _MODULES)
+FORMATS: tuple[Format, ...] = tuple(import_module(f"faceloupe.core.formats.{name}").FORMAT for name in _MODULES)
 EXPORTED = {format.name: format for format in FORMATS if format.write}

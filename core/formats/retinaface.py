@@ -2,11 +2,11 @@
 
 import re
 
-from core.folders import is_image
-from core.formats.interface import Format
-from core.formats.landmarks import ABSENT, from_markup
-from core.formats.reading import Reading
-from core.formats.source import Source, numbers
+from faceloupe.core.formats.builder import LabelBuilder
+from faceloupe.core.formats.interface import Format
+from faceloupe.core.formats.landmarks import ABSENT, from_markup
+from faceloupe.core.formats.source import Source, numbers
+from faceloupe.core.media.folders import is_image
 
 _BOX = 4
 _POINTS = 5
@@ -18,7 +18,7 @@ def _recognises(source: Source) -> bool:
     return any(is_image(path[1].strip()) for path in paths)
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     name = ""
     for line in source.lines():
         if line[0] == "#":

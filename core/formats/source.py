@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from xml.parsers import expat
 
-from core.errors import FaceloupeError
-from core.rawfiles import read_start
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.files import read_start
 
 MAX_BYTES = 2**30
 _HEAD_BYTES = 2**14

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from core.formats.interface import Format
-from core.formats.landmarks import ABSENT, from_markup, from_named
-from core.formats.outlines import box_around, placed
-from core.formats.output import IMAGES, Item, Output
-from core.formats.reading import ANY_SUFFIX, Reading
-from core.formats.source import Source, numbers
-from core.scheme import SCHEME
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.formats.boxes import box_around, placed
+from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
+from faceloupe.core.formats.interface import Format
+from faceloupe.core.formats.landmarks import ABSENT, from_markup, from_named
+from faceloupe.core.formats.output import IMAGES, Item, Output
+from faceloupe.core.formats.source import Source, numbers
 
 _OFFSET = 0.5
 _LABELS = "labels"
@@ -36,7 +36,7 @@ def _recognises(source: Source) -> bool:
     return bool(_ROW.match(source.head) or _IN_LABELS.search(source.path))
 
 
-def _read(source: Source, reading: Reading) -> None:
+def _read(source: Source, reading: LabelBuilder) -> None:
     reading.normalised = True
     folder = source.name.rpartition("/")[0]
     place = reading.memo.get(folder) or reading.memo.setdefault(folder, _place(reading.root, folder))
@@ -58,7 +58,7 @@ def _read(source: Source, reading: Reading) -> None:
         flags = keypoints[2::3] if width == 3 else [2.0 * (x > 0 or y > 0) for x, y in zip(xs, ys, strict=True)]
         if not set(flags) <= {0, 1, 2}:
             raise ValueError("a keypoint's visibility should be 0, 1 or 2")
-        if place.names and place.names != SCHEME.names:
+        if place.names and place.names != FIVE_POINTS.names:
             points = [(n, x, y, v == 1) for n, x, y, v in zip(place.names, xs, ys, flags, strict=True) if v and n]
             face = from_named(points, reading.ignored_names) if points else (ABSENT, (), False)
             reading.add_face(name, *face)
@@ -69,7 +69,7 @@ def _read(source: Source, reading: Reading) -> None:
 
 def _guess_shape(keypoints: list[float]) -> tuple[int, int]:
     width = 3 if len(keypoints) % 3 == 0 else 2
-    return len(keypoints) // width or len(SCHEME), width
+    return len(keypoints) // width or len(FIVE_POINTS), width
 
 
 def _place(root: Path, folder: str) -> _Place:
@@ -114,13 +114,15 @@ def _keypoint_names(settings: dict[str, Any], count: int) -> tuple[str, ...]:
     if count == len(_PERSON):
         return _PERSON
     flips = [int(float(value)) for value in settings.get("flip_idx") or ()]
-    if count != len(SCHEME) or flips in ([], SCHEME.mirror, list(range(count))):
+    if count != len(FIVE_POINTS) or flips in ([], FIVE_POINTS.mirror, list(range(count))):
         return ()
     # Another order, such as nose first: pairs and single points are taken to come in the same sequence as ours.
-    theirs, ours = _by_pairing(flips), _by_pairing(SCHEME.mirror)
-    if sorted(theirs) != sorted(ours) or sum(flips[i] == i for i in theirs) != sum(SCHEME.mirror[i] == i for i in ours):
+    theirs, ours = _by_pairing(flips), _by_pairing(FIVE_POINTS.mirror)
+    if sorted(theirs) != sorted(ours) or sum(flips[i] == i for i in theirs) != sum(
+        FIVE_POINTS.mirror[i] == i for i in ours
+    ):
         raise ValueError(f"flip_idx {flips} does not pair the keypoints as a face's are; add kpt_names")
-    return tuple(SCHEME.names[ours[theirs.index(index)]].removeprefix("image_") for index in range(count))
+    return tuple(FIVE_POINTS.names[ours[theirs.index(index)]].removeprefix("image_") for index in range(count))
 
 
 def _by_pairing(flips: list[int]) -> list[int]:
@@ -142,9 +144,9 @@ def _describe(output: Output) -> None:
         "train": f"train/{IMAGES}",
         "val": f"{'val' if 'val' in output.parts else 'train'}/{IMAGES}",
         "names": {0: "face"},
-        "kpt_shape": [len(SCHEME), 3],
-        "flip_idx": SCHEME.mirror,
-        "kpt_names": {0: list(SCHEME.names)},
+        "kpt_shape": [len(FIVE_POINTS), 3],
+        "flip_idx": FIVE_POINTS.mirror,
+        "kpt_names": {0: list(FIVE_POINTS.names)},
     }
     output.write("data.yaml", yaml.safe_dump(settings, default_flow_style=None, sort_keys=False))
     if "val" not in output.parts:

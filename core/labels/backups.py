@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 
-from core.atomic import replacing
-from core.labels import database, records
-from core.labels.condition import StoreError
-from core.labels.records import Records
+from faceloupe.core.base.atomic import replacing
+from faceloupe.core.labels import database, records
+from faceloupe.core.labels.records import Records
+from faceloupe.core.labels.save_status import StoreError
 
 INTERVAL = 600  # seconds of work between backups
 LATEST_KEPT = 5

@@ -12,17 +12,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from core.atomic import replacing
-from core.labels import records
-from core.labels.condition import State, StoreError
-from core.labels.records import Records
-from core.scheme import SCHEME
+from faceloupe.core.base.atomic import replacing
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels import records
+from faceloupe.core.labels.records import Records
+from faceloupe.core.labels.save_status import State, StoreError
 
 NAME = "labels.sqlite"
 VERSION = 1
 
 _LAST_VERSION = 255  # A number beyond this is damage.
-_LANDMARKS = ", ".join(SCHEME.names)
+_LANDMARKS = ", ".join(FIVE_POINTS.names)
 _PATIENCE = 5.0  # seconds to wait for a command that is reading
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 

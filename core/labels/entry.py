@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.faces import Face, LabelledImage, Prediction
-from core.scheme import SCHEME
+from faceloupe.core.data.faces import Face, LabelledImage, Prediction
+from faceloupe.core.data.scheme import FIVE_POINTS
 
 
 class Mark(IntEnum):
@@ -102,4 +102,4 @@ def labelled_image(file: str, entry: Entry, *, unconfirmed: bool = False) -> Lab
 
 def _covers(points: np.ndarray, face: Face) -> bool:
     """Whether any landmark of `face` is within an eye distance of the same landmark in `points`."""
-    return bool((np.linalg.norm(points - face.points, axis=1) < SCHEME.eye_distance(points)).any())
+    return bool((np.linalg.norm(points - face.points, axis=1) < FIVE_POINTS.eye_distance(points)).any())

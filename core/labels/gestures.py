@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core import geometry
-from core.faces import Face
-from core.labels.entry import Entry, Mark
-from core.scheme import SCHEME
+from faceloupe.core.data import geometry
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels.entry import Entry, Mark
 
 
 def move_point(entry: Entry, faces: Sequence[Face], face: int, landmark: int, position: ArrayLike) -> Entry:
@@ -90,9 +90,9 @@ def expected_points(points: np.ndarray) -> np.ndarray:
     """Where the mean face has each landmark when it is laid over the known ones of `points`, (landmarks, 2)."""
     known = np.flatnonzero(np.isfinite(points[:, 0]))
     if len(np.unique(points[known], axis=0)) > 1:
-        return geometry.apply(geometry.fit_similarity(SCHEME.mean_shape, points), SCHEME.mean_shape)
+        return geometry.apply(geometry.fit_similarity(FIVE_POINTS.mean_shape, points), FIVE_POINTS.mean_shape)
     eye_distance = 40.0  # One point gives no scale.
-    return points[known[0]] + eye_distance * (SCHEME.mean_shape - SCHEME.mean_shape[known[0]])
+    return points[known[0]] + eye_distance * (FIVE_POINTS.mean_shape - FIVE_POINTS.mean_shape[known[0]])
 
 
 def _with(array: np.ndarray, index: int, value: ArrayLike) -> np.ndarray:

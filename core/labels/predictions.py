@@ -10,15 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from core.faces import Prediction
-from core.labels import database, records
-from core.labels.stamps import glance
-from core.scheme import SCHEME
+from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels import database, records
+from faceloupe.core.labels.stamps import stat_file
 
 NAME = "predictions-1.sqlite"  # Another layout would take another name.
 MODELS_KEPT = 4
 
-_FACE = np.dtype([("points", "<f8", (len(SCHEME), 2)), ("confidence", "<f8"), ("point_confidence", "<f8", len(SCHEME))])
+_FACE = np.dtype(
+    [("points", "<f8", (len(FIVE_POINTS), 2)), ("confidence", "<f8"), ("point_confidence", "<f8", len(FIVE_POINTS))]
+)
 _SCHEMA = """
     PRAGMA journal_mode = MEMORY;
     PRAGMA synchronous = OFF;
@@ -45,7 +47,7 @@ class Predictions:
 
     def get(self, model: str, file: str) -> list[Prediction] | None:
         """None if the model has not seen the image as it now is."""
-        stamp = glance(self._folder, file)
+        stamp = stat_file(self._folder, file)
         if stamp is None:
             return None
         query = "SELECT faces FROM predictions WHERE model = ? AND file = ? AND size = ? AND modified = ?"
@@ -61,7 +63,7 @@ class Predictions:
     def put_many(self, model: str, predictions: Mapping[str, Sequence[Prediction]]) -> None:
         rows = []
         for file, faces in predictions.items():
-            if stamp := glance(self._folder, file):
+            if stamp := stat_file(self._folder, file):
                 packed = np.array([(face.points, face.confidence, face.point_confidence) for face in faces], _FACE)
                 lowest = min((float(face.confidence) for face in faces), default=None)
                 rows.append((model, records.key(file), stamp.size, stamp.modified, lowest, packed.tobytes()))

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from core.errors import FaceloupeError
-from core.faces import LabelSet
-from core.folders import find_images
-from core.labels.store import Store
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.labels.store import Store
+from faceloupe.core.media.folders import find_images
 
 
 def open_for_reading(folder: Path) -> Store:

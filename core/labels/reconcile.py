@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from core.labels import records
-from core.labels.entry import Entry, Stamp
-from core.labels.records import Records
-from core.labels.stamps import glance, looks_alike, with_fingerprint
-from core.progress import Reporter, Step
+from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.labels import records
+from faceloupe.core.labels.entry import Entry, Stamp
+from faceloupe.core.labels.records import Records
+from faceloupe.core.labels.stamps import looks_alike, stat_file, with_fingerprint
 
 
 @dataclass
@@ -44,7 +44,7 @@ def reconcile(
     No point or flag of a person's is altered, and no record replaces another person's work. If the result will be
     `lasting`, images that have no fingerprint yet are read for one.
     """
-    return _Survey(folder, held, files, progress, lasting).run()
+    return _Reconciler(folder, held, files, progress, lasting).run()
 
 
 def belongs_here(folder: Path, held: Mapping[str, bytes]) -> bool:
@@ -54,12 +54,12 @@ def belongs_here(folder: Path, held: Mapping[str, bytes]) -> bool:
     same = [
         file
         for file, stamp in sample
-        if (now := glance(folder, file)) and with_fingerprint(folder, file, now).fingerprint == stamp.fingerprint
+        if (now := stat_file(folder, file)) and with_fingerprint(folder, file, now).fingerprint == stamp.fingerprint
     ]
     return 2 * len(same) > len(sample)
 
 
-class _Survey:
+class _Reconciler:
     def __init__(
         self, folder: Path, held: Mapping[str, bytes], files: Sequence[str], progress: Reporter, lasting: bool
     ) -> None:
@@ -79,7 +79,7 @@ class _Survey:
     def _watched(self, files: Sequence[str], text: str) -> Iterator[str]:
         for index, file in enumerate(files):
             if index % 32 == 0:
-                self._progress(Step(text, index / len(files)))
+                self._progress(Progress(text, index / len(files)))
             yield file
 
     def _read(self, file: str, now: Stamp) -> Stamp:
@@ -89,7 +89,7 @@ class _Survey:
 
     def _stays(self, file: str) -> bool:
         """Whether the file is there with the content that was labelled. If so, its stamp is brought up to date."""
-        now = glance(self._folder, file) if file in self._present else None
+        now = stat_file(self._folder, file) if file in self._present else None
         if now is None:
             return False
         head = records.head(self._held[file])
@@ -144,7 +144,7 @@ class _Survey:
         # Indexes from the most telling likeness to the least, so that of two equal images the namesake is taken.
         index: defaultdict[tuple, list[str]] = defaultdict(list)
         for file in self._watched(free if strays else [], "Looking for renamed images"):
-            now = glance(self._folder, file)
+            now = stat_file(self._folder, file)
             if now and (now.size in sizes or (unsized and _spelling(file) in unsized)):
                 content = self._read(file, now).fingerprint
                 for likeness in _likenesses(file, now._replace(fingerprint=content), candidate=True):

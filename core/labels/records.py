@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.faces import Face
-from core.labels.entry import Entry, Mark, Stamp, Status
-from core.scheme import SCHEME
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels.entry import Entry, Mark, Stamp, Status
 
 Records = dict[str, bytes]
 
@@ -41,8 +41,10 @@ class Head(NamedTuple):
 
 _HEAD = struct.Struct("<BB?qQqq16sii")
 _VERDICT, _COUNTS = 3, _HEAD.size - 8  # where status, mark and flag end, and where the counts of faces start
-_POINTS = np.dtype(("<f8", (len(SCHEME), 2)))
-_FACE = np.dtype([("points", _POINTS), ("occluded", "?", len(SCHEME)), ("moved", "?", len(SCHEME)), ("confirmed", "?")])
+_POINTS = np.dtype(("<f8", (len(FIVE_POINTS), 2)))
+_FACE = np.dtype(
+    [("points", _POINTS), ("occluded", "?", len(FIVE_POINTS)), ("moved", "?", len(FIVE_POINTS)), ("confirmed", "?")]
+)
 _SEAL = struct.Struct("<4sIII")
 _MAGIC = b"\xfaLBL"
 _NO_STAMP = Stamp(-1, 0)
@@ -71,7 +73,7 @@ def encode(entry: Entry, time: int, previous: bytes | None) -> bytes:
     parts += [np.asarray(points, "<f8").tobytes() for points in entry.false_faces]
     record = b"".join(parts)
     if len(record) != _HEAD.size + len(entry.faces or ()) * _FACE.itemsize + counts[1] * _POINTS.itemsize:
-        raise ValueError(f"a face must have {len(SCHEME)} landmarks")
+        raise ValueError(f"a face must have {len(FIVE_POINTS)} landmarks")
     return record
 
 

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from core.images import ImageError, fingerprint
-from core.labels.entry import Stamp
+from faceloupe.core.labels.entry import Stamp
+from faceloupe.core.media.images import ImageError, fingerprint
 
 
-def glance(folder: Path, file: str) -> Stamp | None:
+def stat_file(folder: Path, file: str) -> Stamp | None:
     """A file's size and time, without reading it; None if it is not there."""
     try:
         status = os.stat(f"{folder}/{file}")  # noqa: PTH116 - a Path per file would triple the time
@@ -26,7 +26,7 @@ def with_fingerprint(folder: Path, file: str, stamp: Stamp) -> Stamp:
 
 def has_changed(folder: Path, file: str, then: Stamp) -> bool:
     """Whether the file is known to have other content than it had `then`. It is read only if that can tell."""
-    now = glance(folder, file)
+    now = stat_file(folder, file)
     if now is None or looks_alike(then, now):
         return False
     if now.size != then.size:

@@ -10,19 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from core.errors import FaceloupeError
-from core.faces import LabelledImage, LabelSet
-from core.folders import natural_order
-from core.labels import places, records
-from core.labels.condition import Condition, State, StoreError
-from core.labels.entry import Entry, Status, labelled_image
-from core.labels.history import Edit, History
-from core.labels.keeper import Keeper
-from core.labels.predictions import Predictions
-from core.labels.reconcile import Findings, belongs_here, reconcile
-from core.labels.settings import FolderSettings
-from core.labels.stamps import glance, has_changed, looks_alike, with_fingerprint
-from core.progress import Reporter, silent
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.progress import Reporter, no_progress
+from faceloupe.core.data.faces import LabelledImage, LabelSet
+from faceloupe.core.labels import locations, records
+from faceloupe.core.labels.entry import Entry, Status, labelled_image
+from faceloupe.core.labels.folder_settings import FolderSettings
+from faceloupe.core.labels.predictions import Predictions
+from faceloupe.core.labels.reconcile import Findings, belongs_here, reconcile
+from faceloupe.core.labels.save_status import SaveStatus, State, StoreError
+from faceloupe.core.labels.stamps import has_changed, looks_alike, stat_file, with_fingerprint
+from faceloupe.core.labels.storage import Storage
+from faceloupe.core.labels.undo import Edit, History
+from faceloupe.core.media.folders import natural_order
 
 _STATUSES = tuple(Status)
 _BLANK = Entry()
@@ -41,10 +41,10 @@ class Store:
         self.history = History(self._replay)
         self._real = Path(os.path.realpath(folder))
         self._guard = threading.RLock()
-        self._keeper = Keeper(self._real)
+        self._keeper = Storage(self._real)
         self._missing: set[str] = set()
         self._counts: Counter[Status] = Counter()
-        self._places_read: set[places.Place] = set()
+        self._places_read: set[locations.StoreLocation] = set()
         self._start(writing=writing)
 
     @classmethod
@@ -66,7 +66,7 @@ class Store:
         return self._keeper.directory
 
     @property
-    def condition(self) -> Condition:
+    def condition(self) -> SaveStatus:
         return self._keeper.condition
 
     def entry(self, file: str) -> Entry:
@@ -127,7 +127,7 @@ class Store:
         with self._guard:
             return self.history.redo()
 
-    def reconcile(self, files: Sequence[str], progress: Reporter = silent) -> Findings:
+    def reconcile(self, files: Sequence[str], progress: Reporter = no_progress) -> Findings:
         """Fit the labels to `files`, the folder's images. It can take long, and editing may go on meanwhile."""
         absorbed = self._absorb(files)
         while True:
@@ -182,7 +182,7 @@ class Store:
         if writing:
             keeper.claim()
         elif not keeper.directory.exists():
-            keeper.directory = places.spare_directory(self._real)
+            keeper.directory = locations.fallback_directory(self._real)
         owned = keeper.directory if keeper.condition.editable else None
         try:
             if restore and owned:
@@ -195,14 +195,14 @@ class Store:
         self._places_read.clear()
         self._counts = Counter(self.statuses().values())
         self.predictions = Predictions(self._real, owned)
-        self.settings = FolderSettings(self._real / places.DIRECTORY, keeper.directory)
+        self.settings = FolderSettings(self._real / locations.DIRECTORY, keeper.directory)
         self.settings.directory = owned
 
     def _absorb(self, files: Sequence[str]) -> Iterable[str]:
         """Take in later records from labelled subfolders, and from the spare place that the folder had elsewhere."""
         keeper = self._keeper
-        below = [place for place in places.places_below(self._real, files) if place not in self._places_read]
-        orphans = [place for place in places.orphans() if place not in self._places_read]
+        below = [place for place in locations.places_below(self._real, files) if place not in self._places_read]
+        orphans = [place for place in locations.orphans() if place not in self._places_read]
         with self._guard:
             keeper.defer_to(below)
         found = keeper.read(below)
@@ -219,7 +219,7 @@ class Store:
 
     def _stamped(self, file: str, entry: Entry, deadline: float) -> Entry:
         """`entry` as said of the image as it is now."""
-        stamp = glance(self._real, file)
+        stamp = stat_file(self._real, file)
         record = self._keeper.records.get(file)
         known = records.head(record).stamp if record else None
         if stamp is None or (known and known.fingerprint and looks_alike(known, stamp)):

@@ -11,11 +11,11 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QSize
 
-from core.atomic import replacing
-from core.errors import FaceloupeError
-from core.progress import Reporter, Step, silent
-from gui.figures.stills import Figure
-from gui.figures.walkthrough import HOLD_SECONDS, Walkthrough
+from faceloupe.core.base.atomic import replacing
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.progress import Progress, Reporter, no_progress
+from faceloupe.gui.figures.stills import Figure
+from faceloupe.gui.figures.walkthrough import HOLD_SECONDS, Walkthrough
 
 _CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
 MOVING_SUFFIXES = (".gif", *_CODECS)
@@ -30,7 +30,7 @@ def save_animation(
     *,
     rate: float | None = None,
     hold: float = HOLD_SECONDS,
-    progress: Reporter = silent,
+    progress: Reporter = no_progress,
 ) -> None:
     """Write it 16:9, in the format that the suffix names, resting `hold` seconds on each slide."""
     suffix = path.suffix.lower()
@@ -56,7 +56,7 @@ def _frames(
         start = max(0, end - 1)
         steps = max(1, round(rate * walkthrough.seconds_between(start, end))) if end else 1
         for step in range(1, steps + 1):
-            progress(Step(f"Drawing {slide.title}", (end + step / steps) / len(walkthrough.slides)))
+            progress(Progress(f"Drawing {slide.title}", (end + step / steps) / len(walkthrough.slides)))
             figure = Figure(size, partial(walkthrough.paint, size=size, start=start, end=end, share=step / steps))
             yield figure.pixels(), hold if step == steps else 1 / rate
 

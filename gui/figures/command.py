@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from core.commands.options import ModelFile, StrategyOption
-from core.errors import FaceloupeError
-from core.settings import Method, Settings
-from core.symmetry.settings import PAPER
-from gui.system_libraries import obstacle
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.commands.options import ModelFile, StrategyOption
+from faceloupe.core.detection.settings import Method, Settings
+from faceloupe.core.detection.symmetry.settings import PAPER
+from faceloupe.gui.widgets.system_libraries import qt_startup_error
 
 
 class Theme(StrEnum):
@@ -51,7 +51,7 @@ def command(
     if output.exists() and image.exists() and output.samefile(image):
         raise FaceloupeError(f"{output}: this is the image itself, which is never written to")
     _start_qt(theme)
-    from gui.figures.rendering import Request, render
+    from faceloupe.gui.figures.rendering import Request, render
 
     settings = Settings(method or (Method.SYMMETRY if paper else Method.AUTO), strategy)
     settings = replace(settings, symmetry=PAPER) if paper else settings
@@ -61,11 +61,11 @@ def command(
 def _start_qt(theme: Theme) -> None:
     if sys.platform == "linux":  # Elsewhere the usual platform needs no display, and it alone finds the fonts.
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    if problem := obstacle():
+    if problem := qt_startup_error():
         raise FaceloupeError(problem)
     from PySide6.QtWidgets import QApplication
 
-    from gui.theme import apply_theme
+    from faceloupe.gui.widgets.theme import apply_theme
 
     if QApplication.instance() is None:
         QApplication(["faceloupe"])

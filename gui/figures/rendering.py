@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.commands.terminal import complain, progress_bar
-from core.errors import FaceloupeError
-from core.images import read_image
-from core.model import Model
-from core.settings import Settings
-from core.wording import counted
-from gui.canvas.picture import Picture
-from gui.figures.animation import MOVING_SUFFIXES, save_animation
-from gui.figures.stills import SHEET_WIDTH, STILL_SUFFIXES, layered, sheet
-from gui.figures.walkthrough import Walkthrough
-from gui.layers.experiment import Experiment
-from gui.layers.stages import LAYERS
-from gui.layers.study import Look, Study
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.wording import counted
+from faceloupe.core.commands.terminal import print_error, progress_bar
+from faceloupe.core.detection.model import Model
+from faceloupe.core.detection.settings import Settings
+from faceloupe.core.media.images import read_image
+from faceloupe.gui.figures.animation import MOVING_SUFFIXES, save_animation
+from faceloupe.gui.figures.stills import SHEET_WIDTH, STILL_SUFFIXES, layered, sheet
+from faceloupe.gui.figures.walkthrough import Walkthrough
+from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
+from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.widgets.canvas.picture import Picture
 
 _USUAL_LAYERS = ("pca", "radial", "candidates", "windows", "landmarks")
 _LONGEST_SIDE = 2400  # pixels, unless a width is given
@@ -51,7 +51,7 @@ def render(request: Request) -> None:
     study = _study(request)
     looks = _looks(study, request.layers) or None
     if study.subject.face is None:
-        complain(f"{request.image}: {study.diagnosis()[0]}")
+        print_error(f"{request.image}: {study.diagnosis()[0]}")
     if moving:
         with progress_bar() as progress:
             save_animation(Walkthrough(study, looks), output, width, progress=progress)
@@ -60,11 +60,11 @@ def render(request: Request) -> None:
     else:
         size = study.subject.picture.size
         width = width or (1000 if request.close else max(1, min(size[0], size[0] * _LONGEST_SIDE // max(size))))
-        looks = looks or dict.fromkeys(_USUAL_LAYERS, Look())
+        looks = looks or dict.fromkeys(_USUAL_LAYERS, LayerStyle())
         layered(study, looks, width, close=request.close, legend=request.legend).save(output)
 
 
-def _study(request: Request) -> Study:
+def _study(request: Request) -> DrawingCache:
     model = Model.load(request.model) if request.model else None
     experiment = Experiment(Picture(read_image(request.image)), model, request.settings)
     study = experiment.run()
@@ -75,8 +75,8 @@ def _study(request: Request) -> Study:
     return replace(experiment, points=points, turn=request.turn).run((experiment, study))
 
 
-def _looks(study: Study, options: Sequence[str]) -> dict[str, Look]:
-    looks: dict[str, Look] = {}
+def _looks(study: DrawingCache, options: Sequence[str]) -> dict[str, LayerStyle]:
+    looks: dict[str, LayerStyle] = {}
     for word in filter(None, re.split(r"[,\s]+", " ".join(options).lower())):
         named, _, opacity = word.partition("@")
         name, _, variant = named.partition(":")
@@ -85,15 +85,15 @@ def _looks(study: Study, options: Sequence[str]) -> dict[str, Look]:
         if not re.fullmatch(r"|0|1(\.0*)?|0?\.\d+", opacity):
             raise FaceloupeError(f"{word}: an opacity must be from 0 to 1")
         if name == "all":
-            looks |= dict.fromkeys(LAYERS, Look(float(opacity or 1)))
+            looks |= dict.fromkeys(LAYERS, LayerStyle(float(opacity or 1)))
             continue
-        looks[name] = Look(float(opacity or 1), _variant(study, name, variant))
+        looks[name] = LayerStyle(float(opacity or 1), _variant(study, name, variant))
         if study.subject.face and not study.drawing(name):
-            complain(f"{name}: {study.absence(name)}")
+            print_error(f"{name}: {study.absence(name)}")
     return looks
 
 
-def _variant(study: Study, name: str, wanted: str) -> str:
+def _variant(study: DrawingCache, name: str, wanted: str) -> str:
     if not (wanted and (drawing := study.drawing(name))):
         return ""
     # "Level 1, vertical" is typed as 1-vertical, and "Sub-classifier C2" as c2.

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from core.errors import FaceloupeError
-from core.progress import Reporter
-from gui import preferences
-from gui.figures.animation import save_animation
-from gui.figures.stills import SHEET_WIDTH, Figure, sheet
-from gui.figures.walkthrough import Walkthrough
-from gui.layers.experiment import Experiment
-from gui.widgets import ask, tell
-from gui.workers import Worker, describe
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.progress import Reporter
+from faceloupe.gui.figures.animation import save_animation
+from faceloupe.gui.figures.stills import SHEET_WIDTH, Figure, sheet
+from faceloupe.gui.figures.walkthrough import Walkthrough
+from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.widgets import preferences
+from faceloupe.gui.widgets.common import ask, tell
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
 
 _STILLS = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
 _MOVING = {"GIF animation (*.gif)": ".gif", "MP4 video (*.mp4)": ".mp4", "AVI video (*.avi)": ".avi"}
@@ -68,7 +68,7 @@ def _ask(window: "Window", title: str, what: str, kinds: dict[str, str]) -> Path
     """Where to save. Never over one of the folder's images, and at first not beside them, where it would be listed."""
     session = window.session
     stem = f"{Path(session.file).stem}-{what}" if session.file else what
-    start = Path(preferences.recall("figures", str(Path.home()))) / (stem + next(iter(kinds.values())))
+    start = Path(preferences.load("figures", str(Path.home()))) / (stem + next(iter(kinds.values())))
     name, kind = QFileDialog.getSaveFileName(window, title, str(start), ";;".join(kinds))
     if not name:
         return None
@@ -85,7 +85,7 @@ def _ask(window: "Window", title: str, what: str, kinds: dict[str, str]) -> Path
             f"{path.name} is one of this folder's images, which are never written to. Choose another name.",
         )
         return None
-    preferences.remember("figures", str(path.parent))
+    preferences.save("figures", str(path.parent))
     return path
 
 

@@ -11,17 +11,17 @@ from PySide6.QtCore import QBuffer, QRect, QRectF, QSize
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
-from core.atomic import replacing
-from core.errors import FaceloupeError
-from core.images import write_image
-from gui import theme
-from gui.figures.text import TextColumn
-from gui.layers.layer import milliseconds
-from gui.layers.overlay import Overlay
-from gui.layers.scene import blank, paint_scene, to_rgb
-from gui.layers.shot import Shot
-from gui.layers.stages import LAYERS
-from gui.layers.study import Look, Study
+from faceloupe.core.base.atomic import replacing
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.media.images import write_image
+from faceloupe.gui.figures.text import TextColumn
+from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
+from faceloupe.gui.layers.layer import milliseconds
+from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.scene import blank, paint_scene, to_rgb
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.layers.view_rect import ViewRect
+from faceloupe.gui.widgets import theme
 
 STILL_SUFFIXES = (".png", ".svg", ".jpg", ".jpeg")
 SHEET_WIDTH = 1600
@@ -64,12 +64,12 @@ class Figure:
 
 
 def layered(
-    study: Study, looks: Mapping[str, Look], width: int, *, close: bool = False, legend: bool = False
+    study: DrawingCache, looks: Mapping[str, LayerStyle], width: int, *, close: bool = False, legend: bool = False
 ) -> Figure:
     """The image under some layers: all of it, or with `close` the part that they cover."""
     overlay, shot = study.overlay(looks), study.subject.whole
     if close and (shots := [drawing.shot for drawing, _ in overlay.drawings]):
-        shot = shots[0] if len(shots) == 1 else Shot.around(np.array([each.span for each in shots]))
+        shot = shots[0] if len(shots) == 1 else ViewRect.around(np.array([each.span for each in shots]))
     area = QRectF(0, 0, width, max(1, round(width * shot.extent[1] / shot.extent[0])))
     weight = max(1.0, math.sqrt(area.width() * area.height()) / 800)
 
@@ -90,7 +90,7 @@ def layered(
     return Figure(QSize(width, math.ceil(footer(None))), paint)
 
 
-def sheet(study: Study, width: int, only: Mapping[str, Look] | None = None) -> Figure:
+def sheet(study: DrawingCache, width: int, only: Mapping[str, LayerStyle] | None = None) -> Figure:
     """Every stage that ran, or `only` these, in lettered panels like the first paper's fig. 4."""
     stages = study.stages(only)
     across = max(1, min(_SHEET_COLUMNS, len(stages)))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
-from gui import theme
-from gui.layers.colours import Key, Scale
-from gui.layers.legend import legend_height, paint_legend
-from gui.layers.marks import font
+from faceloupe.gui.layers.colours import Key, Scale
+from faceloupe.gui.layers.legend import legend_height, paint_legend
+from faceloupe.gui.layers.primitives import font
+from faceloupe.gui.widgets import theme
 
 
 class TextColumn:

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QFont, QPainter
 
-from gui import theme
-from gui.canvas.picture import Picture
-from gui.figures.text import TextColumn
-from gui.layers.colours import Key, Scale
-from gui.layers.layer import milliseconds
-from gui.layers.overlay import Overlay
-from gui.layers.scene import paint_scene
-from gui.layers.shot import Shot
-from gui.layers.stages import LAYERS
-from gui.layers.study import Look, Study
+from faceloupe.gui.figures.text import TextColumn
+from faceloupe.gui.layers.colours import Key, Scale
+from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
+from faceloupe.gui.layers.layer import milliseconds
+from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.scene import paint_scene
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.layers.view_rect import ViewRect
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.picture import Picture
 
 HOLD_SECONDS = 4.0
 _MOVE_SECONDS = 0.7
@@ -27,7 +27,7 @@ class Slide:
     """A picture and its caption."""
 
     overlay: Overlay
-    shot: Shot
+    shot: ViewRect
     heading: str
     title: str
     story: str
@@ -39,7 +39,7 @@ class Slide:
 class Walkthrough:
     """The photograph, then each stage that ran, or each of `only`."""
 
-    def __init__(self, study: Study, only: Mapping[str, Look] | None = None) -> None:
+    def __init__(self, study: DrawingCache, only: Mapping[str, LayerStyle] | None = None) -> None:
         self.picture = (subject := study.subject).picture
         stages = study.stages(only)
         story = "This is all that the pipeline is given. Each step that follows shows what it really computed from it."
@@ -62,7 +62,7 @@ class Walkthrough:
         before, after = self.slides[start], self.slides[end]
         eased = share**3 * (share * (6 * share - 15) + 10)
         overlays = [(after.overlay, 1.0)] if share >= 1 else [(before.overlay, 1 - eased), (after.overlay, eased)]
-        stage = Stage(painter, size)
+        stage = SlideLayout(painter, size)
         stage.show_picture(self.picture, before.shot.towards(after.shot, eased), overlays)
         if share < 0.4:
             stage.show_caption(before, 1 - share / 0.4)
@@ -71,7 +71,7 @@ class Walkthrough:
         stage.show_progress(start + eased * (end - start), len(self.slides))
 
 
-class Stage:
+class SlideLayout:
     """A slide's layout on a screen of any size: the picture at the left and its caption at the right."""
 
     def __init__(self, painter: QPainter, size: QSize) -> None:
@@ -87,7 +87,7 @@ class Stage:
         picture = QRectF(margin, margin, size.width() - caption - 3.4 * margin, size.height() - 2 * margin)
         return unit, picture, QRectF(picture.right() + 1.2 * margin, margin, caption, picture.height())
 
-    def show_picture(self, picture: Picture, shot: Shot, overlays: Sequence[tuple[Overlay, float]]) -> None:
+    def show_picture(self, picture: Picture, shot: ViewRect, overlays: Sequence[tuple[Overlay, float]]) -> None:
         rounding = 18 * self.unit, theme.colour("window")
         weight = max(1.0, 2.1 * self.unit)
         paint_scene(self._painter, self.picture, picture, shot, overlays, weight=weight, rounding=rounding)

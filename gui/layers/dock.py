@@ -3,16 +3,16 @@
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QPainter
 
-from gui import preferences
-from gui.canvas.view import Canvas
-from gui.layers.choice import Choice
-from gui.layers.overlay import Overlay
-from gui.layers.panel import LayersPanel
-from gui.layers.strip import StageStrip
-from gui.layers.study import Study
-from gui.layers.subject import Subject
-from gui.session import Session
-from gui.workers import Worker
+from faceloupe.gui.layers.drawing_cache import DrawingCache
+from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.panel import LayersPanel
+from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.strip import StageStrip
+from faceloupe.gui.layers.traced_face import TracedFace
+from faceloupe.gui.session import Session
+from faceloupe.gui.tasks.workers import Worker
+from faceloupe.gui.widgets import preferences
+from faceloupe.gui.widgets.canvas.view import Canvas
 
 
 class LabelLayers(QObject):
@@ -23,7 +23,7 @@ class LabelLayers(QObject):
         self._session, self._canvas = session, canvas
         self._worker = Worker(self)
         self._overlay = Overlay()
-        self.choice = Choice(self, preferences.recall("layers", []))
+        self.choice = LayerSelection(self, preferences.load("layers", []))
         self.panel, self.strip = LayersPanel(self.choice), StageStrip(self.choice)
         self.choice.picked.connect(lambda name: self.choice.show_only([] if self.choice.on == [name] else [name]))
         self.choice.changed.connect(self._follow_choice)
@@ -48,8 +48,8 @@ class LabelLayers(QObject):
         return False
 
     def _follow_choice(self) -> None:
-        if self.choice.on != preferences.recall("layers", []):
-            preferences.remember("layers", self.choice.on)
+        if self.choice.on != preferences.load("layers", []):
+            preferences.save("layers", self.choice.on)
         if self.choice.study is None or not self.choice.on:
             self._study()
         self._compose()
@@ -64,11 +64,11 @@ class LabelLayers(QObject):
         if not (wanted and picture and picture.complete and trace):
             self._worker.cancel()
             return
-        subject = Subject(picture, trace, face.points if face else None, bool(face and face.confirmed))
+        subject = TracedFace(picture, trace, face.points if face else None, bool(face and face.confirmed))
         ratio = self._canvas.devicePixelRatioF()
 
-        def prepare() -> Study:
-            study = Study(subject)
+        def prepare() -> DrawingCache:
+            study = DrawingCache(subject)
             study.overlay(looks)
             if with_strip:
                 study.make_thumbnails(ratio)

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core import geometry
-from core.settings import Method, Settings
-from core.warp import warp
-from gui.canvas.picture import Picture
-from gui.layers.scene import to_rgb
-from gui.layers.study import Study
-from gui.layers.subject import Subject
+from faceloupe.core.data import geometry
+from faceloupe.core.detection.settings import Method, Settings
+from faceloupe.core.media.warp import warp
+from faceloupe.gui.layers.drawing_cache import DrawingCache
+from faceloupe.gui.layers.scene import to_rgb
+from faceloupe.gui.layers.traced_face import TracedFace
+from faceloupe.gui.widgets.canvas.picture import Picture
 
 if TYPE_CHECKING:
-    from core.model import Model
+    from faceloupe.core.detection.model import Model
 
 _SHOWN_SIDE = 1400  # A larger input is turned in full only in grey, which is all that the pipeline reads.
 _warm: set[Method] = set()
@@ -46,9 +46,9 @@ class Experiment:
         transform[:, 2] = pivot - geometry.apply(transform, pivot)
         return transform
 
-    def run(self, previous: "tuple[Experiment, Study] | None" = None) -> Study:
+    def run(self, previous: "tuple[Experiment, DrawingCache] | None" = None) -> DrawingCache:
         """Trace the input. Given an earlier run, only the stages downstream of what has changed run again."""
-        from core import pipeline
+        from faceloupe.core.detection import pipeline
 
         to_input = self.to_input
         if previous and previous[0].picture is self.picture and np.array_equal(previous[0].to_input, to_input):
@@ -60,7 +60,7 @@ class Experiment:
             _warm.add(self.settings.method)
         trace = pipeline.trace(picture.grey, self.model, self.settings, previous=earlier)
         points = None if self.points is None else geometry.apply(to_input, self.points)
-        return Study(Subject(picture, trace, points, self.confirmed))
+        return DrawingCache(TracedFace(picture, trace, points, self.confirmed))
 
 
 def _moved(picture: Picture, to_input: np.ndarray) -> Picture:

@@ -1,4 +1,4 @@
-"""What a layer is. To add one, write a module in `gui.layers.stages` and name it in that package's list."""
+"""What a layer is. To add one, write a module in `faceloupe.gui.layers.stages` and name it in that package's list."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from gui.layers.colours import Key, Scale
-from gui.layers.marks import Mark, cell_at
-from gui.layers.shot import Shot
-from gui.layers.subject import Subject, Verdict
+from faceloupe.gui.layers.colours import Key, Scale
+from faceloupe.gui.layers.primitives import Mark, cell_at
+from faceloupe.gui.layers.traced_face import TracedFace, Verdict
+from faceloupe.gui.layers.view_rect import ViewRect
 
 Probe = Callable[[np.ndarray], str]  # the layer's value at an image point, or "" where it has none
 
@@ -27,7 +27,7 @@ class Drawing:
     """A layer, made ready for one subject."""
 
     marks: Sequence[Mark]
-    shot: Shot  # where there is most to see
+    shot: ViewRect  # where there is most to see
     legend: Sequence[Key | Scale]
     probe: Probe
     summary: str  # the key figure, short enough to go under a thumbnail
@@ -45,7 +45,7 @@ class Layer:
     group: Group
     story: str  # what the stage does, in a sentence or two
     equation: str
-    draw: Callable[[Subject, str], Drawing | None]
+    draw: Callable[[TracedFace, str], Drawing | None]
     timed: str = ""  # the step whose time is shown, where several layers share one
 
 

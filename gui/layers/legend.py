@@ -7,11 +7,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from gui import theme
-from gui.canvas.picture import to_qimage
-from gui.layers.colours import NIGHT, Key, Scale
-from gui.layers.layer import number
-from gui.layers.marks import font
+from faceloupe.gui.layers.colours import NIGHT, Key, Scale
+from faceloupe.gui.layers.layer import number
+from faceloupe.gui.layers.primitives import font
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.picture import to_qimage
 
 Entries = Sequence[Key | Scale]
 

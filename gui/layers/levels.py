@@ -1,9 +1,9 @@
 """What the layers of the wavelet decomposition share."""
 
-from core.symmetry.result import Gradients, Level
-from gui.layers.marks import outline
-from gui.layers.shot import Shot
-from gui.layers.subject import Subject
+from faceloupe.core.detection.symmetry.result import Gradients, Level
+from faceloupe.gui.layers.primitives import outline
+from faceloupe.gui.layers.traced_face import TracedFace
+from faceloupe.gui.layers.view_rect import ViewRect
 
 TRANSFORM = "the wavelet transform"
 
@@ -18,8 +18,8 @@ def level_size(level: Level) -> str:
     return "{1} × {0}".format(*level.gradient.shape)
 
 
-def working_shot(subject: Subject) -> Shot:
+def working_shot(subject: TracedFace) -> ViewRect:
     """The part of the image that the symmetry method worked on."""
     assert subject.symmetry and subject.symmetry.gradients
     gradients = subject.symmetry.gradients
-    return Shot.around(outline(gradients.to_image, gradients.picture.shape).clip(*subject.whole.span))
+    return ViewRect.around(outline(gradients.to_image, gradients.picture.shape).clip(*subject.whole.span))

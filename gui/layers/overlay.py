@@ -7,10 +7,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPainter, QTransform
 
-from core import geometry
-from gui.layers.layer import Drawing
-from gui.layers.marks import Lens, Mark, Raster, Shade, to_qtransform
-from gui.layers.shot import Shot
+from faceloupe.core.data import geometry
+from faceloupe.gui.layers.layer import Drawing
+from faceloupe.gui.layers.primitives import Mark, PaintContext, Raster, Shade, to_qtransform
+from faceloupe.gui.layers.view_rect import ViewRect
 
 _MOST_SEPARATE = 2  # layers with maps; blending more than this over a whole screen takes longer than a frame
 _MERGED_SIDE = 1024  # several times finer than any stage's grid
@@ -23,7 +23,7 @@ class Overlay:
         self.drawings = drawings
         self._marks = _in_order(drawings)
 
-    def paint(self, painter: QPainter, lens: Lens) -> None:
+    def paint(self, painter: QPainter, lens: PaintContext) -> None:
         """Draw on a painter that is in screen coordinates."""
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -32,7 +32,7 @@ class Overlay:
 
     def paint_on_canvas(self, painter: QPainter, zoom: float) -> None:
         """Draw on a painter that is in image coordinates."""
-        lens = Lens(painter.worldTransform())
+        lens = PaintContext(painter.worldTransform())
         painter.save()
         painter.setWorldTransform(QTransform())
         self.paint(painter, lens)
@@ -53,7 +53,7 @@ def _in_order(drawings: Sequence[tuple[Drawing, float]]) -> list[tuple[Mark, flo
     return shades[:1] + maps + [each for each in every if not isinstance(each[0], Shade | Raster)]
 
 
-def _paint(painter: QPainter, marks: Sequence[tuple[Mark, float]], lens: Lens) -> None:
+def _paint(painter: QPainter, marks: Sequence[tuple[Mark, float]], lens: PaintContext) -> None:
     whole = painter.opacity()
     for mark, opacity in marks:
         painter.setOpacity(whole * opacity)
@@ -61,11 +61,11 @@ def _paint(painter: QPainter, marks: Sequence[tuple[Mark, float]], lens: Lens) -
 
 
 def _merged(maps: Sequence[tuple[Mark, float]]) -> Raster:
-    shot = Shot.around(np.array([raster.corners for raster, _ in maps if isinstance(raster, Raster)]))
+    shot = ViewRect.around(np.array([raster.corners for raster, _ in maps if isinstance(raster, Raster)]))
     width, height = np.ceil(shot.extent * _MERGED_SIDE / shot.extent.max()).astype(int).tolist()
     to_screen = shot.to_screen(width, height)
     image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
-        _paint(painter, maps, Lens(to_qtransform(to_screen)))
+        _paint(painter, maps, PaintContext(to_qtransform(to_screen)))
     return Raster(image, geometry.compose(geometry.invert(to_screen), geometry.similarity(shift=(0.5, 0.5))))

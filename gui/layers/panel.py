@@ -3,16 +3,16 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QWidget
 
-from gui.layers.choice import Choice
-from gui.layers.legend import Legend
-from gui.layers.stages import LAYERS
-from gui.widgets import column, label, row
+from faceloupe.gui.layers.legend import Legend
+from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.widgets.common import column, label, row
 
 
 class LayerDetails(QWidget):
     """A layer's variants and legend, with why it has nothing to show or why its answer was refused."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: LayerSelection) -> None:
         super().__init__()
         self._choice, self._name = choice, ""
         self.variants, self.legend, self.absence = QComboBox(), Legend(), label(role="muted", wrap=True)
@@ -39,7 +39,7 @@ class LayerDetails(QWidget):
 class LayerRow(QWidget):
     """One layer. Its opacity and legend appear while it is on."""
 
-    def __init__(self, choice: Choice, name: str) -> None:
+    def __init__(self, choice: LayerSelection, name: str) -> None:
         super().__init__()
         self._choice, self._name = choice, name
         self.switch = QCheckBox(LAYERS[name].title)
@@ -74,7 +74,7 @@ class LayerRow(QWidget):
 class LayersPanel(QWidget):
     """Every layer, under its group's heading."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: LayerSelection) -> None:
         super().__init__()
         self.rows = {name: LayerRow(choice, name) for name in LAYERS}
         layout, group = column(spacing=4), None

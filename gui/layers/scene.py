@@ -8,19 +8,19 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
 
-from core import geometry
-from gui.canvas.picture import Picture
-from gui.layers.colours import NIGHT
-from gui.layers.marks import Lens, outline, polygon, to_qtransform
-from gui.layers.overlay import Overlay
-from gui.layers.shot import Shot
+from faceloupe.core.data import geometry
+from faceloupe.gui.layers.colours import NIGHT
+from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.primitives import PaintContext, outline, polygon, to_qtransform
+from faceloupe.gui.layers.view_rect import ViewRect
+from faceloupe.gui.widgets.canvas.picture import Picture
 
 
 def paint_scene(
     painter: QPainter,
     area: QRectF,
     picture: Picture,
-    shot: Shot,
+    shot: ViewRect,
     overlays: Sequence[tuple[Overlay, float]],
     *,
     weight: float = 1.0,
@@ -51,7 +51,7 @@ def paint_scene(
     for overlay, opacity in overlays:
         if opacity > 0:
             painter.setOpacity(opacity)
-            overlay.paint(painter, Lens(to_qtransform(to_screen), weight, words))
+            overlay.paint(painter, PaintContext(to_qtransform(to_screen), weight, words))
     painter.setOpacity(1)
     if rounding:
         round_corners(painter, area, *rounding)

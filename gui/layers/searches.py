@@ -4,15 +4,17 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from core.scheme import SCHEME
-from core.trace import LandmarkSearch
-from gui.layers.colours import INFERNO, Key, Scale
-from gui.layers.layer import Probe
-from gui.layers.marks import cell_at, outline
-from gui.layers.shot import Shot
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.detection.trace import LandmarkSearch
+from faceloupe.gui.layers.colours import INFERNO, Key, Scale
+from faceloupe.gui.layers.layer import Probe
+from faceloupe.gui.layers.primitives import cell_at, outline
+from faceloupe.gui.layers.view_rect import ViewRect
 
 CASCADES = "the landmark cascades"
-LANDMARK_KEYS = [Key(title, colour, "dot") for title, colour in zip(SCHEME.titles, SCHEME.colours, strict=True)]
+LANDMARK_KEYS = [
+    Key(title, colour, "dot") for title, colour in zip(FIVE_POINTS.titles, FIVE_POINTS.colours, strict=True)
+]
 
 
 def regions_of(searches: Sequence[LandmarkSearch]) -> np.ndarray:
@@ -20,9 +22,9 @@ def regions_of(searches: Sequence[LandmarkSearch]) -> np.ndarray:
     return np.array([outline(search.to_image, search.depth.shape) for search in searches])
 
 
-def search_shot(searches: Sequence[LandmarkSearch]) -> Shot:
+def search_shot(searches: Sequence[LandmarkSearch]) -> ViewRect:
     """One shot for all these layers, so that the picture holds still from one to the next."""
-    return Shot.around(regions_of(searches), 0.22)
+    return ViewRect.around(regions_of(searches), 0.22)
 
 
 def column_variants(searches: Sequence[LandmarkSearch]) -> dict[str, slice]:

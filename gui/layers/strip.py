@@ -4,15 +4,15 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
 
-from gui import theme
-from gui.layers.choice import Choice
-from gui.layers.colours import CORAL, MINT, NIGHT, WHITE
-from gui.layers.layer import milliseconds
-from gui.layers.marks import font, paint_tag
-from gui.layers.scene import round_corners
-from gui.layers.stages import LAYERS
-from gui.layers.study import THUMBNAIL
-from gui.widgets import frame, row
+from faceloupe.gui.layers.colours import CORAL, MINT, NIGHT, WHITE
+from faceloupe.gui.layers.drawing_cache import THUMBNAIL
+from faceloupe.gui.layers.layer import milliseconds
+from faceloupe.gui.layers.primitives import font, paint_tag
+from faceloupe.gui.layers.scene import round_corners
+from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.common import frame, row
 
 _PADDING = 4
 _CAPTION = 33  # the height of two lines
@@ -21,7 +21,7 @@ _CAPTION = 33  # the height of two lines
 class StageCard(QAbstractButton):
     """A click picks the stage; with Ctrl or Shift it adds the stage's layer to those that are on."""
 
-    def __init__(self, choice: Choice, name: str) -> None:
+    def __init__(self, choice: LayerSelection, name: str) -> None:
         super().__init__()
         self._choice, self._name = choice, name
         self.setText(LAYERS[name].title)
@@ -75,7 +75,7 @@ class StageCard(QAbstractButton):
 class StageStrip(QScrollArea):
     """The wheel scrolls it sideways."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: LayerSelection) -> None:
         super().__init__()
         self._choice = choice
         self.cards = {name: StageCard(choice, name) for name in LAYERS}

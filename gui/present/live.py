@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 
-from core.settings import Settings
-from gui.canvas.picture import Picture
-from gui.figures.walkthrough import Slide, Stage
-from gui.layers.experiment import Experiment
-from gui.layers.overlay import Overlay
-from gui.layers.stages import LAYERS
-from gui.layers.study import Look, Study
-from gui.present.source import Source
-from gui.workers import Worker, describe
+from faceloupe.core.detection.settings import Settings
+from faceloupe.core.media.live_source import LiveSource
+from faceloupe.gui.figures.walkthrough import Slide, SlideLayout
+from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
+from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.widgets.canvas.picture import Picture
 
 if TYPE_CHECKING:
-    from core.model import Model
+    from faceloupe.core.detection.model import Model
 
-_TOGETHER = {"pca": Look(0.6), "candidates": Look(0.8), "windows": Look(), "landmarks": Look()}
+_TOGETHER = {"pca": LayerStyle(0.6), "candidates": LayerStyle(0.8), "windows": LayerStyle(), "landmarks": LayerStyle()}
 _CHOICES = ("", *LAYERS)  # the first is several layers together
 _CAPTION_SECONDS = 0.25  # Numbers that changed with every frame could not be read.
 
@@ -33,10 +33,10 @@ class Live(QObject):
     captioned = Signal()
     failed = Signal(str)
 
-    def __init__(self, parent: QObject, source: Source, model: "Model | None", settings: Settings) -> None:
+    def __init__(self, parent: QObject, source: LiveSource, model: "Model | None", settings: Settings) -> None:
         super().__init__(parent)
         self.source, self._model, self._settings = source, model, settings
-        self.study: Study | None = None
+        self.study: DrawingCache | None = None
         self.layer = ""
         self.paused = False
         self._slide: Slide | None = None
@@ -74,7 +74,7 @@ class Live(QObject):
 
     def paint(self, painter: QPainter, size: QSize, needed: QRect) -> None:
         """Draw the part that is `needed` of the latest frame as a slide."""
-        stage = Stage(painter, size)
+        stage = SlideLayout(painter, size)
         if self.study and self._slide:
             stage.show_picture(self.study.subject.picture, self._slide.shot, [(self._slide.overlay, 1.0)])
             if stage.caption.intersects(QRectF(needed)):
@@ -82,21 +82,21 @@ class Live(QObject):
                 stage.show_progress(_CHOICES.index(self.layer), len(_CHOICES))
 
     @property
-    def _looks(self) -> dict[str, Look]:
-        return {self.layer: Look()} if self.layer else _TOGETHER
+    def _looks(self) -> dict[str, LayerStyle]:
+        return {self.layer: LayerStyle()} if self.layer else _TOGETHER
 
     def _request(self) -> None:
         looks = self._looks
         self._due = max(self._due, time.perf_counter() - self.source.interval) + self.source.interval
 
-        def work() -> Study:
+        def work() -> DrawingCache:
             study = Experiment(Picture(self.source.read()), self._model, self._settings).run()
             study.overlay(looks)
             return study
 
         self._worker.request(work, self._take, lambda error: self.failed.emit(describe(error)))
 
-    def _take(self, study: Study) -> None:
+    def _take(self, study: DrawingCache) -> None:
         self.study = study
         self._times.append(now := time.perf_counter())
         if self._due <= now:

@@ -12,21 +12,21 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFileDialog, QToolButton, QWidget
 
-from core.folders import find_images
-from core.images import write_image
-from core.resources import SAMPLES
-from gui import theme
-from gui.figures.saving import current_experiment
-from gui.figures.walkthrough import Stage
-from gui.layers.marks import font
-from gui.present.live import Live
-from gui.present.show import Show
-from gui.present.source import Source
-from gui.widgets import frame, label, row
-from gui.workers import Worker, describe
+from faceloupe.core.base.resources import SAMPLES
+from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.images import write_image
+from faceloupe.core.media.live_source import LiveSource
+from faceloupe.gui.figures.saving import current_experiment
+from faceloupe.gui.figures.walkthrough import SlideLayout
+from faceloupe.gui.layers.primitives import font
+from faceloupe.gui.present.live import Live
+from faceloupe.gui.present.show import Show
+from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.common import frame, label, row
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
 
 _BAR_MILLISECONDS = 2500
 _MESSAGE_MILLISECONDS = 6000
@@ -101,13 +101,13 @@ class Screen(QWidget):
         self._refresh()
 
     def toggle_camera(self) -> None:
-        self.go_live(None if self.live and self.live.source.path is None else Source(None))
+        self.go_live(None if self.live and self.live.source.path is None else LiveSource(None))
 
     def choose_video(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Play a video", str(platformdirs.user_videos_path()), _VIDEOS)[0]:
-            self.go_live(Source(Path(name)))
+            self.go_live(LiveSource(Path(name)))
 
-    def go_live(self, source: Source | None) -> None:
+    def go_live(self, source: LiveSource | None) -> None:
         """Show a live source, or with None go back to the photographs."""
         if self.live:
             self.live.stop()
@@ -220,7 +220,7 @@ class Screen(QWidget):
         self.update()
 
     def _update_picture(self) -> None:
-        self.update(Stage.layout(self.size())[1].toAlignedRect().adjusted(-1, -1, 1, 1))
+        self.update(SlideLayout.layout(self.size())[1].toAlignedRect().adjusted(-1, -1, 1, 1))
 
     def _lose_source(self, message: str) -> None:
         self.go_live(None)

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QSize, QTimer, QVariantAnimation, Signal
 from PySide6.QtGui import QPainter
 
-from core.images import read_image
-from core.settings import Settings
-from gui.canvas.picture import Picture
-from gui.figures.walkthrough import HOLD_SECONDS, Walkthrough
-from gui.layers.experiment import Experiment
-from gui.workers import Worker, describe
+from faceloupe.core.detection.settings import Settings
+from faceloupe.core.media.images import read_image
+from faceloupe.gui.figures.walkthrough import HOLD_SECONDS, Walkthrough
+from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.widgets.canvas.picture import Picture
 
 if TYPE_CHECKING:
-    from core.model import Model
+    from faceloupe.core.detection.model import Model
 
 _MOST_SKIPPED = 20  # unreadable images in a row
 

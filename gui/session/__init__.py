@@ -1,5 +1,5 @@
 """The state that all views share: the open folder, the current image and face, the model and its predictions."""
 
-from gui.session.session import Session
+from faceloupe.gui.session.session import Session
 
 __all__ = ["Session"]

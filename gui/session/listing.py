@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from core.folders import natural_order
-from core.labels.entry import Status
-from core.labels.store import Store
-from core.learning.queue import queue_order
-from core.progress import Reporter, Step
-from gui.workers import Worker
+from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.labels.entry import Status
+from faceloupe.core.labels.store import Store
+from faceloupe.core.media.folders import natural_order
+from faceloupe.core.project.queue import queue_order
+from faceloupe.gui.tasks.workers import Worker
 
 if TYPE_CHECKING:
-    from core.learning.audit import Finding
-    from gui.session.session import Session
+    from faceloupe.core.evaluation.audit import Finding
+    from faceloupe.gui.session.session import Session
 
 FINISHED = frozenset({Status.CONFIRMED, Status.NO_FACE, Status.SKIP})
 
@@ -57,7 +57,7 @@ class Listing(QObject):
         self._session = session
         self.query = Query()
         self.findings: dict[str, Finding] = {}  # each audited image's worst, while the sort is by suspicion
-        self.step: Step | None = None  # of an audit under way
+        self.step: Progress | None = None  # of an audit under way
         self._ranks: dict[str, int] = {}  # by the audit, kept through corrections so that the list holds still
         self._asked = False
         self._sorted_finished = False
@@ -106,7 +106,7 @@ class Listing(QObject):
                 finished = finished_files(store)
                 order = queue_order(order, confidences, finished) + [file for file in order if file in finished]
             elif query.sort == BY_SUSPICION and model:
-                from core.learning.audit import audit_labels
+                from faceloupe.core.evaluation.audit import audit_labels
 
                 # With the unfinished faces too, so that a finding's face has the number that it has on screen.
                 found = (
@@ -126,7 +126,7 @@ class Listing(QObject):
         for file in files if self.findings else ():
             self.findings.pop(file, None)
 
-    def _advance(self, step: Step | None) -> None:
+    def _advance(self, step: Progress | None) -> None:
         self.step = step
         self.progressed.emit()
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.images import ImageError, image_size, read_image, read_preview
-from core.labels.entry import Stamp
-from core.labels.stamps import glance
-from gui.canvas.picture import Picture
-from gui.workers import KeyedWorker, describe
+from faceloupe.core.labels.entry import Stamp
+from faceloupe.core.labels.stamps import stat_file
+from faceloupe.core.media.images import ImageError, image_size, read_image, read_preview
+from faceloupe.gui.tasks.workers import KeyedWorker, describe
+from faceloupe.gui.widgets.canvas.picture import Picture
 
 PREVIEW_SIDE = 900  # a preview's longest side is between this and twice this
 HELD_BYTES = 100_000_000  # for the neighbours; fewer are decoded ahead when they are large
@@ -33,7 +33,7 @@ def _whole_picture(path: Path) -> Picture:
 
 
 def _stamp(path: Path) -> Stamp | None:
-    return glance(path.parent, path.name)
+    return stat_file(path.parent, path.name)
 
 
 def cause_of(error: Exception) -> str:

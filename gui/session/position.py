@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from gui.canvas.picture import Picture
-from gui.session.pictures import Pictures
+from faceloupe.gui.session.pictures import Pictures
+from faceloupe.gui.widgets.canvas.picture import Picture
 
 AHEAD = 8  # images decoded in the direction of travel
 

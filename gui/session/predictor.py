@@ -13,19 +13,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from core.errors import FaceloupeError
-from core.faces import Prediction
-from core.images import ImageError, read_grey
-from core.labels.store import Store
-from core.learning.queue import prelabel_order
-from core.progress import Reporter, Step
-from core.settings import Method, Settings, Strategy
-from core.symmetry.settings import SymmetrySettings
-from gui.workers import Worker, describe
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.data.faces import Prediction
+from faceloupe.core.detection.settings import Method, Settings, Strategy
+from faceloupe.core.detection.symmetry.settings import SymmetrySettings
+from faceloupe.core.labels.store import Store
+from faceloupe.core.media.images import ImageError, read_grey
+from faceloupe.core.project.queue import prelabel_order
+from faceloupe.gui.tasks.workers import Worker, describe
 
 if TYPE_CHECKING:
-    from core.model import Model
-    from gui.session.session import Session
+    from faceloupe.core.detection.model import Model
+    from faceloupe.gui.session.session import Session
 
 BATCH_SECONDS = 0.25  # between reports, and between chances to start again from where the person now is
 
@@ -34,7 +34,7 @@ Found = dict[str, list[Prediction] | Exception]
 
 def _attempt(read: Callable[[], np.ndarray], model: "Model", settings: Settings) -> list[Prediction] | Exception:
     """One image that fails, as for want of memory, must not hold up the rest."""
-    from core import pipeline
+    from faceloupe.core.detection import pipeline
 
     try:
         return pipeline.detect(read(), model, settings)
@@ -47,7 +47,7 @@ def _settings_from_json(values: dict[str, Any]) -> Settings:
     return Settings(**{name: parse(values[name]) for name, parse in parts.items() if name in values})  # type: ignore[operator]
 
 
-class Predictor(QObject):
+class Prelabeller(QObject):
     """The pipeline is imported only on worker threads, because Numba would delay the first picture."""
 
     progressed = Signal()
@@ -84,8 +84,8 @@ class Predictor(QObject):
             return
 
         def load() -> "tuple[Model, str]":
-            from core.first_launch import compile_in_parallel
-            from core.learning.history import current_model
+            from faceloupe.core.detection.first_launch import compile_in_parallel
+            from faceloupe.core.project.model_history import current_model
 
             compile_in_parallel()
             return current_model(folder)
@@ -191,7 +191,7 @@ class Predictor(QObject):
             for file in upcoming:
                 if file in seen or file in unreadable or file in failures or file in found:
                     continue
-                reporter(Step(file, 0))
+                reporter(Progress(file, 0))
                 found[file] = _attempt(partial(read_grey, folder / file), model, settings)
                 if time.monotonic() > deadline or session.pictures.paging:
                     return found, False
@@ -225,7 +225,7 @@ class Predictor(QObject):
         self.progressed.emit()
         if predicted and not self._warm:
             # Only now, so that on the very first launch the landmarks do not wait for everything else to compile.
-            from core import pipeline
+            from faceloupe.core.detection import pipeline
 
             self._warm = True
             self._warmer.request(pipeline.warm_up, lambda _: None)

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from core.learning.queue import next_in_queue, queue_order
-from gui.session.listing import finished_files
-from gui.workers import Worker
+from faceloupe.core.project.queue import next_in_queue, queue_order
+from faceloupe.gui.session.listing import finished_files
+from faceloupe.gui.tasks.workers import Worker
 
 if TYPE_CHECKING:
-    from gui.session.session import Session
+    from faceloupe.gui.session.session import Session
 
 
 class Queue(QObject):

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from core.faces import Face, Prediction
-from core.labels.entry import shown
-from core.labels.store import Store
-from gui.session.position import Position
+from faceloupe.core.data.faces import Face, Prediction
+from faceloupe.core.labels.entry import shown
+from faceloupe.core.labels.store import Store
+from faceloupe.gui.session.position import Position
 
 
 class Selection(Position):

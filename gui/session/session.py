@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from core.faces import Face
-from core.labels.condition import Condition, StoreError
-from core.labels.entry import shown
-from core.labels.history import Edit
-from core.labels.reconcile import Findings
-from core.labels.store import Store
-from core.settings import Settings
-from gui.session.listing import BY_NAME, Listing, Query
-from gui.session.predictor import Predictor
-from gui.session.queue import Queue
-from gui.session.selection import Selection
-from gui.session.tracer import Tracer
-from gui.session.watching import Watcher
-from gui.workers import Worker
+from faceloupe.core.data.faces import Face
+from faceloupe.core.detection.settings import Settings
+from faceloupe.core.labels.entry import shown
+from faceloupe.core.labels.reconcile import Findings
+from faceloupe.core.labels.save_status import SaveStatus, StoreError
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
+from faceloupe.gui.session.listing import BY_NAME, Listing, Query
+from faceloupe.gui.session.predictor import Prelabeller
+from faceloupe.gui.session.queue import Queue
+from faceloupe.gui.session.selection import Selection
+from faceloupe.gui.session.tracer import Tracer
+from faceloupe.gui.session.watching import Watcher
+from faceloupe.gui.tasks.workers import Worker
 
 if TYPE_CHECKING:
-    from core.model import Model
-    from core.trace import Trace
+    from faceloupe.core.detection.model import Model
+    from faceloupe.core.detection.trace import Trace
 
 
 class Session(Selection):
@@ -43,13 +43,13 @@ class Session(Selection):
         self.unreadable: dict[str, str] = {}  # the cause, for each image that has been found to be so
         self.may_discard: Callable[[str], bool] = lambda message: False  # asked before unsaved edits are lost
         self.watcher = Watcher(self)
-        self.predictor = Predictor(self)
+        self.predictor = Prelabeller(self)
         self.listing = Listing(self)
         self.queue = Queue(self)
         self._tracer = Tracer(self)
         self._recovery = Worker(self)
         self._wanted_file: str | None = None
-        self._condition: Condition | None = None  # as last announced
+        self._condition: SaveStatus | None = None  # as last announced
         self.watcher.opened.connect(self._opened)
         self.watcher.failed.connect(self._failed)
         self.watcher.noticed.connect(self.noticed)

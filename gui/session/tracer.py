@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from gui.workers import Worker
+from faceloupe.gui.tasks.workers import Worker
 
 if TYPE_CHECKING:
-    from core.trace import Trace
-    from gui.session.session import Session
+    from faceloupe.core.detection.trace import Trace
+    from faceloupe.gui.session.session import Session
 
 
 class Tracer(QObject):
@@ -42,7 +42,7 @@ class Tracer(QObject):
         self._inputs, previous = (picture, model, settings), self.trace
 
         def work() -> "Trace":
-            from core import pipeline
+            from faceloupe.core.detection import pipeline
 
             return pipeline.trace(picture.grey, model, settings, previous=previous)
 

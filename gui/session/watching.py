@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.folders import find_images
-from core.labels.entry import Stamp
-from core.labels.reconcile import Findings
-from core.labels.stamps import glance
-from core.labels.store import Store
-from core.progress import Reporter
-from gui.workers import Worker, describe
+from faceloupe.core.base.progress import Reporter
+from faceloupe.core.labels.entry import Stamp
+from faceloupe.core.labels.reconcile import Findings
+from faceloupe.core.labels.stamps import stat_file
+from faceloupe.core.labels.store import Store
+from faceloupe.core.media.folders import find_images
+from faceloupe.gui.tasks.workers import Worker, describe
 
 # Polling works on network drives and on any number of subfolders, where the system's notifications do not.
 POLL_MILLISECONDS = 2000
@@ -61,7 +61,7 @@ class Watcher(QObject):
         """Choose the few files whose content is checked at every poll."""
         if store := self._store:
             old = self._watched
-            self._watched = {file: old[file] if file in old else glance(store.folder, file) for file in files}
+            self._watched = {file: old[file] if file in old else stat_file(store.folder, file) for file in files}
 
     def check(self) -> None:
         """List the folder again now."""
@@ -96,10 +96,10 @@ class Watcher(QObject):
     def _list(self, folder: Path, problems: list[str]) -> list[str]:
         started = time.monotonic()
         # Taken first, so that a file that arrives during the listing is noticed by the next poll.
-        before = {name: glance(folder, name) for name in ("", *self._directories)}
+        before = {name: stat_file(folder, name) for name in ("", *self._directories)}
         files = find_images(folder, unreadable=problems.append)
         names = {"", *(file.rpartition("/")[0] for file in files if "/" in file)}
-        self._directories = {name: before.get(name) or glance(folder, name) for name in names}
+        self._directories = {name: before.get(name) or stat_file(folder, name) for name in names}
         self._listed_at = time.monotonic()
         self._cost = self._listed_at - started
         return files
@@ -114,9 +114,9 @@ class Watcher(QObject):
         folder, watched, known = self._store.folder, list(self._watched), self._files
 
         def work() -> tuple[list[str] | None, dict[str, Stamp | None]]:
-            stamps = {file: glance(folder, file) for file in watched}
+            stamps = {file: stat_file(folder, file) for file in watched}
             waited = time.monotonic() - self._listed_at
-            moved = (glance(folder, name) != stamp for name, stamp in self._directories.items())
+            moved = (stat_file(folder, name) != stamp for name, stamp in self._directories.items())
             if thorough or waited > IDLE_SPACING * self._cost or (waited > CHANGED_SPACING * self._cost and any(moved)):
                 files = self._list(folder, [])
                 return known if files == known else files, stamps

@@ -14,9 +14,9 @@ class View:
 
 # In order: Label, Review, Inspect, Train, Evaluate.
 VIEWS = [
-    View("Label", "cursor-default-click-outline", "gui.views.label.view:LabelView"),
-    View("Review", "view-grid-outline", "gui.views.review.view:ReviewView"),
-    View("Inspect", "magnify-scan", "gui.views.inspect.view:InspectView"),
-    View("Train", "school-outline", "gui.views.train.view:TrainView"),
-    View("Evaluate", "chart-bell-curve-cumulative", "gui.views.evaluate.view:EvaluateView"),
+    View("Label", "cursor-default-click-outline", "faceloupe.gui.views.label.view:LabelView"),
+    View("Review", "view-grid-outline", "faceloupe.gui.views.review.view:ReviewView"),
+    View("Inspect", "magnify-scan", "faceloupe.gui.views.inspect.view:InspectView"),
+    View("Train", "school-outline", "faceloupe.gui.views.train.view:TrainView"),
+    View("Evaluate", "chart-bell-curve-cumulative", "faceloupe.gui.views.evaluate.view:EvaluateView"),
 ]

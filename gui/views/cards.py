@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLayout, QScrollArea, QWidget
 
-from gui.widgets import column, frame, label, row, set_role
+from faceloupe.gui.widgets.common import column, frame, label, row, set_role
 
 
 def card(title: str, *parts: QWidget | QLayout | None, beside: QWidget | QLayout | None = None) -> QFrame:

@@ -9,8 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from core.folders import find_images
-from core.learning.scratch import HELD_OUT_BACKGROUNDS
+from faceloupe.core.media.folders import find_images
+from faceloupe.core.training.scratch import HELD_OUT_BACKGROUNDS
 from tests.benchmarks.desktop import print_table
 from tests.data import SHARED, faceloupe
 

@@ -108,7 +108,7 @@ def window_on(folder, size=(1366, 768)):
     os.environ["QT_LOGGING_RULES"] = "default.warning=false"  # about what a screenless platform cannot do
     from PySide6.QtWidgets import QApplication
 
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
 
     sys.setswitchinterval(0.0002)  # as at launch
     if not QApplication.instance():
@@ -127,7 +127,7 @@ def window_on(folder, size=(1366, 768)):
 
 def show_every_layer(window):
     """Switch on all the layers of the Label view, and wait until they are drawn for the current image."""
-    from gui.layers.stages import LAYERS
+    from faceloupe.gui.layers.stages import LAYERS
 
     wait_until(lambda: window.view.layers)
     choice = window.view.layers.choice

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from core.formats.registry import EXPORTED
+from faceloupe.core.formats.registry import EXPORTED
 from tests.benchmarks.desktop import print_table
 from tests.data import faceloupe, portrait
 from tests.label_files import HEADER

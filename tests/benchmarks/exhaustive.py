@@ -5,13 +5,13 @@ import math
 import cv2
 import numpy as np
 
-from core import geometry
-from core.symmetry.gradients import decompose
-from core.symmetry.guess import MIRROR_EYE_DISTANCE, guess_eyes
-from core.symmetry.mirror import reflect
-from core.symmetry.settings import SymmetrySettings
-from core.symmetry.track import track_eyes
-from core.symmetry.upright import turn_level
+from faceloupe.core.data import geometry
+from faceloupe.core.detection.symmetry.gradients import decompose
+from faceloupe.core.detection.symmetry.guess import MIRROR_EYE_DISTANCE, guess_eyes
+from faceloupe.core.detection.symmetry.mirror import reflect
+from faceloupe.core.detection.symmetry.settings import SymmetrySettings
+from faceloupe.core.detection.symmetry.track import track_eyes
+from faceloupe.core.detection.symmetry.upright import turn_level
 
 # No wider than what the default covers.
 LARGEST_ROLL = 60  # degrees

@@ -13,7 +13,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from gui.workers import any_busy
+from faceloupe.gui.tasks.workers import any_busy
 from tests.benchmarks.desktop import (
     SCREEN,
     photo,

@@ -12,10 +12,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
-from core.formats import read_labels
-from core.labels.reading import read_folder
-from core.scheme import SCHEME
-from gui.workers import any_busy
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.labels.reading import read_folder
+from faceloupe.gui.tasks.workers import any_busy
 from tests.benchmarks.desktop import print_table, scratch_home, wait_until, window_on
 from tests.data import SHARED
 
@@ -26,7 +26,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 def errors(points, truth):
-    return np.linalg.norm(points - truth, axis=1) / SCHEME.eye_distance(truth)
+    return np.linalg.norm(points - truth, axis=1) / FIVE_POINTS.eye_distance(truth)
 
 
 def wrong_points(face, truth):
@@ -73,7 +73,7 @@ class Operator:
             self.press(Qt.Key.Key_Delete if session.face_index in false else Qt.Key.Key_S)
         if not session.faces:
             self.press(Qt.Key.Key_N)
-            for eye in SCHEME.eyes:
+            for eye in EYES:
                 self.click(canvas, QPointF(*canvas.to_widget(truth[eye])))
         for landmark in wrong_points(session.face, truth):
             loupe = view.side.loupes.loupes[landmark]

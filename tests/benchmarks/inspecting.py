@@ -15,11 +15,11 @@ import numpy as np
 from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
-from core.folders import find_images
-from core.settings import Method
-from gui.present.screen import Screen
-from gui.present.source import Source
-from gui.workers import any_busy
+from faceloupe.core.detection.settings import Method
+from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.live_source import LiveSource
+from faceloupe.gui.present.screen import Screen
+from faceloupe.gui.tasks.workers import any_busy
 from tests.benchmarks.desktop import (
     SCREEN,
     photo,
@@ -90,7 +90,7 @@ def video(folder, path):
         present.setGeometry(0, 0, *SCREEN)
         present.show()
         present.installEventFilter(paints)
-        present.go_live(Source(path))
+        present.go_live(LiveSource(path))
         wait_until(lambda: present.live.rate)
         frames, started = [], clocks()
         present.live.advanced.connect(lambda: frames.append(paints.count))

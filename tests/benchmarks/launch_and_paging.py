@@ -19,7 +19,7 @@ from sqlite3 import Error
 
 import numpy as np
 
-from core.labels import database, predictions
+from faceloupe.core.labels import database, predictions
 from tests.benchmarks.desktop import fill_with_links, megabytes, photo, print_table, scratch_home, screen, write_photo
 from tests.data import ROOT
 

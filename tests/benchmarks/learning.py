@@ -12,14 +12,14 @@ from functools import cache
 
 import numpy as np
 
-from core import pipeline
-from core.formats import read_labels
-from core.images import read_grey
-from core.learning.audit import audit_labels
-from core.learning.metrics import Scores, match_face
-from core.learning.queue import queue_order
-from core.learning.run import adapt_and_compare
-from core.model import default_model
+from faceloupe.core.detection import pipeline
+from faceloupe.core.detection.model import default_model
+from faceloupe.core.evaluation.audit import audit_labels
+from faceloupe.core.evaluation.metrics import Scores, match_face
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.media.images import read_grey
+from faceloupe.core.project.queue import queue_order
+from faceloupe.core.training.run import adapt_and_compare
 from tests.benchmarks.desktop import print_table
 from tests.data import SHARED
 from tests.mistakes import spoilt

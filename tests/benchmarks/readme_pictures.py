@@ -10,14 +10,14 @@ import shutil
 from PIL import Image
 from PySide6.QtTest import QTest
 
-from core.resources import SAMPLES
-from gui.canvas.picture import Picture
-from gui.figures.animation import save_animation
-from gui.figures.stills import Figure
-from gui.figures.walkthrough import Walkthrough
-from gui.layers.experiment import Experiment
-from gui.layers.study import Look
-from gui.workers import any_busy
+from faceloupe.core.base.resources import SAMPLES
+from faceloupe.gui.figures.animation import save_animation
+from faceloupe.gui.figures.stills import Figure
+from faceloupe.gui.figures.walkthrough import Walkthrough
+from faceloupe.gui.layers.drawing_cache import LayerStyle
+from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.tasks.workers import any_busy
+from faceloupe.gui.widgets.canvas.picture import Picture
 from tests.benchmarks.desktop import print_table, scratch_home, wait_until, window_on
 from tests.data import ROOT, portrait
 
@@ -47,7 +47,7 @@ def main():
             Image.fromarray(window_picture(window)).save(IMAGES / "window.png", optimize=True)
             # Tilted, so that there is something for the last stage to put upright.
             tilted, _ = portrait(eye_distance=80, degrees=-18, size=(430, 400))
-            walkthrough = Walkthrough(Experiment(Picture(tilted)).run(), dict.fromkeys(STAGES, Look()))
+            walkthrough = Walkthrough(Experiment(Picture(tilted)).run(), dict.fromkeys(STAGES, LayerStyle()))
             save_animation(walkthrough, IMAGES / "walkthrough.gif", 680, rate=6.4, hold=2.2)
     size = sum(path.stat().st_size for path in IMAGES.iterdir()) / 1e6
     print_table(("Pictures", "Size", "Target"), [("window.png and walkthrough.gif", f"{size:.2f} MB", "3 MB")])

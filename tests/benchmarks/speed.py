@@ -14,9 +14,9 @@ import time
 import cv2
 import numpy as np
 
-from core import pipeline
-from core.folders import find_images
-from core.images import read_grey, to_grey
+from faceloupe.core.detection import pipeline
+from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.images import read_grey, to_grey
 from tests.benchmarks.accuracy import DATA, tool
 from tests.benchmarks.desktop import photo, print_table
 from tests.data import SHARED, portrait

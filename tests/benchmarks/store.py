@@ -5,10 +5,10 @@ python -m tests.benchmarks.store
 
 import time
 
-from core.faces import Face
-from core.labels.entry import Entry
-from core.labels.history import Edit
-from core.labels.store import Store
+from faceloupe.core.data.faces import Face
+from faceloupe.core.labels.entry import Entry
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
 from tests.benchmarks.desktop import fill_with_links, print_table, scratch_home
 from tests.labelling import label, make_files, points_at
 

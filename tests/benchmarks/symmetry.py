@@ -13,11 +13,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from core.formats import read_labels
-from core.images import read_grey
-from core.scheme import SCHEME
-from core.symmetry.locate import locate
-from core.symmetry.settings import PAPER, SymmetrySettings
+from faceloupe.core.data.scheme import EYES
+from faceloupe.core.detection.symmetry.locate import locate
+from faceloupe.core.detection.symmetry.settings import PAPER, SymmetrySettings
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.media.images import read_grey
 from tests.benchmarks.desktop import print_table
 from tests.benchmarks.exhaustive import search
 from tests.data import SHARED
@@ -30,7 +30,7 @@ SEARCHED = 100  # tilted images; the search is too slow for all
 
 def load(table):
     labels = read_labels(table)
-    return [(read_grey(labels.root / image.file), image.faces[0].points[SCHEME.eyes]) for image in labels.images]
+    return [(read_grey(labels.root / image.file), image.faces[0].points[EYES]) for image in labels.images]
 
 
 def timed(function, faces):
@@ -42,7 +42,7 @@ def timed(function, faces):
 
 def answer(grey):
     prediction = locate(grey).prediction
-    return prediction and prediction.points[SCHEME.eyes]
+    return prediction and prediction.points[EYES]
 
 
 def eye_error(found, true):
@@ -58,7 +58,7 @@ def measure(settings, grey, true):
     result = locate(grey, settings)
     roll = np.angle((true[1] - true[0]) @ (1, 1j))
     axes = (abs(math.degrees(math.remainder(axis - roll, math.pi))) for axis in (result.pose.beta, result.mirror.roll))
-    error = eye_error(result.prediction and result.prediction.points[SCHEME.eyes], true)
+    error = eye_error(result.prediction and result.prediction.points[EYES], true)
     return error, *axes, abs(result.pose.eye_distance / math.dist(*true) - 1)
 
 

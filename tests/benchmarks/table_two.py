@@ -13,20 +13,20 @@ from pathlib import Path
 
 import numpy as np
 
-from core.cascade.classifier import Cascade
-from core.cascade.locate import OWNERS, locate_landmarks
-from core.finder.screening import find_faces
-from core.formats import read_labels
-from core.images import read_grey
-from core.learning.metrics import CURVE_LIMITS, CURVES, Scores, match_face
-from core.learning.portraits import with_more_turned
-from core.learning.reading import read_portraits
-from core.learning.scratch import TrainingSettings, train_landmark
-from core.model import default_model
-from core.progress import silent
-from core.pyramid import build_pyramid
-from core.settings import Settings, Strategy
-from core.shapes import to_points
+from faceloupe.core.base.progress import no_progress
+from faceloupe.core.data.shapes import to_points
+from faceloupe.core.detection.cascade.classifier import Cascade
+from faceloupe.core.detection.cascade.locate import OWNERS, locate_landmarks
+from faceloupe.core.detection.finder.screening import find_faces
+from faceloupe.core.detection.model import default_model
+from faceloupe.core.detection.settings import Settings, Strategy
+from faceloupe.core.evaluation.metrics import CURVE_LIMITS, CURVES, Scores, match_face
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.media.images import read_grey
+from faceloupe.core.media.pyramid import build_pyramid
+from faceloupe.core.training.face_crops import with_more_turned
+from faceloupe.core.training.loading import read_portraits
+from faceloupe.core.training.scratch import TrainingSettings, train_landmark
 from tests.benchmarks.accuracy import DATA
 from tests.benchmarks.desktop import print_table
 
@@ -38,7 +38,9 @@ def contenders(model):
     portraits = with_more_turned(read_portraits(read_labels(DATA / "cuhk/train.csv"))[0])
 
     def three(landmark):
-        runs = [train_landmark(portraits, landmark, ONE_WAY, 1, np.random.default_rng(n), silent) for n in range(3)]
+        runs = [
+            train_landmark(portraits, landmark, ONE_WAY, 1, np.random.default_rng(n), no_progress) for n in range(3)
+        ]
         return Cascade(runs[0].side, tuple(run.columns[0] for run in runs))
 
     with ThreadPoolExecutor(2) as pool:

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
-from core.model import Model, default_model
+from faceloupe.core.detection.model import Model, default_model
 from tests.benchmarks.accuracy import DATA
 from tests.benchmarks.desktop import print_table
 from tests.data import faceloupe

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from core import geometry
-from core.align import SIZES, AlignmentError, Template, align, alignment
-from core.faces import Face
-from core.folders import find_images
-from core.images import read_image, write_image
-from core.labels.entry import Entry, Mark
-from core.labels.history import Edit
-from core.labels.store import Store
-from core.scheme import SCHEME
+from faceloupe.core.alignment.templates import SIZES, AlignmentError, Template, align, alignment
+from faceloupe.core.data import geometry
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels.entry import Entry, Mark
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
+from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.images import read_image, write_image
 from tests.data import faceloupe, labelled_folder, portrait
 
 TILTED = geometry.similarity(scale=1.7, angle=0.6, shift=(140, 30))
@@ -30,7 +30,7 @@ def store(folder, entries):
 
 
 def test_the_paper_template_levels_the_eyes_38_pixels_apart():
-    points = geometry.apply(TILTED, 40 * SCHEME.mean_shape)
+    points = geometry.apply(TILTED, 40 * FIVE_POINTS.mean_shape)
     assert in_crop(points, Template.PAPER)[:2] == pytest.approx(np.array([(28, 38), (66, 38)]))
     assert SIZES[Template.PAPER][0] == 2.5 * 38
 
@@ -50,7 +50,9 @@ def test_ffhq_puts_the_eyes_where_its_recipe_does():
 @pytest.mark.parametrize("template", Template)
 @pytest.mark.parametrize("eye_distance", [30, 400])
 def test_a_landmark_shows_in_the_crop_where_the_transform_says(template, eye_distance):
-    points = geometry.apply(geometry.similarity(scale=eye_distance, angle=0.5, shift=(1200, 1200)), SCHEME.mean_shape)
+    points = geometry.apply(
+        geometry.similarity(scale=eye_distance, angle=0.5, shift=(1200, 1200)), FIVE_POINTS.mean_shape
+    )
     rows, columns = np.ogrid[:2400, :2400]
     spot = 255 * np.exp(-((columns - points[0, 0]) ** 2 + (rows - points[0, 1]) ** 2) / (0.1 * eye_distance) ** 2)
     crop = align(spot.round().astype(np.uint8), points, template).astype(float)
@@ -62,19 +64,19 @@ def test_a_landmark_shows_in_the_crop_where_the_transform_says(template, eye_dis
 @pytest.mark.parametrize("template", Template)
 def test_shrinking_averages_fine_detail_away(template):
     checks = (np.indices((4000, 4000), np.uint8).sum(axis=0, dtype=np.uint8) % 2) * np.uint8(255)
-    points = geometry.apply(geometry.similarity(scale=700, angle=0.2, shift=(2000, 2000)), SCHEME.mean_shape)
+    points = geometry.apply(geometry.similarity(scale=700, angle=0.2, shift=(2000, 2000)), FIVE_POINTS.mean_shape)
     assert align(checks, points, template).std() < 3
 
 
 def test_arcface_has_a_black_border_and_ffhq_a_reflected_one():
-    white, points = np.full((100, 100, 3), 255, np.uint8), 60 * SCHEME.mean_shape + 50
+    white, points = np.full((100, 100, 3), 255, np.uint8), 60 * FIVE_POINTS.mean_shape + 50
     assert align(white, points, Template.ARCFACE)[0, 0].tolist() == [0, 0, 0]
     assert align(white, points, Template.FFHQ).min() == 255
 
 
 @pytest.mark.parametrize("template", Template)
 def test_any_two_points_will_do_but_not_one(template):
-    points = geometry.apply(TILTED, 40 * SCHEME.mean_shape)
+    points = geometry.apply(TILTED, 40 * FIVE_POINTS.mean_shape)
     whole = in_crop(points, template)
     points[[0, 2, 3]] = np.nan
     assert in_crop(points, template)[[1, 4]] == pytest.approx(whole[[1, 4]], abs=3)
@@ -144,7 +146,7 @@ def test_a_second_run_replaces_its_own_crops_and_never_reads_them(photos):
 
 def test_what_cannot_be_aligned_is_named_and_the_rest_is_done(photos, tmp_path):
     (photos / "broken.jpg").write_text("not a picture")
-    one_point = np.full((len(SCHEME), 2), np.nan)
+    one_point = np.full((len(FIVE_POINTS), 2), np.nan)
     one_point[0] = 50
     store(photos, {"b.png": Entry((Face(one_point),))})
     done = faceloupe("align", photos, "-o", tmp_path / "out")

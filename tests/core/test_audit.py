@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.faces import Face, LabelledImage
-from core.images import write_image
-from core.learning.audit import audit_labels
-from core.model import default_model
+from faceloupe.core.data.faces import Face, LabelledImage
+from faceloupe.core.detection.model import default_model
+from faceloupe.core.evaluation.audit import audit_labels
+from faceloupe.core.media.images import write_image
 from tests.data import labelled_folder, portrait
 from tests.mistakes import NOSE, relabelled, slipped, swapped, with_low_noses
 

@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
-from core.cascade.bootstrap import Recipe, classify, train_cascade
-from core.cascade.classifier import BINS, CONTEXTS
-from core.cascade.explain import explain
-from core.cascade.features import integrate, middle
-from core.cascade.scan import scan
-from core.cascade.vote import vote
-from core.images import to_grey
-from core.model import default_model
+from faceloupe.core.detection.cascade.bootstrap import CascadeConfig, classify, train_cascade
+from faceloupe.core.detection.cascade.classifier import BINS, CONTEXTS
+from faceloupe.core.detection.cascade.explain import explain
+from faceloupe.core.detection.cascade.features import integrate, middle
+from faceloupe.core.detection.cascade.scan import scan
+from faceloupe.core.detection.cascade.vote import vote
+from faceloupe.core.detection.model import default_model
+from faceloupe.core.media.images import to_grey
 from tests.data import portrait
 
 SIDE = 12
@@ -87,7 +87,7 @@ def trained(rates, cells):
     def source(random):
         return textures(random, 8, 51), np.ones((8, 40, 40), bool)
 
-    recipe = Recipe(rates, 2e-3, positives=2000, negatives=2000)
+    recipe = CascadeConfig(rates, 2e-3, positives=2000, negatives=2000)
     return train_cascade(
         "blob", blobs(random, 10_000), source, recipe, random, lambda step: step.cell and cells.append(step.cell)
     )

@@ -8,11 +8,11 @@ from tests.data import ROOT
 
 DESCRIBE = """
 import hashlib
-from core import pipeline
-from core.images import read_grey
-from core.model import default_model
-from core.pyramid import build_pyramid
-from core.resources import SAMPLES
+from faceloupe.core.detection import pipeline
+from faceloupe.core.media.images import read_grey
+from faceloupe.core.detection.model import default_model
+from faceloupe.core.media.pyramid import build_pyramid
+from faceloupe.core.base.resources import SAMPLES
 from tests.data import SAMPLE_POINTS
 
 pyramid = build_pyramid(read_grey(SAMPLES / "astronaut.jpg"))

@@ -10,8 +10,8 @@ import psutil
 import pytest
 from PIL import Image
 
-from core.batch import Failure, run_batch
-from core.formats import read_labels
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.parallel.batch import Failure, run_batch
 from tests.batches import loopback_cluster, size_or_death, wait_for
 from tests.data import ROOT, faceloupe, labelled_folder, portrait
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from core.folders import find_images, natural_order
-from core.images import (
+from faceloupe.core.media.folders import find_images, natural_order
+from faceloupe.core.media.images import (
     ImageError,
     fingerprint,
     image_size,

@@ -7,12 +7,12 @@ from functools import partial
 
 import pytest
 
-from core.commands import train
-from core.commands.app import run
-from core.formats.spreadsheet import POINT_COLUMNS, point_cells, safe_name, writing_table
-from core.images import fingerprint
-from core.learning.scratch import FEWEST_FACES, TrainingSettings
-from core.model import Model, default_model
+from faceloupe.core.commands import train
+from faceloupe.core.commands.app import run
+from faceloupe.core.detection.model import Model, default_model
+from faceloupe.core.formats.csv_writer import POINT_COLUMNS, point_cells, safe_name, writing_table
+from faceloupe.core.media.images import fingerprint
+from faceloupe.core.training.scratch import FEWEST_FACES, TrainingSettings
 from tests.data import faceloupe, labelled_folder
 from tests.mistakes import relabelled, slipped, swapped, with_low_noses
 
@@ -62,7 +62,7 @@ def test_train_adapts_and_evaluate_reports_the_trained_on_faces_apart(command, l
 
 
 def test_a_worse_model_is_written_only_by_force(command, labels, tmp_path, monkeypatch):
-    from core.learning import run as runs
+    from faceloupe.core.training import run as runs
 
     # Whatever it is taught, this learns a nose that is far too high.
     wrong = runs.adapt(default_model(), relabelled(labels, partial(slipped, by=-0.24)))

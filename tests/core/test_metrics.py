@@ -3,7 +3,7 @@ import runpy
 import numpy as np
 import pytest
 
-from core.learning.metrics import CURVE_LIMITS, MEASURES, Scores, match_face
+from faceloupe.core.evaluation.metrics import CURVE_LIMITS, MEASURES, Scores, match_face
 
 FACE = np.array([[0.0, 0], [100, 0], [50, 60], [10, 110], [90, 110]])
 

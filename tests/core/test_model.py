@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from core.errors import FaceloupeError
-from core.model import FORMAT_VERSION, Model, default_model
-from core.resources import DEFAULT_MODEL
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.resources import DEFAULT_MODEL
+from faceloupe.core.detection.model import FORMAT_VERSION, Model, default_model
 
 
 def test_a_saved_model_is_the_same_model(tmp_path):

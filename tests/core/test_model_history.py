@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.errors import FaceloupeError
-from core.learning.history import DEFAULT, ModelHistory, current_model
-from core.model import default_model
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.detection.model import default_model
+from faceloupe.core.project.model_history import DEFAULT, ModelHistory, current_model
 
 
 def variant(name):

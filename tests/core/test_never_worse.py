@@ -4,16 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.errors import Cancelled, FaceloupeError
-from core.faces import Face, LabelledImage, LabelSet
-from core.images import fingerprint
-from core.learning.comparison import compare
-from core.learning.evaluation import UNSEEN, Contender, evaluate
-from core.learning.folds import make_folds
-from core.learning.run import adapt_and_compare
-from core.learning.training_set import Counts, TrainingSet, count_examples, gather, usable_faces
-from core.model import default_model
-from core.progress import silent
+from faceloupe.core.base.errors import Cancelled, FaceloupeError
+from faceloupe.core.base.progress import no_progress
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.detection.model import default_model
+from faceloupe.core.evaluation.evaluation import UNSEEN, Predictor, evaluate
+from faceloupe.core.media.images import fingerprint
+from faceloupe.core.training.comparison import compare
+from faceloupe.core.training.folds import make_folds
+from faceloupe.core.training.run import adapt_and_compare
+from faceloupe.core.training.training_set import Counts, TrainingSet, count_examples, gather, usable_faces
 from tests.data import labelled_folder
 from tests.labelling import points_at
 from tests.mistakes import NOSE, relabelled, slipped, swapped, with_low_noses
@@ -113,7 +113,7 @@ def labels(tmp_path):
 
 
 def nose_error(model, labels):
-    (scores,) = evaluate(labels, [Contender("", model)]).scores[UNSEEN]
+    (scores,) = evaluate(labels, [Predictor("", model)]).scores[UNSEEN]
     return scores.landmark_figures()["nose_tip"]["mean_error"]
 
 
@@ -134,7 +134,7 @@ def test_training_again_on_the_same_labels_changes_nothing(labels):
 
 def test_an_image_with_only_a_deleted_face_is_part_of_the_training_set(labels):
     deleted = LabelledImage(labels.images[1].file, false_faces=(ELSEWHERE,))
-    assert gather(replace(labels, images=(labels.images[0], deleted)), silent).labels.images[1] is deleted
+    assert gather(replace(labels, images=(labels.images[0], deleted)), no_progress).labels.images[1] is deleted
 
 
 def test_unconfirmed_faces_and_occluded_points_teach_nothing(labels):
@@ -157,12 +157,12 @@ def test_one_face_gives_a_model_that_has_not_earned_its_place(labels):
 
 def test_unreadable_images_are_named_and_left_out(labels):
     (labels.root / "face-001.png").write_bytes(b"no picture")
-    gathered = gather(labels, silent)
+    gathered = gather(labels, no_progress)
     assert files(gathered.labels.images) == files(labels.images) - {"face-001.png"}
     assert "face-001.png: this is not an image" in gathered.problems[0]
     shutil.rmtree(labels.root)
     with pytest.raises(FaceloupeError, match=r"no image with a confirmed face can be read.*face-000"):
-        gather(labels, silent)
+        gather(labels, no_progress)
 
 
 def test_a_run_stops_when_told(labels):

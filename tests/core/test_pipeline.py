@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 import pytest
 
-from core import pipeline
-from core.images import to_grey
-from core.model import default_model
-from core.refinement.refiner import check_shape
-from core.scheme import SCHEME
-from core.settings import Method, Settings, Strategy
-from core.shapes import MEAN
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS
+from faceloupe.core.data.shapes import MEAN_SHAPE
+from faceloupe.core.detection import pipeline
+from faceloupe.core.detection.model import default_model
+from faceloupe.core.detection.refinement.refiner import check_shape
+from faceloupe.core.detection.settings import Method, Settings, Strategy
+from faceloupe.core.media.images import to_grey
 from tests.benchmarks.accuracy import tool
 from tests.data import SAMPLE_POINTS, faceloupe, portrait
 
@@ -24,7 +24,7 @@ def grey_portrait(*arguments, **options):
 
 
 def error(prediction, points):
-    return np.linalg.norm(prediction.points - points, axis=1).max() / SCHEME.eye_distance(points)
+    return np.linalg.norm(prediction.points - points, axis=1).max() / FIVE_POINTS.eye_distance(points)
 
 
 @pytest.mark.parametrize("name", SAMPLE_POINTS)
@@ -66,7 +66,7 @@ def test_points_follow_the_image_to_a_fraction_of_a_pixel():
     points = pipeline.detect(grey, None)[0].points
     moved = cv2.warpAffine(grey, np.array([[1, 0, 7.5], [0, 1, -3.25]]), grey.shape, flags=cv2.INTER_CUBIC)
     assert np.abs(pipeline.detect(moved, None)[0].points - points - (7.5, -3.25)).mean() < 0.25
-    mirrored = pipeline.detect(grey[:, ::-1], None)[0].points[SCHEME.mirror] * (-1, 1) + (grey.shape[1] - 1, 0)
+    mirrored = pipeline.detect(grey[:, ::-1], None)[0].points[FIVE_POINTS.mirror] * (-1, 1) + (grey.shape[1] - 1, 0)
     assert np.abs(mirrored - points).mean() < 0.25
     larger = pipeline.detect(cv2.resize(grey, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC), None)[0].points
     assert np.abs(((larger - 1.5) / 4 - points).mean(axis=0)).max() < 0.2
@@ -102,7 +102,7 @@ def test_a_changed_setting_reruns_only_the_stages_after_it():
 
 
 def test_the_shape_check_takes_an_eye_off_the_brow():
-    rough = 100 * MEAN[None]
+    rough = 100 * MEAN_SHAPE[None]
     checked = check_shape(rough + np.array([-25j, 2, 2, 2, 2]), rough)
     np.testing.assert_allclose(checked - rough, [[0, 1, 1, 1, 1]], atol=1e-9)
 
@@ -110,9 +110,9 @@ def test_the_shape_check_takes_an_eye_off_the_brow():
 def test_two_clicked_eyes_are_kept_and_the_rest_is_placed():
     grey, points = grey_portrait(degrees=70)
     clicked = np.full_like(points, np.nan)
-    clicked[SCHEME.eyes] = points[SCHEME.eyes]
+    clicked[EYES] = points[EYES]
     found = pipeline.complete(grey, default_model(), clicked)
-    np.testing.assert_array_equal(found.points[SCHEME.eyes], points[SCHEME.eyes])
+    np.testing.assert_array_equal(found.points[EYES], points[EYES])
     assert error(found, points) < 0.1
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.learning.queue import next_in_queue, prelabel_order, queue_order
+from faceloupe.core.project.queue import next_in_queue, prelabel_order, queue_order
 
 
 def test_the_visible_image_is_prelabelled_first_and_then_its_neighbours():

@@ -10,20 +10,20 @@ import pywt
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
-from core import geometry
-from core.errors import FaceloupeError
-from core.formats import read_labels
-from core.images import read_grey, to_grey, write_image
-from core.resources import SAMPLES
-from core.scheme import SCHEME
-from core.symmetry.edges import edge_set
-from core.symmetry.gradients import decompose, subbands
-from core.symmetry.locate import locate
-from core.symmetry.normalise import normalise
-from core.symmetry.pca import estimate_pose, scale_factor
-from core.symmetry.result import EdgeSet
-from core.symmetry.settings import FACE_WIDTH, PAPER, RANGES, WAVELETS, SymmetrySettings
-from core.symmetry.standard import measure_standard
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.resources import SAMPLES
+from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS
+from faceloupe.core.detection.symmetry.edges import edge_set
+from faceloupe.core.detection.symmetry.gradients import decompose, subbands
+from faceloupe.core.detection.symmetry.locate import locate
+from faceloupe.core.detection.symmetry.normalise import normalise
+from faceloupe.core.detection.symmetry.pca import estimate_pose, scale_factor
+from faceloupe.core.detection.symmetry.result import EdgeSet
+from faceloupe.core.detection.symmetry.settings import FACE_WIDTH, PAPER, RANGES, WAVELETS, SymmetrySettings
+from faceloupe.core.detection.symmetry.standard import measure_standard
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.media.images import read_grey, to_grey, write_image
 from tests.benchmarks.exhaustive import search
 from tests.data import SAMPLE_POINTS, faceloupe, portrait
 
@@ -35,7 +35,7 @@ few_examples = settings(max_examples=25, deadline=None, derandomize=True, databa
 def head_on(backdrop=200, *, name="astronaut.jpg", degrees=0.0, eye_distance=48.0, side=320, shoulders=False):
     """A sample's head alone, cut out along an oval, and its points."""
     rgb, points = portrait(name, eye_distance=eye_distance, degrees=degrees, size=(side, side))
-    to_face = geometry.invert(geometry.fit_similarity(SCHEME.mean_shape, points))
+    to_face = geometry.invert(geometry.fit_similarity(FIVE_POINTS.mean_shape, points))
     x, y = geometry.apply(to_face, np.dstack(np.meshgrid(np.arange(side), np.arange(side)))).transpose(2, 0, 1)
     if shoulders:
         backdrop = np.where(np.hypot(x / 3.2, (y - 3) / 1.6) < 1, 60 + 40 * np.sin(9 * x) * np.sin(9 * y), backdrop)
@@ -46,11 +46,11 @@ def head_on(backdrop=200, *, name="astronaut.jpg", degrees=0.0, eye_distance=48.
 def eye_error(result, points):
     assert result.prediction, result.problem
     distances = np.linalg.norm(result.prediction.points - points, axis=1)
-    return distances[SCHEME.eyes].max() / SCHEME.eye_distance(points)
+    return distances[EYES].max() / FIVE_POINTS.eye_distance(points)
 
 
 def head_of(points):
-    return geometry.fit_similarity(SCHEME.mean_shape, points)
+    return geometry.fit_similarity(FIVE_POINTS.mean_shape, points)
 
 
 def test_the_preset_is_the_papers():
@@ -77,11 +77,13 @@ def test_the_papers_worked_example():
     coarse_eye_distance = round(pose.eye_distance / 4, 1)
     assert (coarse_eye_distance, FACE_WIDTH * coarse_eye_distance) == (12.2, 30.5)
 
-    points = geometry.apply(geometry.similarity(scale=49.35, angle=math.radians(34), shift=(60, 70)), SCHEME.mean_shape)
+    points = geometry.apply(
+        geometry.similarity(scale=49.35, angle=math.radians(34), shift=(60, 70)), FIVE_POINTS.mean_shape
+    )
     normal = normalise(points)
     assert (round(math.degrees(normal.alpha)), round(normal.k, 2)) == (34, 0.77)
     left, right = geometry.apply(
-        geometry.similarity(scale=normal.k, angle=-normal.alpha, shift=normal.shift), points[SCHEME.eyes]
+        geometry.similarity(scale=normal.k, angle=-normal.alpha, shift=normal.shift), points[EYES]
     )
     assert (*left, *right) == pytest.approx((28, 38, 66, 38))
 
@@ -137,7 +139,7 @@ def test_turning_and_scaling_the_input_turn_and_scale_the_estimate(degrees, scal
 def test_mirroring_swaps_the_eyes(degrees, name):
     grey, _ = head_on(name=name, degrees=degrees)
     points, mirrored = locate(grey).prediction.points, locate(grey[:, ::-1]).prediction.points
-    assert mirrored[SCHEME.mirror] * (-1, 1) + (319, 0) == pytest.approx(points, abs=0.5, nan_ok=True)
+    assert mirrored[FIVE_POINTS.mirror] * (-1, 1) + (319, 0) == pytest.approx(points, abs=0.5, nan_ok=True)
 
 
 @both_recipes
@@ -197,8 +199,8 @@ def test_a_given_head_makes_the_steps_meaningful_in_clutter(name):
     points = SAMPLE_POINTS[name]
     result = locate(read_grey(SAMPLES / name), head=head_of(points + 3))
     assert eye_error(result, points) < 0.1
-    distance = SCHEME.eye_distance(points)
-    assert np.linalg.norm(result.mirror.point - points[SCHEME.eyes].mean(axis=0)) < 0.1 * distance
+    distance = FIVE_POINTS.eye_distance(points)
+    assert np.linalg.norm(result.mirror.point - points[EYES].mean(axis=0)) < 0.1 * distance
     assert result.pose.eye_distance == pytest.approx(distance, rel=0.3)
     for region, eye in zip(result.radial.regions, result.radial.eyes, strict=True):
         assert cv2.pointPolygonTest(region.astype(np.float32), eye.tolist(), measureDist=False) > 0
@@ -268,14 +270,14 @@ def test_a_confirmed_face_can_be_the_standard_and_be_stored(recipe):
 def test_a_face_in_clutter_can_be_the_standard():
     grey, points = read_grey(SAMPLES / "astronaut.jpg"), SAMPLE_POINTS["astronaut.jpg"]
     pose = locate(grey, measure_standard(grey, points, DEFAULT), head=head_of(points)).pose
-    assert pose.eye_distance == pytest.approx(SCHEME.eye_distance(points))
+    assert pose.eye_distance == pytest.approx(FIVE_POINTS.eye_distance(points))
 
 
 def test_a_standard_needs_eyes_and_edges():
     grey, points = head_on()
     with pytest.raises(FaceloupeError, match="too few edges"):
         measure_standard(np.zeros_like(grey), points, DEFAULT)
-    points[SCHEME.eyes[0]] = np.nan
+    points[EYES[0]] = np.nan
     with pytest.raises(FaceloupeError, match="both of its eyes"):
         measure_standard(grey, points, DEFAULT)
 

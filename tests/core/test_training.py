@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core import pipeline
-from core.errors import Cancelled, FaceloupeError
-from core.faces import Face, LabelledImage, LabelSet
-from core.images import read_grey, to_grey, write_image
-from core.learning.adapt import adapt
-from core.learning.scratch import TrainingSettings, train_from_scratch
-from core.model import Model, default_model
-from core.scheme import SCHEME
+from faceloupe.core.base.errors import Cancelled, FaceloupeError
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.data.scheme import FIVE_POINTS, MOUTH
+from faceloupe.core.detection import pipeline
+from faceloupe.core.detection.model import Model, default_model
+from faceloupe.core.media.images import read_grey, to_grey, write_image
+from faceloupe.core.training.adapt import adapt
+from faceloupe.core.training.scratch import TrainingSettings, train_from_scratch
 from tests.data import labelled_folder, portrait
 
 QUICK = TrainingSettings(columns=2, effort=0.015)
-NOSE = SCHEME.names.index("nose_tip")
+NOSE = FIVE_POINTS.names.index("nose_tip")
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def changed(labels, change):
 
 def with_low_nose(face, _):
     points = face.points.copy()
-    points[NOSE] += 0.35 * (points[SCHEME.mouth].mean(axis=0) - points[NOSE])
+    points[NOSE] += 0.35 * (points[MOUTH].mean(axis=0) - points[NOSE])
     return replace(face, points=points)
 
 
@@ -45,7 +45,7 @@ def errors(model, labels):
     each = []
     for image in labels.images:
         (found,), truth = pipeline.detect(read_grey(labels.root / image.file), model), image.faces[0].points
-        each.append(np.linalg.norm(found.points - truth, axis=1) / SCHEME.eye_distance(truth))
+        each.append(np.linalg.norm(found.points - truth, axis=1) / FIVE_POINTS.eye_distance(truth))
     return np.mean(each, axis=0)
 
 
@@ -86,7 +86,7 @@ def test_too_little_to_learn_from_is_explained(labels):
 def test_adapting_learns_where_the_user_puts_a_point_despite_wrong_labels(labels, others, tmp_path):
     def sloppy(face, index):
         points = with_low_nose(face, index).points
-        return Face({0: points[SCHEME.mirror], 1: points + 14 * np.eye(5)[NOSE, :, None]}.get(index, points))
+        return Face({0: points[FIVE_POINTS.mirror], 1: points + 14 * np.eye(5)[NOSE, :, None]}.get(index, points))
 
     truth, taught = changed(others, with_low_nose), changed(labels, sloppy)
     adapt(default_model(), taught).save(tmp_path / "model.npz")

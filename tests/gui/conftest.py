@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from gui.window import Window
-from gui.workers import THREAD_NAME, any_busy
+from faceloupe.gui.app.window import Window
+from faceloupe.gui.tasks.workers import THREAD_NAME, any_busy
 from tests.data import labelled_folder
 
 

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtTest import QTest
 
-from core import pipeline
-from core.images import write_image
-from core.labels.entry import Status
-from core.settings import Method
-from gui.panels.looks import summary
+from faceloupe.core.detection import pipeline
+from faceloupe.core.detection.settings import Method
+from faceloupe.core.labels.entry import Status
+from faceloupe.core.media.images import write_image
+from faceloupe.gui.views.panels.status_style import summary
 from tests.gui.hands import choose, press
 
 

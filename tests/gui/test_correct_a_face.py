@@ -5,10 +5,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from core.images import write_image
-from core.labels.entry import Status
-from core.scheme import SCHEME
-from gui.canvas.marks import state_of
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels.entry import Status
+from faceloupe.core.media.images import write_image
+from faceloupe.gui.widgets.canvas.handles import state_of
 from tests.data import portrait
 from tests.gui.hands import RIGHT, SHIFT, aim, click, click_button, drag, mouse, pixels_of, press
 
@@ -18,7 +18,7 @@ def points(window):
 
 
 def states(window):
-    return [state_of(window.session.face, landmark).value for landmark in range(len(SCHEME))]
+    return [state_of(window.session.face, landmark).value for landmark in range(len(FIVE_POINTS))]
 
 
 def test_drag_undo_confirm_close_and_find_it_all_on_reopening(window, open_window, faces, settle):
@@ -166,7 +166,7 @@ def test_delete_a_face_and_add_it_by_its_eyes(window, faces, settle, order):
         click(canvas, aim(canvas, truth[eye]))
     settle()
     assert points(window)[:2] == pytest.approx(truth[:2])
-    assert np.abs(points(window) - truth).max() < 0.2 * SCHEME.eye_distance(truth)
+    assert np.abs(points(window) - truth).max() < 0.2 * FIVE_POINTS.eye_distance(truth)
     assert states(window) == ["moved"] * 2 + ["predicted"] * 3
 
 
@@ -199,7 +199,7 @@ def test_several_faces_are_confirmed_in_turn(open_window, tmp_path):
 def test_swap_sides_predict_again_and_clear(window, settle):
     start = points(window)
     press(window, "M")
-    assert np.array_equal(points(window), start[SCHEME.mirror])
+    assert np.array_equal(points(window), start[FIVE_POINTS.mirror])
     press(window, "M", "1", "Right", "2", "Right", "3", "O", "R")
     settle()
     assert window.session.store.history.undo_title == "Predict again"

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
-from core.faces import Face
-from core.images import write_image
-from core.labels.entry import Entry
-from core.labels.history import Edit
+from faceloupe.core.data.faces import Face
+from faceloupe.core.labels.entry import Entry
+from faceloupe.core.labels.undo import Edit
+from faceloupe.core.media.images import write_image
 from tests.gui.hands import choose, click, click_button, press
 from tests.mistakes import relabelled, slipped, with_low_noses
 

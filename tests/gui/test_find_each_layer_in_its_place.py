@@ -12,22 +12,22 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from core import geometry
-from core.faces import Prediction
-from core.scheme import SCHEME
-from core.settings import Method, Settings
-from core.symmetry.settings import PAPER, WAVELETS, SymmetrySettings
-from core.trace import Candidates, FaceTrace, LandmarkSearch, Trace
-from gui.canvas.picture import Picture
-from gui.canvas.view import Canvas
-from gui.figures.stills import Figure, layered
-from gui.layers.experiment import Experiment
-from gui.layers.marks import Dots, Lens, Lines, Raster, to_qtransform
-from gui.layers.scene import blank
-from gui.layers.shot import Shot
-from gui.layers.stages import LAYERS
-from gui.layers.study import Look, Study
-from gui.layers.subject import Subject
+from faceloupe.core.data import geometry
+from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS
+from faceloupe.core.detection.settings import Method, Settings
+from faceloupe.core.detection.symmetry.settings import PAPER, WAVELETS, SymmetrySettings
+from faceloupe.core.detection.trace import Candidates, FaceTrace, LandmarkSearch, Trace
+from faceloupe.gui.figures.stills import Figure, layered
+from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
+from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.layers.primitives import Dots, Lines, PaintContext, Raster, to_qtransform
+from faceloupe.gui.layers.scene import blank
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.layers.traced_face import TracedFace
+from faceloupe.gui.layers.view_rect import ViewRect
+from faceloupe.gui.widgets.canvas.picture import Picture
+from faceloupe.gui.widgets.canvas.view import Canvas
 from tests.data import ROOT, portrait
 from tests.gui.hands import pixels_of
 from tests.gui.made_up import drawn_face
@@ -43,12 +43,12 @@ def centroid(weights):
 
 def painted(marks, centre, reach):
     """What the marks paint within `reach` of an image point, as BGRA, and the transform from that to the image."""
-    to_screen = Shot(np.asarray(centre), np.full(2, 2.0 * reach)).to_screen(SIDE, SIDE)
+    to_screen = ViewRect(np.asarray(centre), np.full(2, 2.0 * reach)).to_screen(SIDE, SIDE)
     image = blank(SIDE, SIDE)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for mark in marks:
-            mark.paint(painter, Lens(to_qtransform(to_screen)))
+            mark.paint(painter, PaintContext(to_qtransform(to_screen)))
     pixel_centres = geometry.similarity(shift=(0.5, 0.5))
     return np.array(image.constBits()).reshape(SIDE, SIDE, 4), geometry.compose(
         geometry.invert(to_screen), pixel_centres
@@ -144,7 +144,7 @@ def test_the_pca_axis_lies_along_an_oval(turn):
 def planted(turn):
     """A trace in which every cascade accepted one window, off its region's centre, and where those windows are."""
     head = geometry.similarity(scale=96, angle=math.radians(turn), shift=(201.3, 189.8))
-    rough, searches = geometry.apply(head, SCHEME.mean_shape), []
+    rough, searches = geometry.apply(head, FIVE_POINTS.mean_shape), []
     for index, centre in enumerate(rough):
         to_image = geometry.similarity(scale=3, angle=math.radians(turn)) * (-1 if index % 2 else 1, 1, 1)
         to_image[:, 2] = centre - geometry.apply(to_image, np.array([8, 8]))
@@ -160,7 +160,7 @@ def planted(turn):
     box = np.array([[*head[:, 2], 240]])
     found = Candidates(box, box, np.ones(1), np.ones(1), rough[None], np.ones(1, bool))
     trace = Trace(Settings(), None, found, (face,), None, {})
-    return Study(Subject(Picture(np.zeros((400, 400), np.uint8)), trace)), rough, points
+    return DrawingCache(TracedFace(Picture(np.zeros((400, 400), np.uint8)), trace)), rough, points
 
 
 @pytest.mark.parametrize("turn", [0, 33])
@@ -182,7 +182,7 @@ def test_a_window_shows_where_it_is_centred_in_every_cascade_layer(turn):
     middle = rough.mean(axis=0)
     assert shown_at(study.drawing("candidates"), Lines, middle, 160) == pytest.approx(middle, abs=1)
     aligned = study.drawing("aligned")
-    left, right = geometry.apply(aligned.shot.to_screen(500, 500), points[SCHEME.eyes])
+    left, right = geometry.apply(aligned.shot.to_screen(500, 500), points[EYES])
     assert (left[1], left[0] + right[0]) == pytest.approx((right[1], 500))
     assert shown_at(aligned, Dots, points[0], 8) == pytest.approx(points[0], abs=0.1)
 
@@ -192,7 +192,7 @@ def test_the_real_cascades_show_on_the_landmarks_of_a_turned_portrait(turn):
     pixels, points = portrait("grace-hopper.jpg", eye_distance=60, degrees=turn, size=(320, 320))
     study = Experiment(Picture(pixels)).run()
     assert list(study.stages()) == list(LAYERS)
-    for landmark in SCHEME.eyes:
+    for landmark in EYES:
         eye, vote = points[landmark], study.subject.face.searches[landmark].point
         for name, kind in (("windows", Raster), ("refinement", Dots), ("landmarks", Dots)):
             assert shown_at(study.drawing(name), kind, eye, 18) == pytest.approx(eye, abs=6), name
@@ -203,7 +203,7 @@ def test_the_real_cascades_show_on_the_landmarks_of_a_turned_portrait(turn):
 @pytest.mark.parametrize("looks", [["windows"], ["depth", "windows", "votes"]], ids=["alone", "merged"])
 def test_the_canvas_the_png_and_the_svg_put_a_map_on_the_same_pixels(looks, qtbot, tmp_path):
     study, _, points = planted(20)
-    looks = {name: Look(1.0 if name == "windows" else 0.01) for name in looks}
+    looks = {name: LayerStyle(1.0 if name == "windows" else 0.01) for name in looks}
     figure = layered(study, looks, 1200)
     figure.save(tmp_path / "figure.svg")
     svg = QSvgRenderer(str(tmp_path / "figure.svg"))

@@ -8,14 +8,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
-from core.faces import Face
-from core.images import write_image
-from core.labels.entry import Entry
-from core.labels.history import Edit
-from core.model import default_model
-from core.settings import Method, Settings
-from core.symmetry.settings import PAPER
-from gui.layers.stages import LAYERS
+from faceloupe.core.data.faces import Face
+from faceloupe.core.detection.model import default_model
+from faceloupe.core.detection.settings import Method, Settings
+from faceloupe.core.detection.symmetry.settings import PAPER
+from faceloupe.core.labels.entry import Entry
+from faceloupe.core.labels.undo import Edit
+from faceloupe.core.media.images import write_image
+from faceloupe.gui.layers.stages import LAYERS
 from tests.data import portrait
 from tests.gui.hands import aim, choose, click, click_button, drag, mouse, pixels_of, press, wheel
 from tests.gui.made_up import drawn_face

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from core import geometry
-from core.images import read_image
-from core.scheme import SCHEME
-from gui.layers.stages import LAYERS
-from gui.present.screen import Screen
+from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import EYES
+from faceloupe.core.media.images import read_image
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.present.screen import Screen
 from tests.gui.hands import click, pixels_of, press
 from tests.gui.made_up import write_video
 
@@ -86,7 +86,7 @@ def test_the_face_swings_upright_at_the_end(window, present):
         motion.setCurrentTime(round(share * motion.duration()))
         pictures.add(pixels_of(screen).tobytes())
     assert len(pictures) == 3
-    eyes = window.session.face.points[SCHEME.eyes]
+    eyes = window.session.face.points[EYES]
     left, right = geometry.apply(screen.slides.walkthrough.slides[-1].shot.to_screen(100, 100), eyes)
     assert abs(eyes[0, 1] - eyes[1, 1]) > 2 and left[1] == pytest.approx(right[1])
 

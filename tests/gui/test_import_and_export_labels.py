@@ -3,10 +3,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton
 
-from core.faces import Face
-from core.formats import read_labels
-from core.labels.entry import Entry, Status
-from core.labels.history import Edit
+from faceloupe.core.data.faces import Face
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.labels.entry import Entry, Status
+from faceloupe.core.labels.undo import Edit
 from tests.gui import hands
 from tests.label_files import HEADER
 

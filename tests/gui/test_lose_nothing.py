@@ -3,9 +3,9 @@ import shutil
 
 import numpy as np
 
-from core.labels import database
-from core.labels.entry import Status
-from core.labels.reading import read_folder
+from faceloupe.core.labels import database
+from faceloupe.core.labels.entry import Status
+from faceloupe.core.labels.reading import read_folder
 from tests.gui.hands import aim, choose, click_button, drag, press
 
 

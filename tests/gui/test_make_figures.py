@@ -11,11 +11,11 @@ from PySide6.QtCore import QRectF
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from core.commands.app import run
-from core.images import read_image, write_image
-from gui.figures.stills import Figure
-from gui.layers.stages import LAYERS
-from gui.views import VIEWS
+from faceloupe.core.commands.app import run
+from faceloupe.core.media.images import read_image, write_image
+from faceloupe.gui.figures.stills import Figure
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.views import VIEWS
 from tests.data import faceloupe, portrait
 from tests.gui.hands import pixels_of, press
 

@@ -8,8 +8,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
-from core.labels.entry import Status
-from core.labels.reading import read_folder
+from faceloupe.core.labels.entry import Status
+from faceloupe.core.labels.reading import read_folder
 from tests.labelling import full_disk, one_face_each  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("one_face_each")

@@ -9,18 +9,19 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QPushButton
 
-from core.images import write_image
-from core.labels.entry import Status
-from core.resources import SAMPLES
-from gui import opening, system_libraries
-from gui.panels.looks import summary
+from faceloupe.core.base.resources import SAMPLES
+from faceloupe.core.labels.entry import Status
+from faceloupe.core.media.images import write_image
+from faceloupe.gui.app import opening
+from faceloupe.gui.views.panels.status_style import summary
+from faceloupe.gui.widgets import system_libraries
 from tests.data import ROOT, SAMPLE_POINTS, faceloupe, labelled_folder, portrait
 from tests.gui.hands import LEFT, NO_BUTTON, PLAIN, aim, click, click_button, drag, mouse, pixels_of, press, wheel
 
 LAUNCH = """
 import sys
-from gui.window import Window
-from gui.application import launch
+from faceloupe.gui.app.window import Window
+from faceloupe.gui.app.application import launch
 
 def show(window, show=Window.show):
     def look():
@@ -72,9 +73,9 @@ def test_a_missing_system_library_is_named_with_its_package(monkeypatch):
     monkeypatch.setattr(system_libraries.ctypes, "CDLL", load)
     for name in ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY"):
         monkeypatch.delenv(name, raising=False)
-    assert "no display" in system_libraries.obstacle()
+    assert "no display" in system_libraries.qt_startup_error()
     monkeypatch.setenv("DISPLAY", ":999")
-    assert "libxcb-cursor0" in system_libraries.obstacle().split("apt install")[1].split()
+    assert "libxcb-cursor0" in system_libraries.qt_startup_error().split("apt install")[1].split()
     libraries = ["libEGL.so.1", "libdbus-1.so.3", "libxkbcommon-x11.so.0", "libglib-2.0.so.0"]
     packages = ["libegl1", "libdbus-1-3", "libxkbcommon-x11-0", "libglib2.0-0"]
     assert list(map(system_libraries.debian_package, libraries)) == packages

@@ -6,12 +6,12 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtWidgets import QApplication
 
-from core.faces import Face
-from core.labels.entry import Entry, Status
-from core.labels.history import Edit
-from core.labels.reading import read_folder
-from core.labels.store import Store
-from gui.views.review.pages import PAGE
+from faceloupe.core.data.faces import Face
+from faceloupe.core.labels.entry import Entry, Status
+from faceloupe.core.labels.reading import read_folder
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
+from faceloupe.gui.views.review.pages import PAGE
 from tests.labelling import one_face_each, points_at  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("one_face_each")

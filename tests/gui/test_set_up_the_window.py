@@ -12,12 +12,12 @@ from PySide6.QtCore import QObject, QPointF, QRect, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from core.images import write_image
-from gui import theme
-from gui.actions import ACTIONS
-from gui.key_sheet import KeySheet
-from gui.views import VIEWS
-from gui.workers import Worker
+from faceloupe.core.media.images import write_image
+from faceloupe.gui.app.actions import ACTIONS
+from faceloupe.gui.app.key_sheet import KeySheet
+from faceloupe.gui.tasks.workers import Worker
+from faceloupe.gui.views import VIEWS
+from faceloupe.gui.widgets import theme
 from tests.data import ROOT
 from tests.gui.hands import RIGHT, click, click_button, pixels_of, press, wheel
 

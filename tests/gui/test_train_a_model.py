@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
-from core.faces import Face
-from core.formats.spreadsheet import POINT_COLUMNS, point_cells, writing_table
-from core.images import fingerprint
-from core.labels.entry import Entry, Mark
-from core.labels.history import Edit
-from core.labels.reading import open_for_reading
-from core.learning import run
-from core.learning.history import ModelHistory
-from core.model import Model, default_model
-from core.progress import GridCell, Step
-from gui.views.train import models
-from gui.views.train.status import time_left
+from faceloupe.core.base.progress import GridCell, Progress
+from faceloupe.core.data.faces import Face
+from faceloupe.core.detection.model import Model, default_model
+from faceloupe.core.formats.csv_writer import POINT_COLUMNS, point_cells, writing_table
+from faceloupe.core.labels.entry import Entry, Mark
+from faceloupe.core.labels.reading import open_for_reading
+from faceloupe.core.labels.undo import Edit
+from faceloupe.core.media.images import fingerprint
+from faceloupe.core.project.model_history import ModelHistory
+from faceloupe.core.training import run
+from faceloupe.gui.views.train import models
+from faceloupe.gui.views.train.status import time_left
 from tests.data import faceloupe, labelled_folder
 from tests.gui.hands import aim, click, click_button, drag, press
 from tests.labelling import one_face_each, summary  # noqa: F401
@@ -70,7 +70,7 @@ def gate(monkeypatch):
     def held(model, labels, *, progress, notebook):
         gate.labels = labels
         while not gate.wait(0.01):
-            progress(Step("Waiting", 0.5))
+            progress(Progress("Waiting", 0.5))
         return adapt(model, labels, progress=progress, notebook=notebook)
 
     monkeypatch.setattr(run, "adapt", held)
@@ -218,7 +218,7 @@ def test_from_scratch_takes_the_settings_and_grows_the_grid(open_window, tmp_pat
     def quick(labels, *, backgrounds, settings, progress):
         calls.append((len(labels.images), settings.columns))
         for place in ((0, 0), (0, 1), (1, 0)):
-            progress(Step("Cascade", 0.5, GridCell("nose_tip", *place, 4, 0.9, 0.02)))
+            progress(Progress("Cascade", 0.5, GridCell("nose_tip", *place, 4, 0.9, 0.02)))
         return default_model()
 
     monkeypatch.setattr(run, "train_from_scratch", quick)

@@ -5,24 +5,24 @@ import threading
 from PySide6.QtCore import QObject
 from shiboken6 import delete
 
-from core.progress import GridCell, Step
-from gui.workers import Worker
+from faceloupe.core.base.progress import GridCell, Progress
+from faceloupe.gui.tasks.workers import Worker
 
 
 def test_a_flood_of_progress_shows_its_newest_step_and_every_cell(qtbot):
     owner, shown, answers = QObject(), [], []
-    worker, cell = Worker(owner), Step("Cell", 0.0, GridCell("face", 0, 0, 1, 1.0, 0.5))
+    worker, cell = Worker(owner), Progress("Cell", 0.0, GridCell("face", 0, 0, 1, 1.0, 0.5))
 
     def work(report):
         report(cell)
         for index in range(1, 5001):
-            report(Step("Working", index / 5000))
+            report(Progress("Working", index / 5000))
         return "done"
 
     worker.request_with_progress(work, answers.append, progress=shown.append)
     worker.wait()  # The UI thread is busy for all of it.
     qtbot.waitUntil(lambda: answers == ["done"])
-    assert shown == [cell, Step("Working", 1.0)]
+    assert shown == [cell, Progress("Working", 1.0)]
 
 
 def test_the_answer_for_a_deleted_owner_is_dropped(qtbot):

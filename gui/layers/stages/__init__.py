@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from gui.layers.layer import Layer
+from faceloupe.gui.layers.layer import Layer
 
 _MODULES = (
     "wavelets",

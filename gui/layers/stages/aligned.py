@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from core import geometry
-from core.align import Template, alignment
-from core.scheme import SCHEME
-from gui.layers.colours import AMBER, WHITE, Key
-from gui.layers.layer import Drawing, Group, Layer, degrees, number
-from gui.layers.marks import Dots, Lines, Shade, cell_at, outline
-from gui.layers.shot import Shot
-from gui.layers.subject import Subject
+from faceloupe.core.alignment.templates import Template, alignment
+from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import EYES
+from faceloupe.gui.layers.colours import AMBER, WHITE, Key
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, degrees, number
+from faceloupe.gui.layers.primitives import Dots, Lines, Shade, cell_at, outline
+from faceloupe.gui.layers.traced_face import TracedFace
+from faceloupe.gui.layers.view_rect import ViewRect
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if subject.face is None:
         return None
     points = subject.face.prediction.points
     to_image, (width, height) = alignment(points, Template.PAPER)
     to_crop, corners = geometry.invert(to_image), outline(to_image, (height, width))
-    alpha, k, eyes = geometry.angle_of(to_image), geometry.scale_of(to_crop), points[SCHEME.eyes]
+    alpha, k, eyes = geometry.angle_of(to_image), geometry.scale_of(to_crop), points[EYES]
     step = subject.symmetry.normalisation if subject.symmetry else None
 
     def probe(point: np.ndarray) -> str:
@@ -32,7 +32,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
             Lines([eyes], AMBER, 1.3, dashed=True),
             Dots(eyes, AMBER, 3),
         ],
-        shot=Shot(corners.mean(axis=0), 1.16 * np.array([width, height]) / k, alpha),
+        shot=ViewRect(corners.mean(axis=0), 1.16 * np.array([width, height]) / k, alpha),
         legend=[Key("Crop", WHITE), Key("Eye line", AMBER, "dashes")],
         probe=probe,
         summary=f"α {degrees(alpha)}, k {k:.2f}",

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from core.scheme import SCHEME
-from core.trace import Candidates
-from core.wording import counted
-from gui.layers.colours import CORAL, CYAN, MINT, Key
-from gui.layers.layer import Drawing, Group, Layer
-from gui.layers.marks import Dots, Lines, Note, Shade, squares
-from gui.layers.subject import NEAR, Subject, Verdict
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data.scheme import EYES
+from faceloupe.core.detection.trace import Candidates
+from faceloupe.gui.layers.colours import CORAL, CYAN, MINT, Key
+from faceloupe.gui.layers.layer import Drawing, Group, Layer
+from faceloupe.gui.layers.primitives import Dots, Lines, Note, Shade, squares
+from faceloupe.gui.layers.traced_face import NEAR, TracedFace, Verdict
 
 _MOST_DRAWN = 120  # of each kind: more is a thicket that hides the photograph
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (found := subject.trace.candidates):
         return None
     windows = found.windows[:: 1 + len(found.windows) // _MOST_DRAWN]
@@ -46,13 +46,13 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     )
 
 
-def _judge(subject: Subject, found: Candidates) -> Verdict | None:
+def _judge(subject: TracedFace, found: Candidates) -> Verdict | None:
     if subject.truth is None:
         return None
     if subject.face and subject.face.rough is not None:
         return subject.judge(subject.face.rough, NEAR)
-    centre = subject.truth[SCHEME.eyes].mean(axis=0)
-    here = np.linalg.norm(found.shapes[:, SCHEME.eyes].mean(axis=1) - centre, axis=1) < subject.eye_distance / 2
+    centre = subject.truth[EYES].mean(axis=0)
+    here = np.linalg.norm(found.shapes[:, EYES].mean(axis=1) - centre, axis=1) < subject.eye_distance / 2
     if not here.any():
         return Verdict("missed", "No candidate lies on this face", wrong=True)
     fate = "kept, but the landmarks did not confirm it" if found.kept[here].any() else "refused"

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from core.wording import counted
-from gui.layers.layer import Drawing, Group, Layer
-from gui.layers.marks import Raster, Shade
-from gui.layers.searches import CASCADES, column_variants, depth_scale, search_shot, window_probe
-from gui.layers.subject import Subject
+from faceloupe.core.base.wording import counted
+from faceloupe.gui.layers.layer import Drawing, Group, Layer
+from faceloupe.gui.layers.primitives import Raster, Shade
+from faceloupe.gui.layers.searches import CASCADES, column_variants, depth_scale, search_shot, window_probe
+from faceloupe.gui.layers.traced_face import TracedFace
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.face and (searches := subject.face.searches)):
         return None
     variants = column_variants(searches)

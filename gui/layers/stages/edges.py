@@ -1,13 +1,13 @@
 """Step 2 of the symmetry method: the strongest gradients."""
 
-from gui.layers.colours import CYAN, Key
-from gui.layers.layer import Drawing, Group, Layer, map_probe, number
-from gui.layers.levels import working_shot
-from gui.layers.marks import Raster, Shade
-from gui.layers.subject import Subject
+from faceloupe.gui.layers.colours import CYAN, Key
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, map_probe, number
+from faceloupe.gui.layers.levels import working_shot
+from faceloupe.gui.layers.primitives import Raster, Shade
+from faceloupe.gui.layers.traced_face import TracedFace
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.symmetry and (edges := subject.symmetry.edges)):
         return None
     floored = 0 < edges.threshold <= edges.noise_floor

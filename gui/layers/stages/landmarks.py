@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from core.scheme import SCHEME
-from core.wording import counted
-from gui.layers.colours import WHITE, Key
-from gui.layers.layer import Drawing, Group, Layer, point_probe
-from gui.layers.marks import Dots, Lines, Mark
-from gui.layers.searches import LANDMARK_KEYS
-from gui.layers.shot import Shot
-from gui.layers.subject import Subject
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.layers.colours import WHITE, Key
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, point_probe
+from faceloupe.gui.layers.primitives import Dots, Lines, Mark
+from faceloupe.gui.layers.searches import LANDMARK_KEYS
+from faceloupe.gui.layers.traced_face import TracedFace
+from faceloupe.gui.layers.view_rect import ViewRect
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not subject.trace.faces:
         return None
     predictions = [face.prediction for face in subject.trace.faces]
     shapes = np.array([prediction.points for prediction in predictions])
-    marks: list[Mark] = [Lines(shapes[:, np.array(SCHEME.skeleton)].reshape(-1, 2, 2), WHITE, 1, alpha=0.55)]
+    marks: list[Mark] = [Lines(shapes[:, np.array(FIVE_POINTS.skeleton)].reshape(-1, 2, 2), WHITE, 1, alpha=0.55)]
     for face in subject.trace.faces:
-        marks.append(Dots(face.prediction.points, SCHEME.colours, 5.2 if face is subject.face else 3))
+        marks.append(Dots(face.prediction.points, FIVE_POINTS.colours, 5.2 if face is subject.face else 3))
     legend, figures = list(LANDMARK_KEYS), [("found", counted(len(shapes), "face"))]
     shot, summary, verdict = subject.whole, "not this face", None
     if subject.truth is not None:
@@ -28,18 +28,18 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     if subject.face:
         prediction = subject.face.prediction
         placed = np.flatnonzero(np.isfinite(prediction.points[:, 0])).tolist()
-        shot, summary = Shot.of_face(prediction.points, 3.2), f"confidence {prediction.confidence:.2f}"
+        shot, summary = ViewRect.of_face(prediction.points, 3.2), f"confidence {prediction.confidence:.2f}"
         verdict = subject.judge(prediction.points[placed], landmarks=placed)
         figures += [
             ("confidence", f"{prediction.confidence:.2f}"),
-            ("eyes apart", f"{SCHEME.eye_distance(prediction.points):.1f} px"),
+            ("eyes apart", f"{FIVE_POINTS.eye_distance(prediction.points):.1f} px"),
         ]
     names = [
         f"{title.lower()}, confidence {confidence:.2f},"
         for prediction in predictions
-        for title, confidence in zip(SCHEME.titles, prediction.point_confidence, strict=True)
+        for title, confidence in zip(FIVE_POINTS.titles, prediction.point_confidence, strict=True)
     ]
-    probe = point_probe(shapes.reshape(-1, 2), names, float(SCHEME.eye_distance(shapes).max()) / 4)
+    probe = point_probe(shapes.reshape(-1, 2), names, float(FIVE_POINTS.eye_distance(shapes).max()) / 4)
     return Drawing(marks, shot, legend, probe, summary, figures, subject.seconds, verdict)
 
 

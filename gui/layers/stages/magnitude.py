@@ -1,13 +1,13 @@
 """Step 1 of the symmetry method: the gradient's length at each level."""
 
-from gui.layers.colours import INFERNO, Scale, strong
-from gui.layers.layer import Drawing, Group, Layer, map_probe, number
-from gui.layers.levels import TRANSFORM, level_size, named_levels, working_shot
-from gui.layers.marks import Raster, Shade
-from gui.layers.subject import Subject
+from faceloupe.gui.layers.colours import INFERNO, Scale, strong
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, map_probe, number
+from faceloupe.gui.layers.levels import TRANSFORM, level_size, named_levels, working_shot
+from faceloupe.gui.layers.primitives import Raster, Shade
+from faceloupe.gui.layers.traced_face import TracedFace
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.symmetry and (gradients := subject.symmetry.gradients)):
         return None
     levels = named_levels(gradients)

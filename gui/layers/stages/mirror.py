@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from core import geometry
-from core.scheme import SCHEME
-from core.symmetry.result import Mirror
-from gui.layers.colours import AMBER, GREY, VIRIDIS, WHITE, Key, Scale
-from gui.layers.layer import Drawing, Group, Layer, degrees, map_probe, number
-from gui.layers.marks import Dots, Lines, Raster, Shade, outline
-from gui.layers.shot import Shot
-from gui.layers.subject import NEAR, Subject, Verdict
+from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import EYES
+from faceloupe.core.detection.symmetry.result import Mirror
+from faceloupe.gui.layers.colours import AMBER, GREY, VIRIDIS, WHITE, Key, Scale
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, degrees, map_probe, number
+from faceloupe.gui.layers.primitives import Dots, Lines, Raster, Shade, outline
+from faceloupe.gui.layers.traced_face import NEAR, TracedFace, Verdict
+from faceloupe.gui.layers.view_rect import ViewRect
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.symmetry and (mirror := subject.symmetry.mirror)):
         return None
     height, width = mirror.strength.shape
@@ -34,7 +34,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
             Lines([geometry.apply(mirror.to_image, profile)], AMBER, 2),
             Dots(mirror.point[None], WHITE, 5),
         ],
-        shot=Shot.around(outline(mirror.to_image, mirror.strength.shape).clip(*subject.whole.span), 0.01),
+        shot=ViewRect.around(outline(mirror.to_image, mirror.strength.shape).clip(*subject.whole.span), 0.01),
         legend=[scale, Key("Profile", AMBER), Key("Between the eyes", WHITE, "dot"), Key("Axes tried", GREY)],
         probe=map_probe(mirror.strength, mirror.to_image, lambda value: f"mirror {number(value)}"),
         summary=f"score {number(mirror.score)}",
@@ -48,10 +48,10 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     )
 
 
-def _judge(subject: Subject, mirror: Mirror) -> Verdict | None:
+def _judge(subject: TracedFace, mirror: Mirror) -> Verdict | None:
     if subject.truth is None:
         return None
-    error = float(np.linalg.norm(mirror.point - subject.truth[SCHEME.eyes].mean(axis=0))) / subject.eye_distance
+    error = float(np.linalg.norm(mirror.point - subject.truth[EYES].mean(axis=0))) / subject.eye_distance
     return Verdict(f"{error:.2f}", f"The point between the eyes is off by {error:.2f} eye distances", error > NEAR)
 
 

@@ -4,20 +4,20 @@ import math
 
 import numpy as np
 
-from core import geometry
-from core.scheme import SCHEME
-from core.symmetry.result import Pose
-from gui.layers.colours import AMBER, CYAN, WHITE, Key
-from gui.layers.layer import Drawing, Group, Layer, degrees, number
-from gui.layers.levels import working_shot
-from gui.layers.marks import Dots, Lines, Note, Raster, Shade, cell_at, ellipse
-from gui.layers.subject import Subject, Verdict
+from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import EYES
+from faceloupe.core.detection.symmetry.result import Pose
+from faceloupe.gui.layers.colours import AMBER, CYAN, WHITE, Key
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, degrees, number
+from faceloupe.gui.layers.levels import working_shot
+from faceloupe.gui.layers.primitives import Dots, Lines, Note, Raster, Shade, cell_at, ellipse
+from faceloupe.gui.layers.traced_face import TracedFace, Verdict
 
 _AXIS_LIMIT = math.radians(15)
 _SCALE_LIMIT = 1.33
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.symmetry and (pose := subject.symmetry.pose)):
         return None
     across, down = geometry.similarity(angle=pose.beta)[:, :2].T
@@ -56,10 +56,10 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     )
 
 
-def _judge(subject: Subject, pose: Pose) -> Verdict | None:
+def _judge(subject: TracedFace, pose: Pose) -> Verdict | None:
     if subject.truth is None:
         return None
-    x, y = np.diff(subject.truth[SCHEME.eyes], axis=0)[0]
+    x, y = np.diff(subject.truth[EYES], axis=0)[0]
     turn, ratio = abs(math.remainder(pose.beta - math.atan2(y, x), math.tau)), pose.eye_distance / subject.eye_distance
     bad_scale = not 1 / _SCALE_LIMIT < ratio < _SCALE_LIMIT
     figure = f"×{ratio:.2f}" if bad_scale and turn <= _AXIS_LIMIT else degrees(turn)

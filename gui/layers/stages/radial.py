@@ -1,14 +1,14 @@
 """Step 5 of the symmetry method: a dark disc on each side."""
 
-from core.scheme import SCHEME
-from gui.layers.colours import MAGMA, WHITE, Key, Scale
-from gui.layers.layer import Drawing, Group, Layer, map_probe, number
-from gui.layers.marks import Dots, Lines, Raster, Shade
-from gui.layers.shot import Shot
-from gui.layers.subject import NEAR, Subject
+from faceloupe.core.data.scheme import EYES
+from faceloupe.gui.layers.colours import MAGMA, WHITE, Key, Scale
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, map_probe, number
+from faceloupe.gui.layers.primitives import Dots, Lines, Raster, Shade
+from faceloupe.gui.layers.traced_face import NEAR, TracedFace
+from faceloupe.gui.layers.view_rect import ViewRect
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.symmetry and (radial := subject.symmetry.radial)):
         return None
     peak = float(radial.strength.max())
@@ -20,7 +20,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
             Lines(radial.regions, WHITE, 1.2, closed=True, dashed=True),
             Dots(radial.eyes, WHITE, 9, ring=True),
         ],
-        shot=Shot.around(radial.regions, 0.06),
+        shot=ViewRect.around(radial.regions, 0.06),
         legend=[scale, Key("Search region", WHITE, "dashes"), Key("Peak", WHITE, "ring")],
         probe=map_probe(radial.strength, radial.to_image, lambda value: f"radial {value:.3g}"),
         summary=f"σ {radial.sigma:.1f} px",
@@ -30,7 +30,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
             ("peak R", f"{peak:.3g}"),
         ],
         seconds=radial.seconds,
-        verdict=subject.judge(radial.eyes, NEAR, SCHEME.eyes),
+        verdict=subject.judge(radial.eyes, NEAR, EYES),
     )
 
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from core.scheme import SCHEME
-from gui.layers.colours import WHITE, Key, steps_of
-from gui.layers.layer import Drawing, Group, Layer, point_probe
-from gui.layers.marks import Dots, Lines, Shade
-from gui.layers.searches import search_shot
-from gui.layers.subject import Subject
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.layers.colours import WHITE, Key, steps_of
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, point_probe
+from faceloupe.gui.layers.primitives import Dots, Lines, Shade
+from faceloupe.gui.layers.searches import search_shot
+from faceloupe.gui.layers.traced_face import TracedFace
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     face = subject.face
     if not (face and face.steps and face.searches):
         return None
@@ -21,7 +21,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     colours = steps_of(len(path))
     moves = np.linalg.norm(np.diff(path, axis=0), axis=2)
     moved = float(np.linalg.norm(path[-1] - path[0], axis=1).max())
-    skeleton = np.array(SCHEME.skeleton)
+    skeleton = np.array(FIVE_POINTS.skeleton)
     return Drawing(
         marks=[
             Shade(subject.picture.size, 0.58),
@@ -35,8 +35,8 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
         legend=[Key(name, colours[n], "dot" if n else "ring") for n, name in enumerate(shapes)],
         probe=point_probe(
             path.reshape(-1, 2),
-            [name.lower() for name in shapes for _ in SCHEME.names],
-            float(SCHEME.eye_distance(path[-1])) / 5,
+            [name.lower() for name in shapes for _ in FIVE_POINTS.names],
+            float(FIVE_POINTS.eye_distance(path[-1])) / 5,
         ),
         summary=f"moved {moved:.1f} px",
         figures=[

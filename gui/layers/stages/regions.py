@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from core import geometry
-from core.scheme import SCHEME
-from gui.layers.layer import Drawing, Group, Layer
-from gui.layers.marks import Dots, Lines, Shade, cell_at
-from gui.layers.searches import CASCADES, LANDMARK_KEYS, regions_of, search_shot, window_probe
-from gui.layers.subject import Subject, Verdict
+from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.layers.layer import Drawing, Group, Layer
+from faceloupe.gui.layers.primitives import Dots, Lines, Shade, cell_at
+from faceloupe.gui.layers.searches import CASCADES, LANDMARK_KEYS, regions_of, search_shot, window_probe
+from faceloupe.gui.layers.traced_face import TracedFace, Verdict
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.face and (searches := subject.face.searches)):
         return None
     regions = regions_of(searches)
@@ -20,13 +20,13 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
             Shade(subject.picture.size, 0.55, regions),
             *(
                 Lines([region], colour, 1.8, closed=True)
-                for region, colour in zip(regions, SCHEME.colours, strict=True)
+                for region, colour in zip(regions, FIVE_POINTS.colours, strict=True)
             ),
-            Dots(regions.mean(axis=1), SCHEME.colours, 2.5),
+            Dots(regions.mean(axis=1), FIVE_POINTS.colours, 2.5),
         ],
         shot=search_shot(searches),
         legend=LANDMARK_KEYS,
-        probe=window_probe(searches, lambda landmark, cell: f"{SCHEME.titles[landmark].lower()}'s region"),
+        probe=window_probe(searches, lambda landmark, cell: f"{FIVE_POINTS.titles[landmark].lower()}'s region"),
         summary=f"{width} × {height} each",
         figures=[
             ("windows each", f"{width} × {height}"),
@@ -38,10 +38,10 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     )
 
 
-def _judge(subject: Subject) -> Verdict | None:
+def _judge(subject: TracedFace) -> Verdict | None:
     if subject.truth is None or subject.face is None:
         return None
-    for title, point, search in zip(SCHEME.titles, subject.truth, subject.face.searches, strict=True):
+    for title, point, search in zip(FIVE_POINTS.titles, subject.truth, subject.face.searches, strict=True):
         if np.isfinite(point).all() and cell_at(search.to_image, search.depth.shape, point) is None:
             return Verdict("outside", f"{title} lies outside its search region", wrong=True)
     return Verdict("inside", "Every labelled point lies in its search region", wrong=False)

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from core.scheme import SCHEME
-from gui.layers.colours import WHITE, Key, steps_of
-from gui.layers.layer import Drawing, Group, Layer, point_probe
-from gui.layers.marks import Dots, Lines, Mark, Shade, squares
-from gui.layers.shot import Shot
-from gui.layers.subject import Subject
+from faceloupe.core.data.scheme import EYES
+from faceloupe.gui.layers.colours import WHITE, Key, steps_of
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, point_probe
+from faceloupe.gui.layers.primitives import Dots, Lines, Mark, Shade, squares
+from faceloupe.gui.layers.traced_face import TracedFace
+from faceloupe.gui.layers.view_rect import ViewRect
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.symmetry and (track := subject.symmetry.track)):
         return None
     colours = steps_of(len(track.eyes))
@@ -22,7 +22,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     apart = float(np.linalg.norm(np.diff(track.eyes[-1], axis=0)))
     return Drawing(
         marks=marks,
-        shot=Shot.around(track.eyes, 0.32),
+        shot=ViewRect.around(track.eyes, 0.32),
         legend=[Key(name, colour, "dot") for name, colour in zip(names, colours, strict=True)],
         probe=point_probe(track.eyes.reshape(-1, 2), [f"eye in {name}" for name in names for _ in "lr"], apart / 4),
         summary=f"moved {moved:.1f} px",
@@ -32,7 +32,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
             ("eyes apart", f"{apart:.1f} px"),
         ],
         seconds=track.seconds,
-        verdict=subject.judge(track.eyes[-1], landmarks=SCHEME.eyes),
+        verdict=subject.judge(track.eyes[-1], landmarks=EYES),
     )
 
 

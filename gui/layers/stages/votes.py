@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from core.scheme import SCHEME
-from core.shapes import frames, to_complex
-from core.wording import counted
-from gui.layers.colours import WHITE, Key
-from gui.layers.layer import Drawing, Group, Layer, point_probe
-from gui.layers.marks import Dots, Lines, Mark, Raster, Shade, ellipse
-from gui.layers.searches import CASCADES, search_shot
-from gui.layers.subject import Subject
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.shapes import fit_pose, to_complex
+from faceloupe.gui.layers.colours import WHITE, Key
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, point_probe
+from faceloupe.gui.layers.primitives import Dots, Lines, Mark, Raster, Shade, ellipse
+from faceloupe.gui.layers.searches import CASCADES, search_shot
+from faceloupe.gui.layers.traced_face import TracedFace
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.face and (searches := subject.face.searches) and subject.face.rough is not None):
         return None
     settings = subject.trace.settings
-    radius = settings.vote_radius * abs(frames(to_complex(subject.face.rough))[1].item())
+    radius = settings.vote_radius * abs(fit_pose(to_complex(subject.face.rough))[1].item())
     marks: list[Mark] = [Shade(subject.picture.size, 0.62)]
     names = []
-    for search, colour in zip(searches, SCHEME.colours, strict=True):
+    for search, colour in zip(searches, FIVE_POINTS.colours, strict=True):
         marks += [
             Raster.mask(search.accepted.max(axis=0), colour, search.to_image, alpha=0.22),
             Lines([ellipse(vote, *radius * np.eye(2)) for vote in search.votes], colour, 1.4, closed=True),
@@ -31,7 +31,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     return Drawing(
         marks=[*marks, Dots(answers, WHITE, 3.4)],
         shot=search_shot(searches),
-        legend=[Key("A vote and its radius", SCHEME.colours[0], "ring"), Key("Answer", WHITE, "dot")],
+        legend=[Key("A vote and its radius", FIVE_POINTS.colours[0], "ring"), Key("Answer", WHITE, "dot")],
         probe=point_probe(votes, names, 2 * radius),
         summary=counted(cast, "vote"),
         figures=[("votes", str(cast)), ("radius r", f"{radius:.1f} px"), ("strategy", settings.strategy.value)],

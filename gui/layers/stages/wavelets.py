@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from gui.layers.colours import BLUE_ORANGE, GREYS, Key, Scale, strong
-from gui.layers.layer import Drawing, Group, Layer, number
-from gui.layers.levels import TRANSFORM, level_size, named_levels, working_shot
-from gui.layers.marks import Raster, Shade, cell_at
-from gui.layers.subject import Subject
+from faceloupe.gui.layers.colours import BLUE_ORANGE, GREYS, Key, Scale, strong
+from faceloupe.gui.layers.layer import Drawing, Group, Layer, number
+from faceloupe.gui.layers.levels import TRANSFORM, level_size, named_levels, working_shot
+from faceloupe.gui.layers.primitives import Raster, Shade, cell_at
+from faceloupe.gui.layers.traced_face import TracedFace
 
 # The three add up to about white, so a corner, which has all of them, is the brightest.
 _DETAILS = {"horizontal": "#ff9d2e", "vertical": "#2eb4ff", "diagonal": "#e65ad1"}
 _BANDS = ("details", *_DETAILS, "approximation")
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.symmetry and (gradients := subject.symmetry.gradients)):
         return None
     choices = {f"{name}, {band}": (level, band) for name, level in named_levels(gradients).items() for band in _BANDS}

@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from core import geometry
-from core.scheme import SCHEME
-from core.wording import counted
-from gui.layers.layer import Drawing, Group, Layer
-from gui.layers.marks import Lines, Mark, Raster, Shade, window_outline
-from gui.layers.searches import CASCADES, LANDMARK_KEYS, column_variants, search_shot, window_probe
-from gui.layers.subject import Subject, Verdict
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.layers.layer import Drawing, Group, Layer
+from faceloupe.gui.layers.primitives import Lines, Mark, Raster, Shade, window_outline
+from faceloupe.gui.layers.searches import CASCADES, LANDMARK_KEYS, column_variants, search_shot, window_probe
+from faceloupe.gui.layers.traced_face import TracedFace, Verdict
 
 
-def _draw(subject: Subject, variant: str) -> Drawing | None:
+def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.face and (searches := subject.face.searches)):
         return None
     variants = column_variants(searches)
     counts = [search.accepted[variants.get(variant, slice(None))].sum(axis=0) for search in searches]
     marks: list[Mark] = [Shade(subject.picture.size, 0.62)]
-    for search, count, colour in zip(searches, counts, SCHEME.colours, strict=True):
+    for search, count, colour in zip(searches, counts, FIVE_POINTS.colours, strict=True):
         marks.append(Raster.mask(np.sqrt(count / max(count.max(), 1)), colour, search.to_image, alpha=0.95))
         if count.any():
             side = len(search.patch) - len(count) + 1
@@ -43,7 +43,7 @@ def _draw(subject: Subject, variant: str) -> Drawing | None:
     )
 
 
-def _judge(subject: Subject) -> Verdict | None:
+def _judge(subject: TracedFace) -> Verdict | None:
     if subject.truth is None or subject.face is None:
         return None
     nearest = np.full_like(subject.truth, np.nan)

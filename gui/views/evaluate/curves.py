@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtWidgets import QFrame
 
-from core.learning.metrics import CURVE_LIMITS, CURVES, Scores
-from gui import theme
+from faceloupe.core.evaluation.metrics import CURVE_LIMITS, CURVES, Scores
+from faceloupe.gui.widgets import theme
 
 SIDE_COLOURS = ("accent", "warning")  # theme tokens of the first and the second contender
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
 
-from core.learning.evaluation import Contender
-from core.learning.history import Index, ModelHistory
-from core.settings import Method, Settings, Strategy
-from gui import theme
-from gui.widgets import row
+from faceloupe.core.detection.settings import Method, Settings, Strategy
+from faceloupe.core.evaluation.evaluation import Predictor
+from faceloupe.core.project.model_history import Index, ModelHistory
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.common import row
 
 NOTHING = "Nothing"
 METHODS = {
@@ -28,8 +28,8 @@ class Pick:
     identity: str
     settings: Settings
 
-    def load(self, history: ModelHistory) -> Contender:
-        return Contender(self.name, history.load(self.identity), self.settings)
+    def load(self, history: ModelHistory) -> Predictor:
+        return Predictor(self.name, history.load(self.identity), self.settings)
 
 
 class Picker(QWidget):

@@ -8,23 +8,23 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QProgressBar, QStackedWidget, QWidget
 
-from core.learning.close_ups import LEGEND
-from core.learning.evaluation import TRAINED_ON, UNSEEN, Evaluation, evaluate, is_truth
-from core.learning.history import DEFAULT, Index, ModelHistory
-from core.learning.metrics import Match
-from core.learning.report import write_report
-from core.learning.summary import GROUP_NOTES, UNITS, landmark_table, measure_table
-from core.progress import Reporter
-from core.wording import counted
-from gui.views.cards import FigureTable, card, scrolling
-from gui.views.evaluate.curves import SIDE_COLOURS, Curves
-from gui.views.evaluate.picker import Pick, Picker
-from gui.views.evaluate.worst import WorstFaces
-from gui.widgets import Banner, EmptyState, button, column, frame, label, row, tell
-from gui.workers import Worker, describe
+from faceloupe.core.base.progress import Reporter
+from faceloupe.core.base.wording import counted
+from faceloupe.core.evaluation.close_ups import LEGEND
+from faceloupe.core.evaluation.evaluation import TRAINED_ON, UNSEEN, Evaluation, evaluate, is_truth
+from faceloupe.core.evaluation.metrics import Match
+from faceloupe.core.evaluation.report import write_report
+from faceloupe.core.evaluation.summary import GROUP_NOTES, UNITS, landmark_table, measure_table
+from faceloupe.core.project.model_history import DEFAULT, Index, ModelHistory
+from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.views.cards import FigureTable, card, scrolling
+from faceloupe.gui.views.evaluate.curves import SIDE_COLOURS, Curves
+from faceloupe.gui.views.evaluate.picker import Pick, Picker
+from faceloupe.gui.views.evaluate.worst import WorstFaces
+from faceloupe.gui.widgets.common import Banner, EmptyState, button, column, frame, label, row, tell
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
 
 _ICON = "chart-bell-curve-cumulative"
 

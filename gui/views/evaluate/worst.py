@@ -6,12 +6,12 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from core.learning.close_ups import close_up
-from core.learning.metrics import Match, Scores
-from gui import theme
-from gui.canvas.picture import to_qimage
-from gui.widgets import plain_tip
-from gui.workers import KeyedWorker
+from faceloupe.core.evaluation.close_ups import close_up
+from faceloupe.core.evaluation.metrics import Match, Scores
+from faceloupe.gui.tasks.workers import KeyedWorker
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.picture import to_qimage
+from faceloupe.gui.widgets.common import plain_tip
 
 _COUNT = 40
 _SIDE = 112

@@ -4,18 +4,18 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
-from gui import theme
-from gui.canvas.picture import Picture
-from gui.figures.text import TextColumn
-from gui.layers.choice import Choice
-from gui.layers.layer import Drawing, milliseconds
-from gui.layers.marks import font
-from gui.layers.overlay import Overlay
-from gui.layers.panel import LayerDetails
-from gui.layers.scene import paint_scene
-from gui.layers.stages import LAYERS
-from gui.layers.subject import Verdict
-from gui.widgets import column, frame, label, set_role
+from faceloupe.gui.figures.text import TextColumn
+from faceloupe.gui.layers.layer import Drawing, milliseconds
+from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.panel import LayerDetails
+from faceloupe.gui.layers.primitives import font
+from faceloupe.gui.layers.scene import paint_scene
+from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.layers.traced_face import Verdict
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.picture import Picture
+from faceloupe.gui.widgets.common import column, frame, label, set_role
 
 WIDTH = 252
 _ROW = 20
@@ -69,7 +69,7 @@ class Caption(QWidget):
 class ErrorList(QWidget):
     """Each stage that a confirmed label can judge, with its error. A click picks the stage."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: LayerSelection) -> None:
         super().__init__()
         self._choice = choice
         self.verdicts: dict[str, Verdict] = {}
@@ -102,7 +102,7 @@ class ErrorList(QWidget):
 class StageColumn(QWidget):
     """Describes the layer that was switched on last."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: LayerSelection) -> None:
         super().__init__()
         self._choice = choice
         self.caption, self.details, self.errors = Caption(), LayerDetails(choice), ErrorList(choice)

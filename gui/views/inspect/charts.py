@@ -7,12 +7,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from gui import theme
-from gui.layers.layer import number
-from gui.layers.marks import font, polygon, tint
+from faceloupe.gui.layers.layer import number
+from faceloupe.gui.layers.primitives import font, polygon, tint
+from faceloupe.gui.widgets import theme
 
 if TYPE_CHECKING:
-    from core.cascade.explain import ColumnPath
+    from faceloupe.core.detection.cascade.explain import ColumnPath
 
 _ROW = 31
 _MARGIN = 16  # for the stages' numbers

@@ -7,24 +7,24 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
-from core import geometry
-from core.scheme import SCHEME
-from gui import theme
-from gui.layers.layer import Drawing, number
-from gui.layers.legend import Legend
-from gui.layers.marks import font, window_outline
-from gui.layers.overlay import Overlay
-from gui.layers.scene import paint_scene
-from gui.layers.shot import Shot
-from gui.layers.subject import Subject
-from gui.views.inspect.charts import CascadeGrid, ScoreChart
-from gui.views.inspect.features import STRONGEST, draw_survey, feature_marks, strongest
-from gui.widgets import column, label, row, set_role
-from gui.workers import Worker
+from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.layers.layer import Drawing, number
+from faceloupe.gui.layers.legend import Legend
+from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.primitives import font, window_outline
+from faceloupe.gui.layers.scene import paint_scene
+from faceloupe.gui.layers.traced_face import TracedFace
+from faceloupe.gui.layers.view_rect import ViewRect
+from faceloupe.gui.tasks.workers import Worker
+from faceloupe.gui.views.inspect.charts import CascadeGrid, ScoreChart
+from faceloupe.gui.views.inspect.features import STRONGEST, draw_survey, feature_marks, strongest
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.common import column, label, row, set_role
 
 if TYPE_CHECKING:
-    from core.model import Model
-    from gui.views.inspect.survey import Survey
+    from faceloupe.core.detection.model import Model
+    from faceloupe.gui.views.inspect.window_scan import WindowScan
 
 _HINT = "Click any pixel of the image to follow the window that is centred on it through the cascade."
 _KEY = "Sub-classifiers run across and their stages down. A cell holds the score, over the threshold that decided."
@@ -35,23 +35,23 @@ class FeatureRow(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shown: tuple[Subject, Survey, int] | None = None
+        self._shown: tuple[TracedFace, WindowScan, int] | None = None
         self.setFixedHeight(80)
 
-    def show_features(self, subject: Subject, survey: "Survey", column: int) -> None:
-        self._shown = subject, survey, column
+    def show_features(self, subject: TracedFace, scan: "WindowScan", column: int) -> None:
+        self._shown = subject, scan, column
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._shown is None:
             return
-        subject, survey, column = self._shown
-        window = window_outline(survey.to_image, survey.cell, survey.cascade.side)
-        extent = np.full(2, survey.cascade.side * geometry.scale_of(survey.to_image))
-        shot = Shot(window.mean(axis=0), extent, float(np.arctan2(-survey.to_image[0, 1], survey.to_image[1, 1])))
+        subject, scan, column = self._shown
+        window = window_outline(scan.to_image, scan.cell, scan.cascade.side)
+        extent = np.full(2, scan.cascade.side * geometry.scale_of(scan.to_image))
+        shot = ViewRect(window.mean(axis=0), extent, float(np.arctan2(-scan.to_image[0, 1], scan.to_image[1, 1])))
         side = self.height() - 20
         with QPainter(self) as painter:
-            for index, (rectangles, added) in enumerate(strongest(survey, column)):
+            for index, (rectangles, added) in enumerate(strongest(scan, column)):
                 area = QRectF(round(index * (self.width() - side) / (STRONGEST - 1)), 0, side, side)
                 drawing = Drawing(feature_marks(rectangles, added), shot, (), lambda point: "", "", ())
                 overlays, rounding = [(Overlay([(drawing, 1.0)]), 1.0)], (5, theme.colour("panel"))
@@ -70,13 +70,13 @@ class Explorer(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.point: np.ndarray | None = None
-        self.survey: Survey | None = None
+        self.survey: WindowScan | None = None
         self.drawing: Drawing | None = None
-        self._inputs: tuple[Subject, Model] | None = None
+        self._inputs: tuple[TracedFace, Model] | None = None
         self._worker = Worker(self)
         self.cascades = QComboBox()
         self.cascades.setAccessibleName("Cascade")
-        self.cascades.addItems(["Nearest cascade", *SCHEME.titles, "Face finder"])
+        self.cascades.addItems(["Nearest cascade", *FIVE_POINTS.titles, "Face finder"])
         self.cascades.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.cascades.activated.connect(self._request)
         self.with_map = QCheckBox("Depth map")
@@ -106,7 +106,7 @@ class Explorer(QWidget):
         self._results.hide()
         self.remark.setText(_HINT)
 
-    def explore(self, subject: Subject, model: "Model", point: np.ndarray) -> None:
+    def explore(self, subject: TracedFace, model: "Model", point: np.ndarray) -> None:
         """Follow the window that is centred on an image point."""
         self._inputs, self.point = (subject, model), point
         self._request()
@@ -116,28 +116,28 @@ class Explorer(QWidget):
             return
         (subject, model), index = self._inputs, self.cascades.currentIndex()
 
-        def work() -> "Survey":
-            from gui.views.inspect.survey import survey
+        def work() -> "WindowScan":
+            from faceloupe.gui.views.inspect.window_scan import scan_windows
 
-            return survey(subject, model, point, index - 1 if index else None)
+            return scan_windows(subject, model, point, index - 1 if index else None)
 
         self._worker.request(work, self._take)
 
-    def _take(self, survey: "Survey") -> None:
-        self.survey = survey
-        accepted = [f"C{index + 1}" for index, path in enumerate(survey.paths) if path.accepted]
-        accepting = [path.accepted for path in survey.paths]
-        furthest = int(np.argmax(accepting if accepted else [len(path.scores) for path in survey.paths]))
-        path = survey.paths[furthest]
-        self.verdict.setText(f"{survey.title}: " + (f"accepted by {', '.join(accepted)}" if accepted else "rejected"))
+    def _take(self, scan: "WindowScan") -> None:
+        self.survey = scan
+        accepted = [f"C{index + 1}" for index, path in enumerate(scan.paths) if path.accepted]
+        accepting = [path.accepted for path in scan.paths]
+        furthest = int(np.argmax(accepting if accepted else [len(path.scores) for path in scan.paths]))
+        path = scan.paths[furthest]
+        self.verdict.setText(f"{scan.title}: " + (f"accepted by {', '.join(accepted)}" if accepted else "rejected"))
         set_role(self.verdict, "good" if accepted else "danger")
-        x, y = geometry.apply(survey.to_image, survey.cell)
-        remark = f"The {survey.cascade.side * geometry.scale_of(survey.to_image):.0f} px window at {x:.0f}, {y:.0f}"
+        x, y = geometry.apply(scan.to_image, scan.cell)
+        remark = f"The {scan.cascade.side * geometry.scale_of(scan.to_image):.0f} px window at {x:.0f}, {y:.0f}"
         if not accepted:
             remark += f" got furthest in C{furthest + 1}, to feature {len(path.scores):,} of {len(path.column):,}"
-        elif survey.scanned:
+        elif scan.scanned:
             remark += " is in this landmark's search region"
-        outside = not survey.scanned and survey.title in SCHEME.titles
+        outside = not scan.scanned and scan.title in FIVE_POINTS.titles
         self.remark.setText(remark + (". The pipeline does not search here." if outside else "."))
         self.verdict.show()
         self.grid.show()

@@ -4,22 +4,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core import geometry
-from core.wording import counted
-from gui.layers.colours import CORAL, CYAN, MINT, WHITE, Key
-from gui.layers.layer import Drawing, map_probe
-from gui.layers.marks import Dots, Lines, Mark, Raster, Shade, outline, window_outline
-from gui.layers.searches import depth_scale
-from gui.layers.shot import Shot
-from gui.layers.subject import Subject
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data import geometry
+from faceloupe.gui.layers.colours import CORAL, CYAN, MINT, WHITE, Key
+from faceloupe.gui.layers.layer import Drawing, map_probe
+from faceloupe.gui.layers.primitives import Dots, Lines, Mark, Raster, Shade, outline, window_outline
+from faceloupe.gui.layers.searches import depth_scale
+from faceloupe.gui.layers.traced_face import TracedFace
+from faceloupe.gui.layers.view_rect import ViewRect
 
 if TYPE_CHECKING:
-    from gui.views.inspect.survey import Survey
+    from faceloupe.gui.views.inspect.window_scan import WindowScan
 
 STRONGEST = 4
 
 
-def strongest(survey: "Survey", column: int) -> list[tuple[np.ndarray, float]]:
+def strongest(survey: "WindowScan", column: int) -> list[tuple[np.ndarray, float]]:
     """The features that moved the score most: the corners of their rectangles, (2, 4, 2), and what they added."""
     path, found = survey.paths[column], []
     for learner in np.argsort(-np.abs(path.contributions))[:STRONGEST]:
@@ -37,7 +37,7 @@ def feature_marks(rectangles: np.ndarray, contribution: float) -> list[Mark]:
     ]
 
 
-def draw_survey(subject: Subject, survey: "Survey", column: int, *, with_map: bool) -> Drawing:
+def draw_survey(subject: TracedFace, survey: "WindowScan", column: int, *, with_map: bool) -> Drawing:
     """For one of the sub-classifiers."""
     depth, window = survey.depth[column], window_outline(survey.to_image, survey.cell, survey.cascade.side)
     scale = depth_scale(len(survey.paths[column].column))
@@ -48,7 +48,7 @@ def draw_survey(subject: Subject, survey: "Survey", column: int, *, with_map: bo
     marks += [Lines([window], CYAN, 2, closed=True), Dots(window.mean(axis=0)[None], CYAN, 2.5)]
     return Drawing(
         marks=marks,
-        shot=Shot.around(outline(survey.to_image, depth.shape)),
+        shot=ViewRect.around(outline(survey.to_image, depth.shape)),
         legend=[scale, Key("Window", CYAN), Key("Raised its score", MINT), Key("Lowered it", CORAL)],
         probe=map_probe(
             depth, survey.to_image, lambda value: f"C{column + 1}: passed {counted(int(value), 'feature')}"

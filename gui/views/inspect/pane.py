@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 
-from core.settings import Settings
-from gui import theme
-from gui.canvas.view import Canvas
-from gui.layers.choice import Choice
-from gui.layers.experiment import Experiment
-from gui.layers.marks import paint_tag
-from gui.layers.overlay import Overlay
-from gui.layers.study import Study
-from gui.workers import Worker, describe
+from faceloupe.core.detection.settings import Settings
+from faceloupe.gui.layers.drawing_cache import DrawingCache
+from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.primitives import paint_tag
+from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.view import Canvas
 
 if TYPE_CHECKING:
-    from core.model import Model
+    from faceloupe.core.detection.model import Model
 
 _OVERVIEW_MILLISECONDS = 120
 
@@ -29,12 +29,12 @@ class Pane(Canvas):
     overviewed = Signal(object)  # a Study whose thumbnails are ready
     failed = Signal(str)
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: LayerSelection) -> None:
         super().__init__()
         self.settings: Settings | None = None
         self.model: tuple[str, Model] | None = None  # with its name
         self.experiment: Experiment | None = None  # that `study` is of
-        self.study: Study | None = None
+        self.study: DrawingCache | None = None
         self.overlay = Overlay()
         self.tag, self.active = "", False  # shown while two panes are side by side
         self.overlays.append(lambda painter, zoom: self.overlay.paint_on_canvas(painter, zoom))
@@ -84,14 +84,14 @@ class Pane(Canvas):
         previous = (self.experiment, self.study) if self.experiment and self.study else None
         looks = self._choice.shown
 
-        def work() -> Study:
+        def work() -> DrawingCache:
             study = experiment.run(previous)
             study.overlay(looks)
             return study
 
         self._worker.request(work, lambda study: self._take(experiment, study), self._fail)
 
-    def _take(self, experiment: Experiment, study: Study) -> None:
+    def _take(self, experiment: Experiment, study: DrawingCache) -> None:
         self.experiment, self.study = experiment, study
         if self.picture is not study.subject.picture:
             self.set_picture(study.subject.picture)

@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QWidget
 
-from core.settings import Method, Settings, Strategy
-from core.symmetry.settings import PAPER, RANGES, WAVELETS
-from gui.views.inspect.dial import NAME_WIDTH, Dial
-from gui.widgets import button, column, label, row
+from faceloupe.core.detection.settings import Method, Settings, Strategy
+from faceloupe.core.detection.symmetry.settings import PAPER, RANGES, WAVELETS
+from faceloupe.gui.views.inspect.slider import NAME_WIDTH, LabelledSlider
+from faceloupe.gui.widgets.common import button, column, label, row
 
 FOLDER_MODEL, DEFAULT_MODEL, OTHER_MODEL = "This folder's", "Default", "From a file…"
 
@@ -127,9 +127,9 @@ class SettingsPanel(QWidget):
             name, value = "symmetry", replace(self._settings.symmetry, **{name: value})
         self.edited.emit(replace(self._settings, **{name: value}))
 
-    def _dial(self, name: str) -> Dial:
+    def _dial(self, name: str) -> LabelledSlider:
         title, step, words, tip = _DIALS[name]
-        dial = Dial(title, _RANGES[name], step, words.format, tip)
+        dial = LabelledSlider(title, _RANGES[name], step, words.format, tip)
         dial.moved.connect(lambda value: self._edit(name, round(value) if step == 1 else value))
         return dial
 

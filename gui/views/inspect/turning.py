@@ -7,12 +7,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from core.symmetry.result import Pose
-from gui import theme
-from gui.layers.layer import degrees, number
-from gui.layers.marks import font, tint
-from gui.views.inspect.dial import Dial
-from gui.widgets import button, column, label
+from faceloupe.core.detection.symmetry.result import Pose
+from faceloupe.gui.layers.layer import degrees, number
+from faceloupe.gui.layers.primitives import font, tint
+from faceloupe.gui.views.inspect.slider import LabelledSlider
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.common import button, column, label
 
 _TURN = 60.0  # degrees each way
 _OCTAVES = 1.5  # each way
@@ -66,8 +66,10 @@ class TurningPanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.turn = Dial("Turn", (-_TURN, _TURN), 1, lambda turn: f"{number(turn, 0)}°", "Clockwise, about the face")
-        self.octaves = Dial(
+        self.turn = LabelledSlider(
+            "Turn", (-_TURN, _TURN), 1, lambda turn: f"{number(turn, 0)}°", "Clockwise, about the face"
+        )
+        self.octaves = LabelledSlider(
             "Scale", (-_OCTAVES, _OCTAVES), 0.05, lambda octaves: f"×{2**octaves:.2f}", "About the face"
         )
         self.axis_plot, self.scale_plot = FollowPlot(_TURN), FollowPlot(_OCTAVES)

@@ -8,22 +8,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QScrollArea, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
-from gui import opening
-from gui.layers.choice import Choice
-from gui.layers.experiment import Experiment
-from gui.layers.overlay import Overlay
-from gui.layers.panel import LayersPanel
-from gui.layers.stages import LAYERS
-from gui.layers.strip import StageStrip
-from gui.layers.study import Study
-from gui.views.inspect import card
-from gui.views.inspect.bench import Bench
-from gui.views.inspect.explorer import Explorer
-from gui.views.inspect.pane import Pane
-from gui.widgets import ElidedLabel, EmptyState, column, frame, label, plain_tip, row, set_role
+from faceloupe.gui.app import opening
+from faceloupe.gui.layers.drawing_cache import DrawingCache
+from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.panel import LayersPanel
+from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.layers.strip import StageStrip
+from faceloupe.gui.views.inspect import card
+from faceloupe.gui.views.inspect.controller import InspectController
+from faceloupe.gui.views.inspect.explorer import Explorer
+from faceloupe.gui.views.inspect.pane import Pane
+from faceloupe.gui.widgets.common import ElidedLabel, EmptyState, column, frame, label, plain_tip, row, set_role
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
 
 _RIGHT_WIDTH = 288
 
@@ -34,8 +34,8 @@ class InspectView(QWidget):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._window, self._session = window, window.session
-        self.choice = Choice(self, ["pca"])
-        self.bench = Bench(self, window.session, self.choice)
+        self.choice = LayerSelection(self, ["pca"])
+        self.bench = InspectController(self, window.session, self.choice)
         self.stage, self.strip = card.StageColumn(self.choice), StageStrip(self.choice)
         self.layers, self.explorer = LayersPanel(self.choice), Explorer()
         self.place, self.diagnosis = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), ElidedLabel()
@@ -216,7 +216,7 @@ class InspectView(QWidget):
             self._arriving = False
         self._draw()
 
-    def _shot_is_kept(self, before: Study | None) -> bool:
+    def _shot_is_kept(self, before: DrawingCache | None) -> bool:
         """Whether the stage's shot is near enough what it was for the picture not to jump under a moving slider."""
         name, study = next(reversed(self.choice.on), None), self.choice.study
         old, new = (each.drawing(name) if each and name else None for each in (before, study))
@@ -250,7 +250,7 @@ class InspectView(QWidget):
             parts = [f"{x:.1f}, {y:.1f}", f"grey {picture.grey[round(y), round(x)]}"]
         self._window.status.readout.setText("  ·  ".join(filter(None, [*parts, pane.overlay.values_at(x, y)])))
 
-    def _take_overview(self, pane: Pane, study: Study) -> None:
+    def _take_overview(self, pane: Pane, study: DrawingCache) -> None:
         if pane is self.bench.active:
             self.choice.set_overview(study)
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from core.faces import Face
-from core.labels import gestures
-from core.labels.entry import Entry
-from core.labels.history import Edit
-from core.scheme import SCHEME
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels import gestures
+from faceloupe.core.labels.entry import Entry
+from faceloupe.core.labels.undo import Edit
 
 
 @dataclass(eq=False)
@@ -33,7 +33,7 @@ class Move:
         return self._result().faces or self.before
 
     def edit(self) -> Edit:
-        title = "Move face" if self.landmark is None else f"Move {SCHEME.titles[self.landmark].lower()}"
+        title = "Move face" if self.landmark is None else f"Move {FIVE_POINTS.titles[self.landmark].lower()}"
         return Edit(title, {self.file: self._result()}, self.face)
 
     def _result(self) -> Entry:
@@ -51,7 +51,7 @@ class Placing:
     waiting: list[int]  # the landmarks still to place
     cursor: np.ndarray  # where Enter would put the next
     by_eyes: bool
-    points: np.ndarray = field(default_factory=lambda: np.full((len(SCHEME), 2), np.nan))
+    points: np.ndarray = field(default_factory=lambda: np.full((len(FIVE_POINTS), 2), np.nan))
 
     @property
     def face(self) -> Face:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from core.faces import Face
-from core.labels import gestures
-from core.labels.entry import Entry, Mark
-from core.labels.history import Edit
-from core.scheme import SCHEME
-from gui.views.label.pointer import Pointer
-from gui.views.label.proposals import refitted
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.detection.proposals import refitted
+from faceloupe.core.labels import gestures
+from faceloupe.core.labels.entry import Entry, Mark
+from faceloupe.core.labels.undo import Edit
+from faceloupe.gui.views.label.edit_controller import EditController
 
 Gesture = Callable[[Entry, Sequence[Face], int], Entry]  # given the entry, the faces shown and the selected one
 
@@ -17,7 +17,7 @@ Gesture = Callable[[Entry, Sequence[Face], int], Entry]  # given the entry, the 
 class Editor:
     """Nothing is confirmed or marked unless its image is on screen, however fast the keys come."""
 
-    def __init__(self, pointer: Pointer) -> None:
+    def __init__(self, pointer: EditController) -> None:
         self._pointer, self._session = pointer, pointer.session
 
     def confirm(self) -> None:
@@ -50,7 +50,7 @@ class Editor:
 
     def swap_sides(self) -> None:
         """Give each point its mirror partner's name."""
-        swap = SCHEME.mirror
+        swap = FIVE_POINTS.mirror
         self._change(
             "Swap sides", lambda face: Face(face.points[swap], face.occluded[swap], face.moved[swap], face.confirmed)
         )
@@ -91,7 +91,7 @@ class Editor:
         if landmark is None:
             self._session.notify(f"Pick the point that is {word} first, by its number or with a click.")
         else:
-            title = f"{SCHEME.titles[landmark]} {word}"
+            title = f"{FIVE_POINTS.titles[landmark]} {word}"
             self._edit_face(title, lambda entry, faces, face: toggle(entry, faces, face, landmark))
 
     def _change(self, title: str, change: Callable[[Face], Face]) -> None:

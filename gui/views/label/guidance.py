@@ -2,21 +2,21 @@
 
 from typing import TYPE_CHECKING
 
-from core.labels.entry import Status
-from core.scheme import SCHEME
-from gui.panels.looks import UNSURE
-from gui.views.label.pointer import Pointer
-from gui.widgets import Choice
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels.entry import Status
+from faceloupe.gui.views.label.edit_controller import EditController
+from faceloupe.gui.views.panels.status_style import UNSURE
+from faceloupe.gui.widgets.common import Choice
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
 
 
 def _choice(window: "Window", name: str, text: str = "") -> Choice:
     return text or window.commands[name].text(), window.commands[name].trigger
 
 
-def hint(window: "Window", pointer: Pointer) -> tuple[str, str, list[Choice]]:
+def hint(window: "Window", pointer: EditController) -> tuple[str, str, list[Choice]]:
     """The text, level and buttons of the line under the image."""
     session, key = window.session, window.commands.key_for
     if not (session.store and session.file and session.picture):
@@ -27,7 +27,7 @@ def hint(window: "Window", pointer: Pointer) -> tuple[str, str, list[Choice]]:
         if placing.by_eyes:
             which = "one eye" if len(placing.waiting) > 1 else "the other eye"
             return f"Click {which}, or steer with the arrows and press {key('confirm')}.", "accent", cancel
-        title = SCHEME.titles[placing.waiting[0]].lower()
+        title = FIVE_POINTS.titles[placing.waiting[0]].lower()
         return f"Click the {title}, as you see it. {key('absent')} leaves it out.", "accent", cancel
     if window.commands["hide"].isChecked():
         return "The landmarks and layers are hidden.", "accent", [_choice(window, "hide", "Show")]
@@ -49,7 +49,7 @@ def hint(window: "Window", pointer: Pointer) -> tuple[str, str, list[Choice]]:
     if finding := session.listing.findings.get(session.file):
         return f"Audit: {finding.reason}", "warning" if finding.suspicion >= UNSURE else "quiet", []
     if pointer.whole or pointer.landmark is not None:
-        picked = "Whole face" if pointer.landmark is None else SCHEME.titles[pointer.landmark]
+        picked = "Whole face" if pointer.landmark is None else FIVE_POINTS.titles[pointer.landmark]
         flags = "" if pointer.whole else f"  ·  {key('occluded')} occluded  ·  {key('absent')} absent"
         return f"{picked}: arrows nudge{flags}  ·  {key('confirm')} confirms", "quiet", []
     if session.queue.active:

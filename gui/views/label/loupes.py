@@ -7,18 +7,18 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from core import geometry
-from core.align import AlignmentError, Template, alignment
-from core.faces import Face
-from core.scheme import SCHEME
-from gui import preferences, theme
-from gui.canvas.marks import SHADOW, TAG_HEIGHT, PointState, draw_mark, draw_tag, state_of
-from gui.canvas.picture import NEUTRAL, Tone
-from gui.canvas.view import Canvas
-from gui.panels.looks import UNSURE
-from gui.views.label.draft import Move, places
-from gui.views.label.pointer import Pointer
-from gui.views.label.stage import GrabbingCanvas
+from faceloupe.core.alignment.templates import AlignmentError, Template, alignment
+from faceloupe.core.data import geometry
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.views.label.canvas import GrabbingCanvas
+from faceloupe.gui.views.label.draft import Move, places
+from faceloupe.gui.views.label.edit_controller import EditController
+from faceloupe.gui.views.panels.status_style import UNSURE
+from faceloupe.gui.widgets import preferences, theme
+from faceloupe.gui.widgets.canvas.handles import SHADOW, TAG_HEIGHT, PointState, draw_mark, draw_tag, state_of
+from faceloupe.gui.widgets.canvas.picture import NEUTRAL, Tone
+from faceloupe.gui.widgets.canvas.view import Canvas
 
 SPAN = 0.8  # eye distances across a loupe, until the wheel changes it
 GAP = 6
@@ -30,11 +30,11 @@ class Loupe(GrabbingCanvas):
 
     wheeled = Signal(float)
 
-    def __init__(self, pointer: Pointer, landmark: int) -> None:
+    def __init__(self, pointer: EditController, landmark: int) -> None:
         super().__init__(pointer)
         self.landmark = landmark
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setAccessibleName(SCHEME.titles[landmark])
+        self.setAccessibleName(FIVE_POINTS.titles[landmark])
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         self.wheeled.emit(factor)
@@ -53,7 +53,7 @@ class Loupe(GrabbingCanvas):
         super().paint(painter)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         pointer, landmark, face = self.pointer, self.landmark, self.pointer.face
-        colour = QColor(SCHEME.colours[landmark])
+        colour = QColor(FIVE_POINTS.colours[landmark])
         if face and self.picture:
             state = state_of(face, landmark)
             if state is PointState.ABSENT:
@@ -62,7 +62,7 @@ class Loupe(GrabbingCanvas):
                 _draw_sight(painter, QPointF(*self.to_widget(face.points[landmark])), landmark, state)
             words, token = self._caption(state)
             draw_tag(painter, QPointF(4, self.height() - TAG_HEIGHT - 4), words, theme.colour(token, dark=True))
-        draw_tag(painter, QPointF(4, 4), f"{landmark + 1}  {SCHEME.titles[landmark]}", colour.lighter(125))
+        draw_tag(painter, QPointF(4, 4), f"{landmark + 1}  {FIVE_POINTS.titles[landmark]}", colour.lighter(125))
         _round_off(painter, self, picked=face is not None and (pointer.whole or pointer.landmark == landmark))
 
     def _caption(self, state: PointState) -> tuple[str, str]:
@@ -76,7 +76,7 @@ class Loupe(GrabbingCanvas):
 class AlignedFace(QWidget):
     """The face as a recogniser would be given it, following every move of a point."""
 
-    def __init__(self, pointer: Pointer) -> None:
+    def __init__(self, pointer: EditController) -> None:
         super().__init__()
         self._pointer = pointer
         self.tone = NEUTRAL
@@ -101,16 +101,16 @@ class AlignedFace(QWidget):
 class Loupes(QWidget):
     """Two columns, with mirror pairs side by side as they are on the face."""
 
-    def __init__(self, pointer: Pointer) -> None:
+    def __init__(self, pointer: EditController) -> None:
         super().__init__()
         self._pointer = pointer
-        self.loupes = [Loupe(pointer, landmark) for landmark in range(len(SCHEME))]
+        self.loupes = [Loupe(pointer, landmark) for landmark in range(len(FIVE_POINTS))]
         self.aligned = AlignedFace(pointer)
         self._cells: list[QWidget] = list(self.loupes)
-        single = next((index for index, twin in enumerate(SCHEME.mirror) if index == twin), len(SCHEME))
+        single = next((index for index, twin in enumerate(FIVE_POINTS.mirror) if index == twin), len(FIVE_POINTS))
         self._cells.insert(single + 1, self.aligned)
         self._rows = (len(self._cells) + 1) // 2
-        self._span: float = preferences.recall("loupe span", SPAN)
+        self._span: float = preferences.load("loupe span", SPAN)
         self._subject: object = None
         self._move: Move | None = None
         self._eye_distance = 1.0
@@ -137,7 +137,7 @@ class Loupes(QWidget):
     def zoom_by(self, factor: float) -> None:
         """Magnify all the loupes alike."""
         self._span, self._subject = min(max(self._span / factor, 0.02), 3.0), None
-        preferences.remember("loupe span", self._span)
+        preferences.save("loupe span", self._span)
         self._follow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -176,7 +176,7 @@ class Loupes(QWidget):
 
 def _size_of(face: Face) -> float:
     """The eye distance that the points' spread suggests. The eyes themselves may be absent, swapped or in profile."""
-    return float(np.sqrt(places(face).var(axis=0).sum() / SCHEME.mean_shape.var(axis=0).sum()))
+    return float(np.sqrt(places(face).var(axis=0).sum() / FIVE_POINTS.mean_shape.var(axis=0).sum()))
 
 
 def _centre(canvas: Canvas, point: np.ndarray, zoom: float) -> None:
@@ -187,7 +187,7 @@ def _centre(canvas: Canvas, point: np.ndarray, zoom: float) -> None:
 def _draw_sight(painter: QPainter, at: QPointF, landmark: int, state: PointState) -> None:
     """The mark, between hairlines that leave the pixels around it clear."""
     arms = [QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)]
-    for pen in (QPen(QColor(0, 0, 0, 70), 2.6), QPen(QColor(SCHEME.colours[landmark]), 1)):
+    for pen in (QPen(QColor(0, 0, 0, 70), 2.6), QPen(QColor(FIVE_POINTS.colours[landmark]), 1)):
         painter.setPen(pen)
         painter.drawLines([QLineF(at + arm * 14, at + arm * 26) for arm in arms])
     draw_mark(painter, at, landmark, state, MARK_RADIUS - 0.5, hollow=True)

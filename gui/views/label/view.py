@@ -9,21 +9,21 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QSplitter, QStackedWidget, QWidget
 
-from gui import preferences
-from gui.canvas.cached import CachedOverlay
-from gui.panels.images import ImagePanel
-from gui.views.label import guidance
-from gui.views.label.draft import places
-from gui.views.label.editor import Editor
-from gui.views.label.pointer import Pointer
-from gui.views.label.side import Side
-from gui.views.label.stage import Stage
-from gui.widgets import Banner, ElidedLabel, EmptyState, Section, column, frame, label, row
-from gui.workers import Worker
+from faceloupe.gui.tasks.workers import Worker
+from faceloupe.gui.views.label import guidance
+from faceloupe.gui.views.label.canvas import LabelCanvas
+from faceloupe.gui.views.label.draft import places
+from faceloupe.gui.views.label.edit_controller import EditController
+from faceloupe.gui.views.label.editor import Editor
+from faceloupe.gui.views.label.face_panel import FacePanel
+from faceloupe.gui.views.panels.images import ImagePanel
+from faceloupe.gui.widgets import preferences
+from faceloupe.gui.widgets.canvas.cached import CachedOverlay
+from faceloupe.gui.widgets.common import Banner, ElidedLabel, EmptyState, Section, column, frame, label, row
 
 if TYPE_CHECKING:
-    from gui.layers.dock import LabelLayers
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
+    from faceloupe.gui.layers.dock import LabelLayers
 
 LINGER_MILLISECONDS = 200  # the last image stays this long while the next is read, so that paging does not flicker
 # A control that has been reached with Tab takes these keys for itself. A button that stands in for the image gets the
@@ -40,11 +40,11 @@ class LabelView(QWidget):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._window, self._session, commands = window, window.session, window.commands
-        self.pointer = Pointer(self, self._session)
+        self.pointer = EditController(self, self._session)
         self.editor = Editor(self.pointer)
-        self.canvas = Stage(self.pointer)
+        self.canvas = LabelCanvas(self.pointer)
         self.images = ImagePanel(self._session)
-        self.side = Side(self.pointer, commands)
+        self.side = FacePanel(self.pointer, commands)
         self.empty, self.hint = EmptyState(), Banner()
         self.hint.setFixedHeight(42)
         self.name, self._place = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), label(role="muted")
@@ -61,7 +61,7 @@ class LabelView(QWidget):
         for part in (self.images, middle, self.side):
             self._splitter.addWidget(part)
         self._splitter.setStretchFactor(1, 1)
-        self._splitter.setSizes(preferences.recall("label columns", [256, 800, 300]))
+        self._splitter.setSizes(preferences.load("label columns", [256, 800, 300]))
         self.setLayout(row(self._splitter))
         self.setFocusProxy(self.canvas)
         self._subject: tuple[object, ...] = (None, None)  # the image, and the face that the view was chosen for
@@ -125,7 +125,7 @@ class LabelView(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.pointer.end_move()
-        preferences.remember("label columns", self._splitter.sizes())
+        preferences.save("label columns", self._splitter.sizes())
 
     def _connect(self) -> None:
         session = self._session
@@ -145,7 +145,7 @@ class LabelView(QWidget):
                 signal.connect(canvas.hover_again)
 
     def _add_layers(self) -> None:
-        from gui.layers.dock import LabelLayers
+        from faceloupe.gui.layers.dock import LabelLayers
 
         self.layers = LabelLayers(self._session, self.canvas)
         cached, choice = CachedOverlay(self.canvas, self.layers.draw), self.layers.choice
@@ -175,7 +175,7 @@ class LabelView(QWidget):
             return
         self._linger.stop()
         if self.layers is None and not self._importer.busy:  # They need not delay the first picture.
-            self._importer.request(lambda: import_module("gui.layers.dock"), lambda _: self._add_layers())
+            self._importer.request(lambda: import_module("faceloupe.gui.layers.dock"), lambda _: self._add_layers())
         if canvas.picture is not session.picture:
             canvas.set_picture(session.picture, keep_view=True)
         before = self._subject

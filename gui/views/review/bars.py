@@ -6,27 +6,27 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QButtonGroup, QFrame, QToolButton
 
-from core.scheme import SCHEME
-from core.wording import counted
-from gui import theme
-from gui.panels.listing import ListControls
-from gui.widgets import ElidedLabel, button, label, row
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.views.panels.list_controls import ListControls
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.common import ElidedLabel, button, label, row
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
 
 _CONTROL_KEYS = {Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space}
 
 
-class Header(QFrame):
+class ReviewHeader(QFrame):
     """What the tiles show, and of which images."""
 
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self.setProperty("role", "bar")
         self.modes = QButtonGroup(self)
-        icons = [theme.icon("account-outline"), *map(_swatch, SCHEME.colours)]
-        for index, name in enumerate(("faces", *SCHEME.names)):
+        icons = [theme.icon("account-outline"), *map(_swatch, FIVE_POINTS.colours)]
+        for index, name in enumerate(("faces", *FIVE_POINTS.names)):
             action = window.commands[f"review_{name}"]
             mode = QToolButton()
             mode.setText(action.text())
@@ -54,7 +54,7 @@ class Header(QFrame):
         self.modes.button(0 if landmark is None else landmark + 1).setChecked(True)
 
 
-class Footer(QFrame):
+class ReviewFooter(QFrame):
     """How to fix a face, where the page is, and the way on."""
 
     def __init__(self, window: "Window") -> None:

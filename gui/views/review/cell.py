@@ -6,17 +6,17 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
-from core import geometry
-from core.labels.entry import Status
-from core.labels.gestures import expected_points
-from core.scheme import SCHEME
-from core.warp import warp
-from gui import theme
-from gui.canvas.marks import PointState, draw_mark, state_of
-from gui.canvas.picture import to_qimage
-from gui.panels.looks import STATUS_LOOKS
-from gui.views.review.cutouts import Cutout
-from gui.views.review.pages import Tile
+from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels.entry import Status
+from faceloupe.core.labels.gestures import expected_points
+from faceloupe.core.media.warp import warp
+from faceloupe.gui.views.panels.status_style import STATUS_LOOKS
+from faceloupe.gui.views.review.cutouts import Cutout
+from faceloupe.gui.views.review.pages import Tile
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.handles import PointState, draw_mark, state_of
+from faceloupe.gui.widgets.canvas.picture import to_qimage
 
 CAPTION = 20  # pixels under the picture
 # What a tile spans, in face sizes.
@@ -55,7 +55,7 @@ class Cell:
         face = self.tile.face
         if face is None or self.cutout is None:
             return {}
-        shown = range(len(SCHEME)) if self.landmark is None else [self.landmark]
+        shown = range(len(FIVE_POINTS)) if self.landmark is None else [self.landmark]
         return {index: self.to_sheet(face.points[index]) for index in shown if np.isfinite(face.points[index]).all()}
 
     def nearest(self, position: QPointF) -> int | None:

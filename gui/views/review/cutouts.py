@@ -11,16 +11,16 @@ import cv2
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from core import geometry
-from core.faces import Face
-from core.images import image_size, read_preview
-from core.labels.entry import Stamp
-from core.labels.gestures import expected_points
-from core.labels.stamps import glance
-from core.scheme import SCHEME
-from core.warp import warp
-from gui.session.pictures import cause_of
-from gui.workers import KeyedWorker
+from faceloupe.core.data import geometry
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels.entry import Stamp
+from faceloupe.core.labels.gestures import expected_points
+from faceloupe.core.labels.stamps import stat_file
+from faceloupe.core.media.images import image_size, read_preview
+from faceloupe.core.media.warp import warp
+from faceloupe.gui.session.pictures import cause_of
+from faceloupe.gui.tasks.workers import KeyedWorker
 
 # Lengths are in face sizes: the eye distance of the mean face, once that is laid over the landmarks.
 SPAN = 3.2  # of a cutout
@@ -29,7 +29,7 @@ DRIFT = 0.4  # how far edits may take a face before it is cut again
 THUMBNAIL = 320  # pixels, for an image without faces
 
 
-class Frame(NamedTuple):
+class TilePose(NamedTuple):
     """Where a face is in its image, how large, and how turned."""
 
     x: float
@@ -38,19 +38,19 @@ class Frame(NamedTuple):
     angle: float
 
     @classmethod
-    def of(cls, face: Face) -> "Frame":
+    def of(cls, face: Face) -> "TilePose":
         return cls._fitted(np.asarray(face.points, np.float64).tobytes())
 
     @classmethod
     @lru_cache(maxsize=512)  # Two pages of faces are asked for again after every click.
-    def _fitted(cls, packed: bytes) -> "Frame":
+    def _fitted(cls, packed: bytes) -> "TilePose":
         points = np.frombuffer(packed).reshape(-1, 2)
         if np.isnan(points).all():
             return cls(0.0, 0.0, 40.0, 0.0)
-        fit = geometry.fit_similarity(SCHEME.mean_shape, expected_points(points))
+        fit = geometry.fit_similarity(FIVE_POINTS.mean_shape, expected_points(points))
         return cls(fit[0, 2], fit[1, 2], max(geometry.scale_of(fit), 4.0), geometry.angle_of(fit))
 
-    def distance(self, other: "Frame") -> float:
+    def distance(self, other: "TilePose") -> float:
         """In face sizes, counting a change of size too."""
         return (math.hypot(self.x - other.x, self.y - other.y) + abs(self.size - other.size)) / self.size
 
@@ -61,7 +61,7 @@ class Cutout:
 
     pixels: np.ndarray  # square
     to_image: np.ndarray
-    frame: Frame | None  # None if it is the whole image
+    frame: TilePose | None  # None if it is the whole image
 
 
 class _Image(NamedTuple):
@@ -71,7 +71,7 @@ class _Image(NamedTuple):
 
 class _Order(NamedTuple):
     image: _Image
-    frames: tuple[Frame | None, ...]
+    frames: tuple[TilePose | None, ...]
 
 
 def _cut(order: _Order) -> list[Cutout]:
@@ -108,15 +108,15 @@ class Cutouts(QObject):
         super().__init__(parent)
         self._held: dict[_Image, list[Cutout] | str] = {}  # a string says why the image cannot be read
         self._images: dict[str, _Image] = {}
-        self._frames: dict[_Image, list[Frame | None]] = {}
+        self._frames: dict[_Image, list[TilePose | None]] = {}
         self._worker = KeyedWorker(self, _cut, self._keep, lambda order, error: self._keep(order, cause_of(error)))
 
     def want(self, folder: Path, images: Iterable[tuple[str, Sequence[Face]]]) -> None:
         """Have these images' faces ready, in this order, and forget the rest."""
         self._images, self._frames, orders = {}, {}, []
         for file, faces in images:
-            image = self._images[file] = _Image(folder / file, glance(folder, file))
-            frames = self._frames[image] = [Frame.of(face) for face in faces] or [None]
+            image = self._images[file] = _Image(folder / file, stat_file(folder, file))
+            frames = self._frames[image] = [TilePose.of(face) for face in faces] or [None]
             if lacking := tuple(frame for frame in frames if self._find(image, frame) is None):
                 orders.append(_Order(image, lacking))
         self._held = {image: held for image, held in self._held.items() if image in self._frames}
@@ -127,7 +127,7 @@ class Cutouts(QObject):
         image = self._images.get(file)
         return self._find(image, self._frames[image][face]) if image else None
 
-    def _find(self, image: _Image, frame: Frame | None) -> Cutout | str | None:
+    def _find(self, image: _Image, frame: TilePose | None) -> Cutout | str | None:
         held = self._held.get(image, [])
         if isinstance(held, str):
             return held

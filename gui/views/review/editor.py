@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core.labels import gestures
-from core.labels.entry import Entry, Mark
-from core.labels.history import Edit
-from core.scheme import SCHEME
-from core.wording import counted
-from gui.session import Session
-from gui.views.review.pages import Tile
-from gui.views.review.sheet import Sheet
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.labels import gestures
+from faceloupe.core.labels.entry import Entry, Mark
+from faceloupe.core.labels.undo import Edit
+from faceloupe.gui.session import Session
+from faceloupe.gui.views.review.pages import Tile
+from faceloupe.gui.views.review.sheet import Sheet
 
 
-class Editor:
+class SheetEditor:
     """Edits start from the faces as the sheet shows them, so that nothing is confirmed that was not on screen."""
 
     def __init__(self, session: Session, sheet: Sheet) -> None:
@@ -36,7 +36,9 @@ class Editor:
         return session.apply(Edit(f"Confirm {counted(len(tiles), 'face')}", entries))
 
     def place(self, tile: Tile, landmark: int, position: np.ndarray) -> None:
-        self._edit(f"Move {SCHEME.titles[landmark].lower()}", tile, gestures.move_point, tile.index, landmark, position)
+        self._edit(
+            f"Move {FIVE_POINTS.titles[landmark].lower()}", tile, gestures.move_point, tile.index, landmark, position
+        )
 
     def toggle_occluded(self) -> None:
         self._edit_point("Occluded point", gestures.toggle_occluded)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.faces import Face
-from core.labels.entry import Mark, Status
-from gui.panels.looks import UNSURE
-from gui.session import Session
+from faceloupe.core.data.faces import Face
+from faceloupe.core.labels.entry import Mark, Status
+from faceloupe.gui.session import Session
+from faceloupe.gui.views.panels.status_style import UNSURE
 
 PAGE = 48  # fills a grid of 12 by 4, or of 8 by 6
 

@@ -9,11 +9,11 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from core.scheme import SCHEME
-from gui import theme
-from gui.views.review.cell import CAPTION, Cell
-from gui.views.review.cutouts import Cutouts
-from gui.views.review.pages import PAGE, Tile
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.views.review.cell import CAPTION, Cell
+from faceloupe.gui.views.review.cutouts import Cutouts
+from faceloupe.gui.views.review.pages import PAGE, Tile
+from faceloupe.gui.widgets import theme
 
 GAP, MARGIN = 6, 10
 LARGEST = 260  # a tile's side, when there are few
@@ -174,7 +174,7 @@ class Sheet(QWidget):
         landmark = None if index is None else self.cells[index].nearest(cursor)
         if index is not None and landmark is not None and self._landmark is None:
             painter.setClipRect(self.cells[index].box)
-            painter.setPen(QPen(QColor(SCHEME.colours[landmark]), 1.2, Qt.PenStyle.DotLine))
+            painter.setPen(QPen(QColor(FIVE_POINTS.colours[landmark]), 1.2, Qt.PenStyle.DotLine))
             painter.drawLine(self.cells[index].marks()[landmark], cursor)
 
 

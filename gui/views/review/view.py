@@ -6,17 +6,17 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from core.scheme import SCHEME
-from gui.session.listing import ALL
-from gui.views.review.bars import Footer, Header
-from gui.views.review.cutouts import Cutouts
-from gui.views.review.editor import Editor
-from gui.views.review.pages import Pages, Tile
-from gui.views.review.sheet import Sheet
-from gui.widgets import EmptyState, column
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.session.listing import ALL
+from faceloupe.gui.views.review.bars import ReviewFooter, ReviewHeader
+from faceloupe.gui.views.review.cutouts import Cutouts
+from faceloupe.gui.views.review.editor import SheetEditor
+from faceloupe.gui.views.review.pages import Pages, Tile
+from faceloupe.gui.views.review.sheet import Sheet
+from faceloupe.gui.widgets.common import EmptyState, column
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
 
 _TILE_MENU = ("open", "occluded", "absent", "delete", "no_face", "skip", "look_again")
 
@@ -33,8 +33,8 @@ class ReviewView(QWidget):
         self._order = session.order
         self._cutouts = Cutouts(self)
         self.sheet = Sheet(self._cutouts)
-        self.editor = Editor(session, self.sheet)
-        self.header, self.footer = Header(window), Footer(window)
+        self.editor = SheetEditor(session, self.sheet)
+        self.header, self.footer = ReviewHeader(window), ReviewFooter(window)
         self.empty = EmptyState()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.sheet)
@@ -71,7 +71,7 @@ class ReviewView(QWidget):
     def next_landmark(self) -> None:
         """Go through the landmarks, and then back to whole faces."""
         following = 0 if self.landmark is None else self.landmark + 1
-        self.show_landmark(following if following < len(SCHEME) else None)
+        self.show_landmark(following if following < len(FIVE_POINTS) else None)
 
     def confirm_page(self) -> None:
         """Confirm what the page shows, and go on."""

@@ -8,14 +8,14 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
 
-from core.cascade.locate import OWNERS
-from core.model import Model
-from core.progress import GridCell
-from core.scheme import SCHEME
-from core.wording import counted
-from gui import theme
-from gui.views.cards import card, scrolling
-from gui.widgets import column, label, row
+from faceloupe.core.base.progress import GridCell
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.detection.cascade.locate import OWNERS
+from faceloupe.core.detection.model import Model
+from faceloupe.gui.views.cards import card, scrolling
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.common import column, label, row
 
 FINDER = "face"
 
@@ -29,13 +29,13 @@ _STORED = "Each column takes the positives that those before it missed; each row
 
 def _title(landmark: int) -> str:
     """A mirror pair shares a cascade, so it goes by the words that its titles share."""
-    words, partner = SCHEME.titles[landmark].split(), SCHEME.titles[SCHEME.mirror[landmark]].split()
+    words, partner = FIVE_POINTS.titles[landmark].split(), FIVE_POINTS.titles[FIVE_POINTS.mirror[landmark]].split()
     return " ".join([word for word in words if word in partner] or words).capitalize()
 
 
 def cells_of(model: Model) -> list[GridCell]:
     """The stages of a finished model, which keeps no rates."""
-    cascades = {FINDER: model.finder.cascade} | {SCHEME.names[owner]: model.cascade_for(owner) for owner in OWNERS}
+    cascades = {FINDER: model.finder.cascade} | {FIVE_POINTS.names[owner]: model.cascade_for(owner) for owner in OWNERS}
     return [
         GridCell(name, index, stage, int(features), math.nan, math.nan)
         for name, cascade in cascades.items()
@@ -57,13 +57,16 @@ class SubClassifierGrid(QWidget):
         self._area.viewport().setAutoFillBackground(False)
         self._drawing.setAutoFillBackground(False)
         group = QButtonGroup(self)
-        for name, title in {FINDER: "Face finder", **{SCHEME.names[owner]: _title(owner) for owner in OWNERS}}.items():
+        for name, title in {
+            FINDER: "Face finder",
+            **{FIVE_POINTS.names[owner]: _title(owner) for owner in OWNERS},
+        }.items():
             tab = self.tabs[name] = QToolButton()
             tab.setText(title)
             tab.setProperty("role", "tab")
             tab.setCheckable(True)
             group.addButton(tab)
-        self.tabs[SCHEME.names[OWNERS[0]]].setChecked(True)
+        self.tabs[FIVE_POINTS.names[OWNERS[0]]].setChecked(True)
         group.buttonClicked.connect(self._pick)
         tabs = row(*self.tabs.values(), spacing=2)
         self.setLayout(column(card("Sub-classifiers", self._area, self._legend, beside=tabs)))

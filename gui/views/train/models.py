@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QPushButton, QToolButton, QWidget
 
-from core.learning.history import DEFAULT, Index, Record
-from gui import theme
-from gui.views.cards import scrolling
-from gui.views.train.training import Training
-from gui.widgets import ask, button, column, frame, label, row
+from faceloupe.core.project.model_history import DEFAULT, Index, Record
+from faceloupe.gui.views.cards import scrolling
+from faceloupe.gui.views.train.training import Training
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.common import ask, button, column, frame, label, row
 
 _FILES = "Faceloupe model (*.npz)"
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QRadioButton, QSpinBox, QWidget
 
-from core.learning.run import FEWEST_TO_RETRAIN
-from core.learning.scratch import TrainingSettings
-from core.learning.training_set import Counts
-from core.wording import counted
-from gui.views.cards import FigureTable
-from gui.views.train.training import Scratch
-from gui.widgets import button, column, label, plain_tip
+from faceloupe.core.base.wording import counted
+from faceloupe.core.training.run import FEWEST_TO_RETRAIN
+from faceloupe.core.training.scratch import TrainingSettings
+from faceloupe.core.training.training_set import Counts
+from faceloupe.gui.views.cards import FigureTable
+from faceloupe.gui.views.train.training import Scratch
+from faceloupe.gui.widgets.common import button, column, label, plain_tip
 
 _PAPER = TrainingSettings()
 # A setting's title, meaning and range, and what it is multiplied by to be shown.

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from core.learning.comparison import EXCESS_ERROR
-from core.progress import Step
-from core.wording import counted
-from gui.views.cards import FigureTable
-from gui.views.train.training import Result, Training
-from gui.widgets import ElidedLabel, button, column, frame, label, row, set_role
+from faceloupe.core.base.progress import Progress
+from faceloupe.core.base.wording import counted
+from faceloupe.core.training.comparison import EXCESS_ERROR
+from faceloupe.gui.views.cards import FigureTable
+from faceloupe.gui.views.train.training import Result, Training
+from faceloupe.gui.widgets.common import ElidedLabel, button, column, frame, label, row, set_role
 
 
 def time_left(elapsed: float, share: float) -> str:
@@ -21,7 +21,7 @@ def time_left(elapsed: float, share: float) -> str:
     return f"About {counted(round(seconds / 60), 'minute') if seconds > 90 else counted(seconds, 'second')} left"
 
 
-class Status(QWidget):
+class TrainingStatusCard(QWidget):
     """Follows a `Training`."""
 
     def __init__(self, training: Training, go_to_labelling: Callable[[], object]) -> None:
@@ -44,7 +44,7 @@ class Status(QWidget):
         parts.setStretch(0, 1)
         self.setLayout(column(frame("card", parts)))
         training.progressed.connect(self._advance)
-        training.started.connect(lambda: self._advance(Step("Starting", 0)))
+        training.started.connect(lambda: self._advance(Progress("Starting", 0)))
 
     def refresh(self, obstacle: str, current: str) -> None:
         """`obstacle` says why training cannot start, and `current` is the identity of the model in use."""
@@ -72,7 +72,7 @@ class Status(QWidget):
         self.text.setText(text)
         self.text.setVisible(bool(text))
 
-    def _advance(self, step: Step) -> None:
+    def _advance(self, step: Progress) -> None:
         self.bar.setValue(round(1000 * step.share))
         self.activity.setText(step.text)
         self.time_left.setText(time_left(self._training.elapsed, step.share))

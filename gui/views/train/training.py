@@ -8,15 +8,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from core.errors import FaceloupeError
-from core.learning.history import Index, ModelHistory, Record
-from core.learning.run import Outcome, adapt_and_compare, retrain_and_compare
-from core.learning.scratch import TrainingSettings
-from core.model import Model
-from core.progress import Reporter, Step
-from core.wording import counted
-from gui.session import Session
-from gui.workers import Worker, describe
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.base.wording import counted
+from faceloupe.core.detection.model import Model
+from faceloupe.core.project.model_history import Index, ModelHistory, Record
+from faceloupe.core.training.run import Outcome, adapt_and_compare, retrain_and_compare
+from faceloupe.core.training.scratch import TrainingSettings
+from faceloupe.gui.session import Session
+from faceloupe.gui.tasks.workers import Worker, describe
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Training(QObject):
                 outcome = retrain_and_compare(old, labels, scratch.settings, scratch.backgrounds, progress=reporter)
             else:
                 outcome = adapt_and_compare(old, labels, progress=reporter)
-            reporter(Step("Saving", 1.0))
+            reporter(Progress("Saving", 1.0))
             how = "Trained from scratch on" if scratch else f"{before.title} adapted to"
             summary = f"{how} {counted(outcome.counts.faces, 'face')}. {outcome.finding().capitalize()}."
             return Result(outcome, before, history.add(outcome.model, summary))

@@ -7,22 +7,22 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from core.faces import LabelSet
-from core.labels.store import Store
-from core.learning.training_set import Counts, count_examples
-from core.progress import Step
-from gui.views.cards import scrolling
-from gui.views.train.grid import SubClassifierGrid, cells_of
-from gui.views.train.models import Models
-from gui.views.train.setup import Setup
-from gui.views.train.status import Status
-from gui.views.train.training import Training
-from gui.views.train.windows import SampleWindows
-from gui.widgets import EmptyState, button, column, frame, label, row
-from gui.workers import Worker
+from faceloupe.core.base.progress import Progress
+from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.labels.store import Store
+from faceloupe.core.training.training_set import Counts, count_examples
+from faceloupe.gui.tasks.workers import Worker
+from faceloupe.gui.views.cards import scrolling
+from faceloupe.gui.views.train.grid import SubClassifierGrid, cells_of
+from faceloupe.gui.views.train.models import Models
+from faceloupe.gui.views.train.setup import Setup
+from faceloupe.gui.views.train.status import TrainingStatusCard
+from faceloupe.gui.views.train.training import Training
+from faceloupe.gui.views.train.windows import SampleWindows
+from faceloupe.gui.widgets.common import EmptyState, button, column, frame, label, row
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from faceloupe.gui.app.window import Window
 
 
 def adapt_now(window: "Window") -> None:
@@ -47,7 +47,7 @@ class TrainView(QWidget):
         self._soon.timeout.connect(self._count)
 
         self.setup, self.models = Setup(), Models(self.training)
-        self.status = Status(self.training, lambda: window.show_view("Label"))
+        self.status = TrainingStatusCard(self.training, lambda: window.show_view("Label"))
         self.grid, self.windows = SubClassifierGrid(), SampleWindows()
         self.train = button("Train", lambda: self.training.start(self.setup.scratch()), primary=True, icon="play")
         self.share = label(role="strong")
@@ -127,7 +127,7 @@ class TrainView(QWidget):
         self.grid.reset(cells_of(model) if model and self.training.adapting else [])
         self._refresh()
 
-    def _advance(self, step: Step) -> None:
+    def _advance(self, step: Progress) -> None:
         self._show_share(f"Training {step.share:.0%}")
         if step.cell:
             self.grid.add(step.cell)

@@ -5,15 +5,15 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
-from core.faces import LabelSet
-from core.images import ImageError
-from core.learning.examples import example_windows
-from core.scheme import SCHEME
-from gui import theme
-from gui.canvas.picture import to_qimage
-from gui.views.cards import card
-from gui.widgets import column, label
-from gui.workers import Worker
+from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.media.images import ImageError
+from faceloupe.core.training.landmark_windows import example_windows
+from faceloupe.gui.tasks.workers import Worker
+from faceloupe.gui.views.cards import card
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.picture import to_qimage
+from faceloupe.gui.widgets.common import column, label
 
 _COUNT = 24
 _SIDE, _GAP = 48, 4
@@ -28,7 +28,7 @@ class SampleWindows(QWidget):
         self._worker = Worker(self)
         self.landmark = QComboBox()
         self.landmark.setAccessibleName("Landmark")
-        self.landmark.addItems(SCHEME.titles)
+        self.landmark.addItems(FIVE_POINTS.titles)
         self.landmark.activated.connect(lambda: self.sample(self._labels))
         self.positives, self.negatives = _Strip(), _Strip()
         strips = QFormLayout()

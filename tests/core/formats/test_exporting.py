@@ -10,14 +10,13 @@ import pytest
 import yaml
 from PIL import Image
 
-from core.errors import Cancelled, FaceloupeError
-from core.faces import Face, LabelledImage, LabelSet
-from core.folders import find_images
-from core.formats import read_labels
-from core.formats.exporting import export
-from core.formats.loading import load_for
-from core.formats.registry import EXPORTED
-from core.images import read_image
+from faceloupe.core.base.errors import Cancelled, FaceloupeError
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.exchange.exporting import export
+from faceloupe.core.exchange.loading import load_for, read_labels
+from faceloupe.core.formats.registry import EXPORTED
+from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.images import read_image
 from tests.label_files import POINTS, awkward_set, picture
 
 TARGETS = [(name, "out") for name in EXPORTED] + [("coco", "o.json"), ("cvat", "o.xml"), ("dlib", "o.xml")]
@@ -132,8 +131,8 @@ def test_a_split_folder_comes_back_whole(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["yolo", "labelme", "pts"])
 def test_large_sets_go_in_chunks_with_the_same_result(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("core.formats.exporting._CHUNK", 1)
-    monkeypatch.setattr("core.formats.loading._CHUNK", 1)
+    monkeypatch.setattr("faceloupe.core.exchange.exporting._CHUNK", 1)
+    monkeypatch.setattr("faceloupe.core.exchange.loading._CHUNK", 1)
     few = awkward_set(tmp_path / "photos")
     # With eight chunks, worker processes take over.
     more = [LabelledImage(f"{index}.png", (Face(POINTS + index),)) for index in range(4 if name == "yolo" else 0)]

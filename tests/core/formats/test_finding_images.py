@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.errors import FaceloupeError
-from core.folders import find_images
-from core.formats import read_labels
-from core.formats.loading import load_for
-from core.images import read_image
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.exchange.loading import load_for, read_labels
+from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.images import read_image
 from tests.label_files import COCO, HEADER, ROW, picture
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from core.faces import Face, LabelledImage, LabelSet
-from core.formats import read_labels
-from core.formats.exporting import export
-from core.formats.registry import EXPORTED
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.exchange.exporting import export
+from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.formats.registry import EXPORTED
 from tests.label_files import FILES, POINTS, SIZE, awkward_set, picture
 
 

@@ -3,13 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.faces import Face, LabelledImage, LabelSet
-from core.formats import read_labels
-from core.formats.loading import Loaded
-from core.formats.merging import plan_import
-from core.labels.entry import Entry, Mark, Status
-from core.labels.history import Edit
-from core.labels.store import Store
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.exchange.loading import Loaded, read_labels
+from faceloupe.core.exchange.merging import plan_import
+from faceloupe.core.labels.entry import Entry, Mark, Status
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
 from tests.data import faceloupe
 from tests.label_files import HEADER, POINTS, ROW, picture
 

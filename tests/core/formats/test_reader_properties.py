@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.errors import FaceloupeError
-from core.faces import Face, LabelledImage, LabelSet
-from core.formats import read_labels
-from core.formats.exporting import export
-from core.formats.loading import load_for
-from core.formats.registry import EXPORTED
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.exchange.exporting import export
+from faceloupe.core.exchange.loading import load_for, read_labels
+from faceloupe.core.formats.registry import EXPORTED
 from tests.label_files import COCO, FILES, LABELME, picture
 
 seeded = settings(max_examples=40, derandomize=True, database=None, deadline=None)

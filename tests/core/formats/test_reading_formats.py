@@ -3,9 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from core.errors import FaceloupeError
-from core.formats import read_labels
-from core.formats.loading import load_for
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.exchange.loading import load_for, read_labels
 from tests.label_files import COCO, FILES, HEADER, LABELME, POINTS, ROW, label_file, picture
 
 

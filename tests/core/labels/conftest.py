@@ -1,6 +1,6 @@
 import pytest
 
-from core.labels.store import Store
+from faceloupe.core.labels.store import Store
 from tests.labelling import label, make_files
 
 

@@ -5,15 +5,15 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from core.errors import FaceloupeError
-from core.faces import Face
-from core.folders import find_images
-from core.labels import gestures, predictions
-from core.labels.condition import StoreError
-from core.labels.entry import Entry, Mark, Status, shown
-from core.labels.history import Edit
-from core.labels.reading import open_for_reading, read_folder
-from core.labels.store import Store
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.data.faces import Face
+from faceloupe.core.labels import gestures, predictions
+from faceloupe.core.labels.entry import Entry, Mark, Status, shown
+from faceloupe.core.labels.reading import open_for_reading, read_folder
+from faceloupe.core.labels.save_status import StoreError
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
+from faceloupe.core.media.folders import find_images
 from tests.labelling import label, noses, points_at, predicted, random_gesture, summary
 
 

@@ -6,13 +6,13 @@ import unicodedata
 
 import pytest
 
-from core.folders import find_images
-from core.labels import gestures
-from core.labels.condition import State
-from core.labels.entry import Status, shown
-from core.labels.history import Edit
-from core.labels.reading import read_folder
-from core.labels.store import Store
+from faceloupe.core.labels import gestures
+from faceloupe.core.labels.entry import Status, shown
+from faceloupe.core.labels.reading import read_folder
+from faceloupe.core.labels.save_status import State
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
+from faceloupe.core.media.folders import find_images
 from tests.labelling import label, make_files, noses
 
 ALL = {"1.jpg": 1, "2.jpg": 2, "3.jpg": 3, "trip/1.jpg": 4}
@@ -96,7 +96,7 @@ def test_a_name_that_is_not_unicode(tmp_path):
 
 
 def test_an_image_renamed_before_there_was_time_to_read_it_is_found_by_size_and_time(folder, monkeypatch):
-    monkeypatch.setattr("core.labels.store._READING_TIME", -1)
+    monkeypatch.setattr("faceloupe.core.labels.store._READING_TIME", -1)
     os.utime(folder / "2.jpg", (5, 5))
     with Store.open(folder) as store:
         label(store, "2.jpg", 2)

@@ -1,0 +1,1 @@
+"""Aligning a face to a template."""

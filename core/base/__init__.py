@@ -1,0 +1,1 @@
+"""Errors, progress, files and compiling: what every other package builds on."""

@@ -1,0 +1,1 @@
+"""Landmark schemes, faces, boxes and their geometry."""

@@ -1,0 +1,94 @@
+"""A face's size, and whether two faces are the same one."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from faceloupe.core.data.faces import Face, Prediction
+from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.data.shapes import fit_known_pose, to_complex
+
+FaceLike = Face | Prediction | np.ndarray  # An array is a face's points.
+
+_SAME_FACE = 0.8  # face sizes apart; the middles of two real faces are hardly ever closer than one
+_LARGEST_SIZE_RATIO = 3.0
+_LEAST_SPREAD = 0.2  # face sizes; landmarks closer together than this say less about the size than a box does
+_BOX_SIDE = 2.5  # face sizes: the geometric mean of a usual box's width and height
+_MIDDLE_BELOW_BOX_CENTRE = 0.25  # face sizes; a box takes in the forehead
+
+
+def face_size(face: FaceLike, scheme: Scheme) -> float:
+    """A face's size in pixels: the eye distance that it would have from the front. NaN if nothing shows it.
+
+    It compares the spread of the points with that of the mean shape's, so it holds with an eye absent or with the
+    sides swapped. A face with too few points is measured by its box.
+    """
+    shape = _shape(face)
+    known = np.isfinite(shape)
+    mean_spread = to_complex(scheme.mean_shape)[known].std() if known.any() else 0.0
+    if mean_spread < _LEAST_SPREAD and not isinstance(face, np.ndarray) and face.box:
+        return math.sqrt(face.box.width * face.box.height) / _BOX_SIDE
+    if mean_spread == 0:
+        return math.nan
+    return float(shape[known].std() / mean_spread)
+
+
+def face_distances(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme: Scheme) -> np.ndarray:
+    """How far each of `first` is from each of `second`, (n, m), in face sizes; inf where they are different faces."""
+    if not len(first) or not len(second):
+        return np.full((len(first), len(second)), np.inf)
+    first_sizes = np.array([face_size(face, scheme) for face in first])[:, None]
+    second_sizes = np.array([face_size(face, scheme) for face in second])
+    larger = np.fmax(np.fmax(first_sizes, second_sizes), 1.0)
+    distances = np.abs(_offsets(first, second, scheme)) / larger
+    # A small face in the distance may lie just beside the middle of a large one.
+    other_size = np.minimum(first_sizes, second_sizes) * _LARGEST_SIZE_RATIO < larger
+    return np.where((distances <= _SAME_FACE) & ~other_size, distances, np.inf)
+
+
+def is_same_face(first: FaceLike, second: FaceLike, scheme: Scheme) -> bool:
+    """Whether two labels or predictions are of one face, however well each is placed."""
+    return bool(np.isfinite(face_distances([first], [second], scheme)[0, 0]))
+
+
+def match_faces(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme: Scheme) -> dict[int, int]:
+    """Pair up the same faces, nearest first and each at most once: an index into `second` by index into `first`."""
+    distances = face_distances(first, second, scheme)
+    rows, columns = np.nonzero(np.isfinite(distances))
+    order = np.argsort(distances[rows, columns], kind="stable")
+    matches: dict[int, int] = {}
+    taken: set[int] = set()
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        if row not in matches and column not in taken:
+            matches[row] = column
+            taken.add(column)
+    return matches
+
+
+def _offsets(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme: Scheme) -> np.ndarray:
+    """The complex mean offset over the landmarks that each pair shares, or else between their middles."""
+    first_shapes = np.array([_shape(face) for face in first])
+    second_shapes = np.array([_shape(face) for face in second])
+    first_known = np.isfinite(first_shapes).astype(float)
+    second_known = np.isfinite(second_shapes).astype(float)
+    shared = first_known @ second_known.T
+    totals = np.nan_to_num(first_shapes) @ second_known.T - first_known @ np.nan_to_num(second_shapes).T
+    if shared.all():
+        return totals / shared
+    between_middles = np.subtract.outer(_middles(first, scheme), _middles(second, scheme))
+    return np.where(shared > 0, totals / np.maximum(shared, 1), between_middles)
+
+
+def _middles(faces: Sequence[FaceLike], scheme: Scheme) -> np.ndarray:
+    middles = np.full(len(faces), np.nan, complex)
+    for index, face in enumerate(faces):
+        if np.isfinite(_shape(face)).any():
+            middles[index] = fit_known_pose(_shape(face), scheme)[0]
+        elif not isinstance(face, np.ndarray) and face.box:
+            middles[index] = complex(*face.box.centre) + 1j * _MIDDLE_BELOW_BOX_CENTRE * face_size(face, scheme)
+    return middles
+
+
+def _shape(face: FaceLike) -> np.ndarray:
+    return to_complex(face if isinstance(face, np.ndarray) else face.points)

@@ -1,0 +1,1 @@
+"""Importing labels into a folder, and exporting labels and crops from it."""

@@ -1,1 +1,0 @@
-"""Turning labels into models, and judging both."""

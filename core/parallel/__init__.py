@@ -1,0 +1,1 @@
+"""Running a function over many images, on several cores or on a cluster."""

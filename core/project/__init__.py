@@ -1,0 +1,1 @@
+"""An open folder of images, with its labels, models and settings."""

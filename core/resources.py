@@ -1,7 +1,0 @@
-"""Where the files that ship with the product are."""
-
-from pathlib import Path
-
-RESOURCES = Path(__file__).resolve().parent.parent / "resources"
-SAMPLES = RESOURCES / "samples"
-DEFAULT_MODEL = RESOURCES / "default-model.npz"

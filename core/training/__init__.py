@@ -1,0 +1,1 @@
+"""Training models from labels, and testing each against the one before."""

@@ -1,0 +1,76 @@
+"""The ways to a folder: dialogs, the recent ones and the samples."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import platformdirs
+from PySide6.QtWidgets import QFileDialog, QMenu
+
+from faceloupe.core.base.resources import SAMPLES
+from faceloupe.core.media.folders import IMAGE_SUFFIXES
+from faceloupe.gui.widgets import preferences
+
+if TYPE_CHECKING:
+    from faceloupe.gui.app.window import Window
+
+RECENT_FOLDERS = 10
+
+
+def recent_folders() -> list[Path]:
+    """The folders that were opened last and still exist, the latest first."""
+    return [Path(name) for name in preferences.load("recent", []) if Path(name).is_dir()]
+
+
+def note_opened(folder: Path) -> None:
+    """Put `folder` at the head of the recent ones."""
+    others = [name for name in preferences.load("recent", []) if name != str(folder)]
+    preferences.save("recent", [str(folder), *others][:RECENT_FOLDERS])
+
+
+def samples_folder() -> Path:
+    """The person's own copy of the samples, so that their labels are never written into the install."""
+    folder = platformdirs.user_data_path("faceloupe", appauthor=False) / "Samples"
+    folder.mkdir(parents=True, exist_ok=True)
+    for sample in SAMPLES.iterdir():
+        if sample.is_file() and not (folder / sample.name).exists():
+            shutil.copyfile(sample, folder / sample.name)
+    return folder
+
+
+def open_samples(window: "Window") -> None:
+    """Open the sample portraits."""
+    window.session.open(samples_folder())
+
+
+def choose_folder(window: "Window") -> None:
+    """Ask for a folder and open it."""
+    if name := QFileDialog.getExistingDirectory(window, "Open a folder of images", _start(window)):
+        window.session.open(Path(name))
+
+
+def choose_image(window: "Window") -> None:
+    """Ask for an image, and open its folder at it."""
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
+    if name := QFileDialog.getOpenFileName(window, "Open an image", _start(window), f"Images ({patterns})")[0]:
+        window.session.open(Path(name))
+
+
+def recent_menu(window: "Window") -> QMenu:
+    """A menu that lists the recent folders whenever it opens."""
+    menu = QMenu("Open recent", window)
+
+    def fill() -> None:
+        menu.clear()
+        for folder in recent_folders():
+            menu.addAction(str(folder).replace("&", "&&"), partial(window.session.open, folder))
+        if menu.isEmpty():
+            menu.addAction("No recent folders").setEnabled(False)
+
+    menu.aboutToShow.connect(fill)
+    return menu
+
+
+def _start(window: "Window") -> str:
+    return str(window.session.folder or Path.home())

@@ -1,0 +1,46 @@
+"""The search box, filter and sort that choose which images are listed."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate, QWidget
+
+from faceloupe.gui.session import Session
+from faceloupe.gui.session.listing import FILTERS, SORTS
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.common import column, row
+
+
+class ListControls(QWidget):
+    """They show and change `session.listing.query`."""
+
+    finished = Signal()  # with the keyboard
+
+    def __init__(self, session: Session, *, in_a_row: bool = False) -> None:
+        super().__init__()
+        self._listing = listing = session.listing
+        self.search = QLineEdit(placeholderText="Search file names", clearButtonEnabled=True)
+        self.search.addAction(theme.icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.filter, self.sort = QComboBox(), QComboBox()
+        for box, name, items in ((self.filter, "Filter", FILTERS), (self.sort, "Sort", SORTS)):
+            box.addItems(list(items))
+            box.setItemDelegate(QStyledItemDelegate(box))  # The default one ignores the style sheet.
+            box.setAccessibleName(name)
+            box.setToolTip(name)
+            box.setMaxVisibleItems(len(items))
+            box.setMinimumWidth(60)
+        self.setLayout((row if in_a_row else column)(self.search, row(self.filter, self.sort)))
+        self.search.textEdited.connect(lambda text: listing.choose(search=text))
+        self.search.returnPressed.connect(self.finished)
+        self.filter.textActivated.connect(lambda text: listing.choose(filter=text))
+        self.sort.textActivated.connect(lambda text: listing.choose(sort=text))
+        session.order_changed.connect(self._show_query)
+
+    def start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _show_query(self) -> None:
+        query = self._listing.query
+        if self.search.text() != query.search:
+            self.search.setText(query.search)
+        self.filter.setCurrentText(query.filter)
+        self.sort.setCurrentText(query.sort)

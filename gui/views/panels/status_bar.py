@@ -1,0 +1,62 @@
+"""The status bar: progress, whether the work is saved, passing notices, and what is under the cursor."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QStatusBar, QWidget
+
+from faceloupe.core.labels.entry import Status
+from faceloupe.core.labels.save_status import State
+from faceloupe.gui.session import Session
+from faceloupe.gui.widgets.common import ElidedLabel, label, row, set_role
+
+NOTICE_MILLISECONDS = 6000
+
+
+class StatusBar(QStatusBar):
+    """A view writes what is under the cursor into `readout`."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.progress, self.saved, self.activity = label(), label(), label(role="muted")
+        self.notice, self.readout = ElidedLabel(), label(role="muted")
+        self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.readout.setMinimumWidth(1)
+        parts = row(self.progress, self.saved, self.activity, self.notice, self.readout, margins=(10, 1, 10, 2))
+        parts.setSpacing(16)
+        parts.setStretch(3, 1)
+        holder = QWidget()
+        holder.setLayout(parts)
+        self.addPermanentWidget(holder, 1)
+        self.setSizeGripEnabled(False)
+        self._expiry = QTimer(self, singleShot=True, interval=NOTICE_MILLISECONDS)
+        self._expiry.timeout.connect(self.notice.clear)
+        session.noticed.connect(self._show_notice)
+        for signal in (session.folder_changed, session.order_changed, session.labels_changed):
+            signal.connect(self._show_progress)
+        for signal in (session.model_changed, session.predictor.progressed, session.listing.progressed):
+            signal.connect(self._show_activity)
+
+    def _show_notice(self, text: str) -> None:
+        self.notice.setText(text)
+        self._expiry.start()
+
+    def _show_progress(self) -> None:
+        store = self._session.store
+        if store is None:
+            self.progress.clear()
+            self.saved.clear()
+            return
+        self.progress.setText(f"{store.counts()[Status.CONFIRMED]:,} of {len(self._session.files):,} confirmed")
+        state = store.condition.state
+        self.saved.setText(state.value.capitalize())
+        set_role(self.saved, {State.SAVED: "good", State.LOCKED: "warning"}.get(state, "danger"))
+
+    def _show_activity(self) -> None:
+        session, predictor = self._session, self._session.predictor
+        text = ""
+        if step := session.listing.step:
+            text = f"Auditing {step.share:.0%}"
+        elif session.model and predictor.enabled and not (predictor.finished or predictor.problem):
+            text = f"Pre-labelling {min(len(predictor.confidences), len(session.files)):,} of {len(session.files):,}"
+        self.activity.setText(text)
+        self.activity.setVisible(bool(text))

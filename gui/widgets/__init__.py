@@ -1,0 +1,1 @@
+"""Widgets, the theme and preferences that every view shares."""

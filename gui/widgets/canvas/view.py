@@ -1,0 +1,214 @@
+"""A picture that zooms and pans, with overlays drawn in image coordinates."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QCursor,
+    QImage,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from faceloupe.core.data import geometry
+from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.picture import NEUTRAL, Picture, Tone
+
+# Called with a painter in image coordinates, and the zoom in widget pixels per image pixel.
+Overlay = Callable[[QPainter, float], None]
+
+MAX_ZOOM = 128.0
+TRUE_PIXELS_FROM = 8.0  # the zoom at which pixels are drawn as the squares that they are
+CLICK_SLOP = 3  # widget pixels that the mouse may travel and still click
+
+
+class Canvas(QWidget):
+    """The wheel zooms about the cursor, and dragging pans. The centre of the image's top-left pixel is (0, 0)."""
+
+    view_changed = Signal()
+    hovered = Signal(float, float)  # NaN when the cursor leaves
+    clicked = Signal(float, float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture: Picture | None = None
+        self.tone = NEUTRAL
+        self.overlays: list[Overlay] = []
+        self.on_screen = False  # whether `paint` is drawing on the widget itself
+        self.zoom = 1.0
+        self.centre = np.zeros(2)  # the image point in the middle of the widget
+        self._framed: tuple[np.ndarray, float] | None = None  # what to keep in view through a resize
+        self._links: list[Canvas] = []
+        self._backdrop: tuple[QPointF, QImage] | None = None
+        self._press: QPointF | None = None
+        self._panning = False
+        self.setMouseTracking(True)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    @property
+    def framed(self) -> bool:
+        """Whether the view is still the one that `fit` or `frame` chose."""
+        return self._framed is not None
+
+    def set_picture(self, picture: Picture | None, *, keep_view: bool = False) -> None:
+        """Show `picture`. The view stays where it is if told to or if the size is the same, and fits it otherwise."""
+        previous, self.picture = self.picture, picture
+        if picture and not keep_view and (previous is None or previous.size != picture.size):
+            self.fit()
+        self._redraw()
+
+    def set_tone(self, tone: Tone) -> None:
+        """Change how the pixels are displayed."""
+        self.tone = tone
+        self._redraw()
+
+    def fit(self) -> None:
+        """Show the whole image."""
+        if self.picture:
+            self.frame(np.array([(0, 0), self.picture.size]) - 0.5, margin=0.015)
+
+    def frame(self, points: np.ndarray, *, margin: float = 0.9) -> None:
+        """Show `points`, (n, 2), with `margin` times their extent to spare on each side. NaN is ignored."""
+        points = points[np.isfinite(points).all(axis=1)]
+        if len(points):
+            low, high = points.min(axis=0), points.max(axis=0)
+            extent = np.maximum(high - low, 1) * (1 + 2 * margin)
+            self.look_at((low + high) / 2, min(self.width() / extent[0], self.height() / extent[1]))
+            for canvas in (self, *self._links):
+                canvas._framed = points, margin
+
+    def look_at(self, centre: np.ndarray, zoom: float) -> None:
+        """Put an image point in the middle, here and in the linked canvases."""
+        for canvas in (self, *self._links):
+            canvas.centre, canvas.zoom, canvas._framed = centre, min(max(zoom, 1e-4), MAX_ZOOM), None
+            canvas._redraw()
+            canvas.view_changed.emit()
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """Zoom, keeping still the image point at a widget position, by default the middle."""
+        if self.picture:
+            least = min(self.zoom, 0.25 * min(self.width(), self.height()) / max(self.picture.size))
+            zoom = min(max(self.zoom * factor, least), MAX_ZOOM)
+            anchor = self.centre if about is None else self.to_image(about)
+            self.look_at(anchor + (self.centre - anchor) * self.zoom / zoom, zoom)
+
+    def link(self, other: "Canvas") -> None:
+        """From now on the two pan and zoom together."""
+        self._links.append(other)
+        other._links.append(self)
+        other.centre, other.zoom, other._framed = self.centre, self.zoom, self._framed
+        other._redraw()
+
+    def to_image(self, position: QPointF) -> np.ndarray:
+        """The image point, (2,), at a widget position."""
+        return (np.array([position.x(), position.y()]) - self._middle()) / self.zoom + self.centre
+
+    def under(self, cursor: QPointF) -> np.ndarray:
+        """The image point that a cursor is on. Its position is the corner of a screen pixel; it means the middle."""
+        return self.to_image(cursor + QPointF(0.5, 0.5) / self.devicePixelRatioF())
+
+    def to_widget(self, points: np.ndarray) -> np.ndarray:
+        """The widget positions of image points, (..., 2)."""
+        return (points - self.centre) * self.zoom + self._middle()
+
+    def hover_again(self) -> None:
+        """Say what is under the cursor, which has stayed still while the picture changed."""
+        if self.underMouse() and not self._panning:
+            self.hovered.emit(*self.under(QPointF(self.mapFromGlobal(QCursor.pos()))))
+
+    def paint(self, painter: QPainter) -> None:
+        """Draw what the widget shows, on it or on any other device."""
+        if self.picture is None:
+            painter.fillRect(self.rect(), theme.colour("canvas"))
+            return
+        # Kept while the view is still, so that dragging a point costs only a copy.
+        if self._backdrop is None or self._backdrop[1].devicePixelRatio() != self.devicePixelRatioF():
+            self._backdrop = self._render(self.picture)
+        corner, image = self._backdrop
+        if not QRectF(corner, image.deviceIndependentSize()).contains(QRectF(self.rect())):
+            painter.fillRect(self.rect(), theme.colour("canvas"))
+        painter.drawImage(corner, image)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        x, y = self.to_widget(np.zeros(2))
+        for overlay in self.overlays:
+            painter.save()
+            painter.setTransform(QTransform(self.zoom, 0, 0, self.zoom, x, y), combine=True)
+            overlay(painter, self.zoom)
+            painter.restore()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.on_screen = True
+        with QPainter(self) as painter:
+            self.paint(painter)
+        self.on_screen = False
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._redraw()
+        if self._framed:
+            self.frame(self._framed[0], margin=self._framed[1])
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            self.zoom_by(1 + event.value(), event.position())
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._press, self._panning = event.position(), False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._press is not None and self.picture:
+            travel = event.position() - self._press
+            if self._panning or travel.manhattanLength() > CLICK_SLOP:
+                self._panning = True
+                self.setCursor(Qt.CursorShape.ClosedHandCursor)
+                self.look_at(self.centre - np.array([travel.x(), travel.y()]) / self.zoom, self.zoom)
+                self._press = event.position()
+        if not self._panning:  # The same image point stays under the cursor.
+            self.hovered.emit(*self.under(event.position()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        pressed, self._press = self._press, None
+        if self._panning:
+            self._panning = False
+            self.unsetCursor()
+        elif pressed is not None and self.picture and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(*self.under(pressed))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit(math.nan, math.nan)
+
+    def _middle(self) -> np.ndarray:
+        return np.array([self.width() / 2, self.height() / 2])
+
+    def _redraw(self) -> None:
+        self._backdrop = None
+        self.update()
+
+    def _render(self, picture: Picture) -> tuple[QPointF, QImage]:
+        """The part of the image that is in view, one pixel to each of the screen's, and where it goes."""
+        ratio = self.devicePixelRatioF()
+        low, high = self.to_widget(np.array([(0, 0), picture.size]) - 0.5) * ratio
+        screen = QRectF(0, 0, math.ceil(self.width() * ratio), math.ceil(self.height() * ratio))
+        part = QRectF(QPointF(*low.round()), QPointF(*high.round())).intersected(screen).toRect()
+        image = QImage()
+        if not part.isEmpty():
+            first = self.to_image(QPointF(part.x() + 0.5, part.y() + 0.5) / ratio)
+            to_image = geometry.similarity(scale=1 / (self.zoom * ratio), shift=(first[0], first[1]))
+            image = picture.render(
+                to_image, (part.width(), part.height()), self.tone, smooth=self.zoom < TRUE_PIXELS_FROM
+            )
+            image.setDevicePixelRatio(ratio)
+        return QPointF(part.topLeft()) / ratio, image
