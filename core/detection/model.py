@@ -15,7 +15,7 @@ import numpy as np
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.resources import DEFAULT_MODEL
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.detection.cascade.classifier import Cascade
 from faceloupe.core.detection.cascade.locate import CASCADE_OF, OWNERS, SIDE
 from faceloupe.core.detection.finder.screening import Finder
@@ -40,6 +40,11 @@ class Model:
     def __post_init__(self) -> None:
         if [cascade.side for cascade in self.cascades] != [SIDE] * len(OWNERS):
             raise ValueError("the cascades do not fit the landmarks")
+
+    @property
+    def scheme(self) -> Scheme:
+        """The landmarks that the model places."""
+        return FIVE_POINTS
 
     def cascade_for(self, landmark: int) -> Cascade:
         """The cascade that finds this landmark."""
