@@ -16,9 +16,9 @@ from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.summary import table_text
 from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.training.comparison import EXCESS_ERROR
+from faceloupe.core.training.data.training_set import count_examples, gather, gather_backgrounds
 from faceloupe.core.training.run import adapt_and_compare
 from faceloupe.core.training.scratch import TrainingSettings, train_from_scratch
-from faceloupe.core.training.training_set import count_examples, gather, gather_backgrounds
 
 
 def command(

@@ -21,7 +21,7 @@ _BLANK = np.zeros((64, 64), np.uint8)
 
 def compile_in_parallel() -> None:
     """If the cache is empty, have a second process put the scan there while this one compiles the refinement."""
-    if _is_cached():
+    if not is_cache_cold():
         return
     command = [sys.executable, "-m", "faceloupe.core.detection.first_launch"]
     # Whatever the second process fails to do is compiled here on first use.
@@ -30,10 +30,11 @@ def compile_in_parallel() -> None:
         sample_patches(build_pyramid(_BLANK), np.zeros(1, complex), np.ones(1, complex), 2)
 
 
-def _is_cached() -> bool:
+def is_cache_cold() -> bool:
+    """Whether the kernels have yet to be compiled."""
     source = Path(scan.__file__)
     cache = Path(numba.njit(cache=True)(scan.scan).stats.cache_path)  # Nothing is compiled by asking.
-    return any(index.stat().st_mtime >= source.stat().st_mtime for index in cache.glob(f"{source.stem}.*.nbi"))
+    return not any(index.stat().st_mtime >= source.stat().st_mtime for index in cache.glob(f"{source.stem}.*.nbi"))
 
 
 if __name__ == "__main__":

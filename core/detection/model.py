@@ -17,7 +17,7 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.resources import DEFAULT_MODEL
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.detection.cascade.classifier import Cascade
-from faceloupe.core.detection.cascade.locate import CASCADE_OF, OWNERS, SIDE
+from faceloupe.core.detection.cascade.locate import CASCADE_OF, SIDE, UNMIRRORED
 from faceloupe.core.detection.finder.screening import Finder
 from faceloupe.core.detection.refinement.refiner import Refiner
 
@@ -38,7 +38,7 @@ class Model:
     adapted_on: np.ndarray  # those of them that the refiner's correction came from
 
     def __post_init__(self) -> None:
-        if [cascade.side for cascade in self.cascades] != [SIDE] * len(OWNERS):
+        if [cascade.side for cascade in self.cascades] != [SIDE] * len(UNMIRRORED):
             raise ValueError("the cascades do not fit the landmarks")
 
     @property

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faceloupe.core.data.scheme import EYES, FIVE_POINTS
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS, Scheme
 
 FOUND = 0.5  # A prediction whose worse eye is further off than this is some other face.
 CURVE_LIMITS = np.linspace(0, 0.25, 126)
@@ -26,7 +26,6 @@ MEASURES = {
     "extra_faces": "Extra faces per image",
 }
 LANDMARK_MEASURES = {"within_0.05": "Within 0.05", "within_0.10": "Within 0.10", "mean_error": "Mean error"}
-CURVES = ("Worse eye", *FIVE_POINTS.titles)
 
 Figures = dict[str, float | None]  # None where there is nothing to measure
 
@@ -58,6 +57,11 @@ class Match:
         return f"{FIVE_POINTS.titles[worst]} " + (f"off by {error:.2f}" if np.isfinite(error) else "not placed")
 
 
+def curve_titles(scheme: Scheme) -> tuple[str, ...]:
+    """The title of each row of `Scores.curves`."""
+    return "Worse eye", *scheme.titles
+
+
 def point_errors(truth: np.ndarray, predicted: np.ndarray, unit: float) -> np.ndarray:
     """The errors of `predicted`, (..., landmarks, 2), in lengths of `unit`."""
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -86,7 +90,7 @@ class Scores:
     def __len__(self) -> int:
         return len(self.matches)
 
-    def figures(self) -> Figures:
+    def metrics(self) -> Figures:
         """Each of `MEASURES`. The mean error is over the placed points of found faces."""
         predictions = {match.file: match.predictions for match in self.matches}
         extra = sum(predictions.values()) - int(self.found.sum())
@@ -101,7 +105,7 @@ class Scores:
             "extra_faces": round(100 * (extra / len(predictions)), 2) if predictions else None,
         }
 
-    def landmark_figures(self) -> dict[str, Figures]:
+    def landmark_metrics(self) -> dict[str, Figures]:
         """Each of `LANDMARK_MEASURES` by landmark name, over the faces whose label has that point."""
         return {
             name: {

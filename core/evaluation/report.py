@@ -10,9 +10,10 @@ import numpy as np
 
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.resources import RESOURCES
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.evaluation.close_ups import LEGEND, close_up
 from faceloupe.core.evaluation.evaluation import Evaluation
-from faceloupe.core.evaluation.metrics import CURVE_LIMITS, CURVES, Match, Scores
+from faceloupe.core.evaluation.metrics import CURVE_LIMITS, Match, Scores, curve_titles
 from faceloupe.core.evaluation.summary import GROUP_NOTES, UNITS, Table, landmark_table, measure_table
 from faceloupe.core.media.images import ImageError
 
@@ -48,7 +49,7 @@ def _section(evaluation: Evaluation, group: str) -> str:
             f'<div class="tables">{tables}</div>',
             f"<h3>Share of faces within each error</h3><p>{keys}</p>",
             '<div class="charts">',
-            *(_chart(title, curves[:, index]) for index, title in enumerate(CURVES)),
+            *(_chart(title, curves[:, index]) for index, title in enumerate(curve_titles(FIVE_POINTS))),
             "</div>",
             *(
                 _worst_faces(evaluation.root, name, scores)

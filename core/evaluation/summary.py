@@ -19,14 +19,14 @@ Table = list[Sequence[str]]  # the first row is the header
 
 def measure_table(names: Sequence[str], sides: Sequence[Scores]) -> Table:
     """A row for each measure and a column for each contender."""
-    figures = [scores.figures() for scores in sides]
+    figures = [scores.metrics() for scores in sides]
     rows = [[title, *(format_figure(key, side[key]) for side in figures)] for key, title in MEASURES.items()]
     return [["", *names], *rows]
 
 
 def landmark_table(sides: Sequence[Scores]) -> Table:
     """A row for each landmark. A cell holds every contender's figure, in order."""
-    figures = [scores.landmark_figures() for scores in sides]
+    figures = [scores.landmark_metrics() for scores in sides]
     rows = [
         [title, *(" / ".join(format_figure(key, side[name][key]) for side in figures) for key in LANDMARK_MEASURES)]
         for name, title in zip(FIVE_POINTS.names, FIVE_POINTS.titles, strict=True)
@@ -54,6 +54,6 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 
     def figures(group: str) -> dict[str, Any]:
         scores = evaluation.scores[group][0]
-        return {**scores.figures(), "landmarks": scores.landmark_figures()}
+        return {**scores.metrics(), "landmarks": scores.landmark_metrics()}
 
     return figures(UNSEEN) | {"trained_on": figures(TRAINED_ON), "all": figures(ALL)}

@@ -9,7 +9,7 @@ from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import LabelledImage
 from faceloupe.core.data.shapes import fill_missing, fit_pose, to_complex
 from faceloupe.core.evaluation.metrics import FOUND, MEASURES, Figures, Scores, format_figure, match_face, point_errors
-from faceloupe.core.training.face_crops import is_usable
+from faceloupe.core.training.data.face_crops import is_usable
 
 # In face sizes. A point that a person merely accepted is the old model's own answer, which would make that model
 # unbeatable: so errors finer than people correct cost nothing.
@@ -69,7 +69,7 @@ def compare(tested: Sequence[Tested], *, independent: bool) -> Comparison:
             for index, face in enumerate(image.faces)
             if is_usable(face)
         )
-        figures.append(scores.figures() | {"excess_error": round(100 * total / len(scores), 2)})
+        figures.append(scores.metrics() | {"excess_error": round(100 * total / len(scores), 2)})
     return Comparison(figures[0], figures[1], independent)
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faceloupe.core.data.faces import LabelledImage, LabelSet
-from faceloupe.core.training.face_crops import is_usable
-from faceloupe.core.training.training_set import TrainingSet, usable_faces
+from faceloupe.core.training.data.face_crops import is_usable
+from faceloupe.core.training.data.training_set import TrainingSet, usable_faces
 
 _PARTS = 5
 _ENOUGH = 40  # images; each fold costs a training run, so folds stop once this many have been held out

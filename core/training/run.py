@@ -12,12 +12,12 @@ from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.evaluation import Predictor, predict
 from faceloupe.core.parallel.mapping import map_images
-from faceloupe.core.training.adapt import adapt
+from faceloupe.core.training.adapting.adapt import adapt
+from faceloupe.core.training.adapting.error_analysis import ErrorCache
 from faceloupe.core.training.comparison import Comparison, Tested, compare
-from faceloupe.core.training.error_analysis import ErrorCache
+from faceloupe.core.training.data.training_set import Counts, count_examples, gather, gather_backgrounds
 from faceloupe.core.training.folds import Fold, make_folds
 from faceloupe.core.training.scratch import FEWEST_FACES, TrainingSettings, train_from_scratch
-from faceloupe.core.training.training_set import Counts, count_examples, gather, gather_backgrounds
 
 FEWEST_TO_RETRAIN = FEWEST_FACES * 5 // 4  # A fifth of the faces is held out.
 

@@ -16,18 +16,18 @@ from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS
 from faceloupe.core.detection.cascade.bootstrap import CascadeConfig, train_cascade
 from faceloupe.core.detection.cascade.classifier import Cascade
-from faceloupe.core.detection.cascade.locate import OWNERS
+from faceloupe.core.detection.mirror_pairs import UNMIRRORED
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.refinement.descriptor import WHOLE_FACE
 from faceloupe.core.detection.refinement.refiner import Refiner
 from faceloupe.core.media.images import fingerprint, read_grey
 from faceloupe.core.parallel.batch import usable_cores
-from faceloupe.core.training.cascade_finder import train_finder
-from faceloupe.core.training.face_crops import FaceCrop, is_usable, with_more_turned
-from faceloupe.core.training.landmark_windows import landmark_regions, negatives_in, positives_in
-from faceloupe.core.training.loading import read_portraits
-from faceloupe.core.training.negatives import NegativeImages
-from faceloupe.core.training.regressors import RegressorConfig, layout, near, train_regressors
+from faceloupe.core.training.data.face_crops import FaceCrop, is_usable, with_more_turned
+from faceloupe.core.training.data.loading import read_portraits
+from faceloupe.core.training.data.negatives import NegativeImages
+from faceloupe.core.training.learners.cascade_finder import train_finder
+from faceloupe.core.training.learners.landmark_cascades import landmark_regions, negatives_in, positives_in
+from faceloupe.core.training.learners.regressors import RegressorConfig, layout, near, train_regressors
 
 FEWEST_FACES = 20
 FULL_EFFORT_FACES = 2000  # With fewer faces, more samples would only repeat them.
@@ -79,9 +79,9 @@ def train_from_scratch(
     portraits = with_more_turned(portraits)
     jobs: list[tuple[float, Callable[[np.random.Generator, Reporter], Any]]] = [
         (7, partial(train_finder, portraits, scenery, effort)),
-        (7, partial(train_regressors, list(map(_fine_plan, OWNERS)), round(_FINE_VIEWS * effort), portraits)),
+        (7, partial(train_regressors, list(map(_fine_plan, UNMIRRORED)), round(_FINE_VIEWS * effort), portraits)),
         (4, partial(train_regressors, [_COARSE], round(_COARSE_VIEWS * effort), portraits)),
-        *((1, partial(train_landmark, portraits, landmark, settings, effort)) for landmark in OWNERS),
+        *((1, partial(train_landmark, portraits, landmark, settings, effort)) for landmark in UNMIRRORED),
     ]
     finder, fine, (coarse,), *cascades = _side_by_side(jobs, settings.seed, subrange(progress, 0.02, 1))
     seen = np.array(sorted(fingerprints))

@@ -14,18 +14,19 @@ from pathlib import Path
 import numpy as np
 
 from faceloupe.core.base.progress import no_progress
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import to_points
 from faceloupe.core.detection.cascade.classifier import Cascade
-from faceloupe.core.detection.cascade.locate import OWNERS, locate_landmarks
+from faceloupe.core.detection.cascade.locate import UNMIRRORED, locate_landmarks
 from faceloupe.core.detection.finder.screening import find_faces
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.detection.settings import Settings, Strategy
-from faceloupe.core.evaluation.metrics import CURVE_LIMITS, CURVES, Scores, match_face
+from faceloupe.core.evaluation.metrics import CURVE_LIMITS, Scores, curve_titles, match_face
 from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.media.images import read_grey
 from faceloupe.core.media.pyramid import build_pyramid
-from faceloupe.core.training.face_crops import with_more_turned
-from faceloupe.core.training.loading import read_portraits
+from faceloupe.core.training.data.face_crops import with_more_turned
+from faceloupe.core.training.data.loading import read_portraits
 from faceloupe.core.training.scratch import TrainingSettings, train_landmark
 from tests.benchmarks.accuracy import DATA
 from tests.benchmarks.desktop import print_table
@@ -44,7 +45,7 @@ def contenders(model):
         return Cascade(runs[0].side, tuple(run.columns[0] for run in runs))
 
     with ThreadPoolExecutor(2) as pool:
-        fused = list(pool.map(three, OWNERS))
+        fused = list(pool.map(three, UNMIRRORED))
     return {
         "Weighted": (model.cascades, Strategy.WEIGHTED),
         "First hit": (model.cascades, Strategy.FIRST_HIT),
@@ -91,12 +92,12 @@ def main():
         scores, taken = measure(faces, cascades, strategy)
         eyes[title] = scores.curves()[0]
         learners = " + ".join(str(len(column)) for column in cascades[0].columns)
-        rows.append((title, scores.figures()["eyes_0.10"], PAPER[title][0], f"{taken:.2f}", PAPER[title][1], learners))
+        rows.append((title, scores.metrics()["eyes_0.10"], PAPER[title][0], f"{taken:.2f}", PAPER[title][1], learners))
     print_table(("", "Eyes within 0.10", "Paper", "ms", "Paper's ms", "Weak learners for an eye"), rows)
     scores, _ = measure(faces, model.cascades, Strategy.WEIGHTED)
-    print(scores.landmark_figures())
+    print(scores.landmark_metrics())
     if len(sys.argv) > 1:
-        each = dict(zip(CURVES[1:], scores.curves()[1:], strict=True))
+        each = dict(zip(curve_titles(FIVE_POINTS)[1:], scores.curves()[1:], strict=True))
         Path(sys.argv[1]).write_text(
             '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 320" font-family="sans-serif" font-size="12">'
             '<rect width="780" height="320" fill="white"/>'

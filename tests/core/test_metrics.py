@@ -29,7 +29,7 @@ def scores():
 
 
 def test_a_missed_face_fails_every_share(scores):
-    assert scores.figures() == {
+    assert scores.metrics() == {
         "faces": 4,
         "found": 75.0,
         "eyes_0.05": 50.0,
@@ -39,7 +39,7 @@ def test_a_missed_face_fails_every_share(scores):
         "mean_error": 2.0,
         "extra_faces": 25.0,
     }
-    assert scores.landmark_figures()["nose_tip"] == {"within_0.05": 50.0, "within_0.10": 50.0, "mean_error": 6.67}
+    assert scores.landmark_metrics()["nose_tip"] == {"within_0.05": 50.0, "within_0.10": 50.0, "mean_error": 6.67}
 
 
 def test_curves_accumulate_and_never_reach_the_missed_faces(scores):

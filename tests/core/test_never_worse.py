@@ -11,9 +11,9 @@ from faceloupe.core.detection.model import default_model
 from faceloupe.core.evaluation.evaluation import UNSEEN, Predictor, evaluate
 from faceloupe.core.media.images import fingerprint
 from faceloupe.core.training.comparison import compare
+from faceloupe.core.training.data.training_set import Counts, TrainingSet, count_examples, gather, usable_faces
 from faceloupe.core.training.folds import make_folds
 from faceloupe.core.training.run import adapt_and_compare
-from faceloupe.core.training.training_set import Counts, TrainingSet, count_examples, gather, usable_faces
 from tests.data import labelled_folder
 from tests.labelling import points_at
 from tests.mistakes import NOSE, relabelled, slipped, swapped, with_low_noses
@@ -114,7 +114,7 @@ def labels(tmp_path):
 
 def nose_error(model, labels):
     (scores,) = evaluate(labels, [Predictor("", model)]).scores[UNSEEN]
-    return scores.landmark_figures()["nose_tip"]["mean_error"]
+    return scores.landmark_metrics()["nose_tip"]["mean_error"]
 
 
 def test_a_habit_is_learnt_from_every_face_and_carries_over_to_new_ones(labels, tmp_path):

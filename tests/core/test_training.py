@@ -11,7 +11,7 @@ from faceloupe.core.data.scheme import FIVE_POINTS, MOUTH
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.media.images import read_grey, to_grey, write_image
-from faceloupe.core.training.adapt import adapt
+from faceloupe.core.training.adapting.adapt import adapt
 from faceloupe.core.training.scratch import TrainingSettings, train_from_scratch
 from tests.data import labelled_folder, portrait
 

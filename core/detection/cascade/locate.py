@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fit_pose, to_points
 from faceloupe.core.detection.cascade.classifier import Cascade
 from faceloupe.core.detection.cascade.features import integrate
 from faceloupe.core.detection.cascade.scan import scan
 from faceloupe.core.detection.cascade.vote import vote
+from faceloupe.core.detection.mirror_pairs import MIRRORED, UNMIRRORED
+from faceloupe.core.detection.mirror_pairs import PART_OF as CASCADE_OF
 from faceloupe.core.detection.settings import Strategy
 from faceloupe.core.detection.trace import LandmarkSearch
 from faceloupe.core.media.pyramid import Pyramid, sample_patches
@@ -17,11 +18,6 @@ from faceloupe.core.media.pyramid import Pyramid, sample_patches
 SIDE = 24  # of a window, in pixels
 UNIT = 32  # pixels to the face's size
 REACH = 6  # pixels from the rough point to the edge of its search region
-
-# A mirror pair shares the cascade of its first member, and the second is scanned mirrored.
-OWNERS = sorted({min(pair) for pair in enumerate(FIVE_POINTS.mirror)})
-CASCADE_OF = [OWNERS.index(min(pair)) for pair in enumerate(FIVE_POINTS.mirror)]
-MIRRORED = np.array([index not in OWNERS for index in range(len(FIVE_POINTS))])
 
 
 def locate_landmarks(
@@ -35,7 +31,7 @@ def locate_landmarks(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each landmark's place, complex and NaN where nothing answered, and the number of windows that support it.
 
-    `rough` is a complex shape and `cascades` has one for each of `OWNERS`. What was scanned is added to `searches`.
+    `rough` is a complex shape and `cascades` has one for each of `UNMIRRORED`. What was scanned is added to `searches`.
     """
     step = fit_pose(rough)[1].item() / UNIT
     patches = sample_patches(pyramid, rough, np.full(len(rough), step), SIDE + 2 * REACH, mirrored=MIRRORED)

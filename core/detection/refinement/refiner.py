@@ -6,13 +6,13 @@ import numpy as np
 
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fit_pose
-from faceloupe.core.detection.cascade.locate import OWNERS
+from faceloupe.core.detection.mirror_pairs import UNMIRRORED
 from faceloupe.core.detection.refinement.regressor import Regressor
 from faceloupe.core.media.pyramid import Pyramid
 
 _STRAY = 0.15  # face sizes
 # What each fine regressor's direct look, and then its mirrored one, counts for in each landmark.
-_SHARES = np.eye(len(FIVE_POINTS))[[each for owner in OWNERS for each in (owner, FIVE_POINTS.mirror[owner])], None]
+_SHARES = np.eye(len(FIVE_POINTS))[[each for owner in UNMIRRORED for each in (owner, FIVE_POINTS.mirror[owner])], None]
 _SHARES /= _SHARES.sum(axis=0)
 
 
@@ -21,11 +21,11 @@ class Refiner:
     """The regressors, and the correction that a user's labels taught."""
 
     coarse: Regressor  # moves all the points together
-    fine: tuple[Regressor, ...]  # each moves one of `OWNERS`, and in a mirror its partner
+    fine: tuple[Regressor, ...]  # each moves one of `UNMIRRORED`, and in a mirror its partner
     correction: np.ndarray | None = None  # complex (length + 1, landmarks): from a descriptor and a 1 to shifts
 
     def __post_init__(self) -> None:
-        if len(self.fine) != len(OWNERS):
+        if len(self.fine) != len(UNMIRRORED):
             raise ValueError("the fine regressors do not fit the landmarks")
 
 

@@ -7,7 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtWidgets import QFrame
 
-from faceloupe.core.evaluation.metrics import CURVE_LIMITS, CURVES, Scores
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.evaluation.metrics import CURVE_LIMITS, Scores, curve_titles
 from faceloupe.gui.widgets import theme
 
 SIDE_COLOURS = ("accent", "warning")  # theme tokens of the first and the second contender
@@ -26,8 +27,9 @@ class Curves(pg.GraphicsLayoutWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(0, 0, 8, 0)
         self.ci.setSpacing(10)
-        self._curves = np.empty((0, len(CURVES), len(CURVE_LIMITS)))
-        self._charts = [self._add_chart(index) for index in range(len(CURVES))]
+        self._titles = curve_titles(FIVE_POINTS)
+        self._curves = np.empty((0, len(self._titles), len(CURVE_LIMITS)))
+        self._charts = [self._add_chart(index) for index in range(len(self._titles))]
         self.lines = [[chart.plot(antialias=True) for _ in SIDE_COLOURS] for chart in self._charts]
         self.scene().sigMouseMoved.connect(self._point)
         theme.changes.changed.connect(self._restyle)
@@ -59,7 +61,7 @@ class Curves(pg.GraphicsLayoutWidget):
 
     def _restyle(self) -> None:
         self.setBackground(theme.colour("panel"))
-        for title, chart, lines in zip(CURVES, self._charts, self.lines, strict=True):
+        for title, chart, lines in zip(self._titles, self._charts, self.lines, strict=True):
             chart.setTitle(title, color=theme.colour("text"), size="13px")
             for name in ("left", "bottom"):
                 chart.getAxis(name).setPen(theme.colour("panel"))
@@ -75,5 +77,5 @@ class Curves(pg.GraphicsLayoutWidget):
             if chart.vb.sceneBoundingRect().contains(position):
                 nearest = np.abs(CURVE_LIMITS - chart.vb.mapSceneToView(position).x()).argmin()
                 shares = " / ".join(f"{share:.1f}%" for share in self._curves[:, index, nearest] if np.isfinite(share))
-                text = shares and f"{CURVES[index]} within {CURVE_LIMITS[nearest]:.3f}: {shares}"
+                text = shares and f"{self._titles[index]} within {CURVE_LIMITS[nearest]:.3f}: {shares}"
         self.pointed.emit(text)

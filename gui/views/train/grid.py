@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
 from faceloupe.core.base.progress import GridCell
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.core.detection.cascade.locate import OWNERS
+from faceloupe.core.detection.mirror_pairs import UNMIRRORED
 from faceloupe.core.detection.model import Model
 from faceloupe.gui.views.cards import card, scrolling
 from faceloupe.gui.widgets import theme
@@ -35,7 +35,9 @@ def _title(landmark: int) -> str:
 
 def cells_of(model: Model) -> list[GridCell]:
     """The stages of a finished model, which keeps no rates."""
-    cascades = {FINDER: model.finder.cascade} | {FIVE_POINTS.names[owner]: model.cascade_for(owner) for owner in OWNERS}
+    cascades = {FINDER: model.finder.cascade} | {
+        FIVE_POINTS.names[owner]: model.cascade_for(owner) for owner in UNMIRRORED
+    }
     return [
         GridCell(name, index, stage, int(features), math.nan, math.nan)
         for name, cascade in cascades.items()
@@ -59,14 +61,14 @@ class SubClassifierGrid(QWidget):
         group = QButtonGroup(self)
         for name, title in {
             FINDER: "Face finder",
-            **{FIVE_POINTS.names[owner]: _title(owner) for owner in OWNERS},
+            **{FIVE_POINTS.names[owner]: _title(owner) for owner in UNMIRRORED},
         }.items():
             tab = self.tabs[name] = QToolButton()
             tab.setText(title)
             tab.setProperty("role", "tab")
             tab.setCheckable(True)
             group.addButton(tab)
-        self.tabs[FIVE_POINTS.names[OWNERS[0]]].setChecked(True)
+        self.tabs[FIVE_POINTS.names[UNMIRRORED[0]]].setChecked(True)
         group.buttonClicked.connect(self._pick)
         tabs = row(*self.tabs.values(), spacing=2)
         self.setLayout(column(card("Sub-classifiers", self._area, self._legend, beside=tabs)))

@@ -6,9 +6,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QRadioButton, QSpinBox, QWidget
 
 from faceloupe.core.base.wording import counted
+from faceloupe.core.training.data.training_set import Counts
 from faceloupe.core.training.run import FEWEST_TO_RETRAIN
 from faceloupe.core.training.scratch import TrainingSettings
-from faceloupe.core.training.training_set import Counts
 from faceloupe.gui.views.cards import FigureTable
 from faceloupe.gui.views.train.training import Scratch
 from faceloupe.gui.widgets.common import button, column, label, plain_tip

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from faceloupe.core.base.progress import Progress
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.labels.store import Store
-from faceloupe.core.training.training_set import Counts, count_examples
+from faceloupe.core.training.data.training_set import Counts, count_examples
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.cards import scrolling
 from faceloupe.gui.views.train.grid import SubClassifierGrid, cells_of

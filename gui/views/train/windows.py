@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.media.images import ImageError
-from faceloupe.core.training.landmark_windows import example_windows
+from faceloupe.core.training.learners.landmark_cascades import example_windows
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.cards import card
 from faceloupe.gui.widgets import theme

@@ -19,9 +19,9 @@ from faceloupe.core.detection.refinement.regressor import (
     describe_shapes,
     probability,
 )
-from faceloupe.core.training.augmentation import AugmentedFace, augment
-from faceloupe.core.training.face_crops import FaceCrop
-from faceloupe.core.training.mlp_training import TrainableMLP
+from faceloupe.core.training.data.augmentation import AugmentedFace, augment
+from faceloupe.core.training.data.face_crops import FaceCrop
+from faceloupe.core.training.learners.mlp_training import TrainableMLP
 
 _BATCH = 256
 _VIEWS_AT_ONCE = 4000

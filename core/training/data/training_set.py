@@ -11,7 +11,7 @@ from faceloupe.core.data.faces import LabelledImage, LabelSet
 from faceloupe.core.media.folders import images_at
 from faceloupe.core.media.images import fingerprint, read_preview
 from faceloupe.core.parallel.mapping import map_images
-from faceloupe.core.training.face_crops import is_usable
+from faceloupe.core.training.data.face_crops import is_usable
 
 
 @dataclass(frozen=True)

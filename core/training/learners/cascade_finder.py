@@ -10,10 +10,10 @@ from faceloupe.core.detection.finder.screening import Finder, propose, suppress_
 from faceloupe.core.detection.finder.windows import SCALES_PER_OCTAVE, SIDE, UNIT, find_windows
 from faceloupe.core.detection.refinement.regressor import Regressor, describe_shapes
 from faceloupe.core.media.pyramid import build_pyramid, sample_patches
-from faceloupe.core.training.augmentation import augment
-from faceloupe.core.training.face_crops import FaceCrop
-from faceloupe.core.training.negatives import NegativeImages
-from faceloupe.core.training.regressors import RegressorConfig, layout, near, train_regressors
+from faceloupe.core.training.data.augmentation import augment
+from faceloupe.core.training.data.face_crops import FaceCrop
+from faceloupe.core.training.data.negatives import NegativeImages
+from faceloupe.core.training.learners.regressors import RegressorConfig, layout, near, train_regressors
 
 RECIPE = CascadeConfig(
     (0.85,),

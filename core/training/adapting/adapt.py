@@ -10,17 +10,17 @@ from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.cascade.bootstrap import CascadeConfig, train_cascade
 from faceloupe.core.detection.cascade.classifier import Cascade
-from faceloupe.core.detection.cascade.locate import CASCADE_OF, OWNERS
+from faceloupe.core.detection.cascade.locate import CASCADE_OF, UNMIRRORED
 from faceloupe.core.detection.finder.screening import Finder
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.refinement.exemplars import add_exemplars
 from faceloupe.core.media.pyramid import build_pyramid
-from faceloupe.core.training.cascade_finder import JUDGE, SCREEN, face_windows, scenery_windows
-from faceloupe.core.training.correction import fit_correction
-from faceloupe.core.training.error_analysis import ErrorCache, FaceErrors
-from faceloupe.core.training.face_crops import FaceCrop
-from faceloupe.core.training.landmark_windows import landmark_regions, negatives_in, positives_in
-from faceloupe.core.training.negatives import NegativeImages
+from faceloupe.core.training.adapting.correction import fit_correction
+from faceloupe.core.training.adapting.error_analysis import ErrorCache, FaceErrors
+from faceloupe.core.training.data.face_crops import FaceCrop
+from faceloupe.core.training.data.negatives import NegativeImages
+from faceloupe.core.training.learners.cascade_finder import JUDGE, SCREEN, face_windows, scenery_windows
+from faceloupe.core.training.learners.landmark_cascades import landmark_regions, negatives_in, positives_in
 
 _RECIPE = CascadeConfig(
     (0.85,), false_alarm_rate=5e-4, positives=1000, negatives=1500, most_stages=12, most_learners=20
@@ -48,7 +48,7 @@ def adapt(
         finder = _learn(finder, missed, notebook.scenery(labels.images), random, subrange(progress, 0.6, 0.8))
     cascades = tuple(
         _adapt_cascade(model.cascade_for(owner), owner, faces, random, subrange(progress, 0.8, 0.95))
-        for owner in OWNERS
+        for owner in UNMIRRORED
     )
     progress(Progress("Learning where the points belong", 0.95))
     descriptors, misses = np.array([face.descriptor for face in faces]), np.array([face.miss for face in faces])

@@ -8,9 +8,9 @@ from faceloupe.core.data.shapes import fit_pose
 from faceloupe.core.detection.cascade.bootstrap import NegativeSource
 from faceloupe.core.detection.cascade.locate import CASCADE_OF, MIRRORED, REACH, SIDE, UNIT
 from faceloupe.core.media.pyramid import sample_patches
-from faceloupe.core.training.augmentation import AugmentedFace, augment
-from faceloupe.core.training.face_crops import FaceCrop
-from faceloupe.core.training.loading import read_portraits
+from faceloupe.core.training.data.augmentation import AugmentedFace, augment
+from faceloupe.core.training.data.face_crops import FaceCrop
+from faceloupe.core.training.data.loading import read_portraits
 
 NEGATIVE_DISTANCE = 0.1  # face sizes; windows further than this from the landmark are negatives
 _REGION_REACH = REACH + 5  # pixels, so that negatives cover a search region that is itself off centre

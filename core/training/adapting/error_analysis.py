@@ -21,9 +21,9 @@ from faceloupe.core.detection.trace import FaceTrace
 from faceloupe.core.media.images import fingerprint, read_grey
 from faceloupe.core.media.pyramid import build_pyramid
 from faceloupe.core.parallel.batch import usable_cores
-from faceloupe.core.training.face_crops import FaceCrop, crop_face, is_usable
-from faceloupe.core.training.negatives import NegativeImages, reduced
-from faceloupe.core.training.training_set import is_trainable
+from faceloupe.core.training.data.face_crops import FaceCrop, crop_face, is_usable
+from faceloupe.core.training.data.negatives import NegativeImages, reduced
+from faceloupe.core.training.data.training_set import is_trainable
 
 _MOST_THREADS = 4  # Each holds a decoded photo.
 _MOST_SCENES = 60

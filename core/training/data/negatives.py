@@ -4,7 +4,7 @@ import numpy as np
 
 from faceloupe.core.media.pyramid import Pyramid, build_pyramid, sample_patches
 from faceloupe.core.media.warp import shrink
-from faceloupe.core.training.augmentation import relight
+from faceloupe.core.training.data.augmentation import relight
 
 
 class NegativeImages:

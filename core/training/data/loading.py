@@ -3,9 +3,9 @@
 from faceloupe.core.base.progress import Progress, Reporter, no_progress
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.media.images import fingerprint, read_grey
-from faceloupe.core.training.face_crops import FaceCrop, crop_face, is_usable
-from faceloupe.core.training.negatives import NegativeImages
-from faceloupe.core.training.training_set import is_trainable
+from faceloupe.core.training.data.face_crops import FaceCrop, crop_face, is_usable
+from faceloupe.core.training.data.negatives import NegativeImages
+from faceloupe.core.training.data.training_set import is_trainable
 
 _MOST_PHOTOS_OF_PEOPLE = 3000  # kept whole, as scenery
 

@@ -12,7 +12,7 @@ from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS, MOUTH
 from faceloupe.core.data.shapes import fit_pose, to_complex, to_points
 from faceloupe.core.media.pyramid import Pyramid, build_pyramid
-from faceloupe.core.training.face_crops import FaceCrop
+from faceloupe.core.training.data.face_crops import FaceCrop
 
 _LEAST_CONTRAST = 3  # grey levels
 _RAMP = np.linspace(0, 1, 256)
