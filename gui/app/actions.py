@@ -103,7 +103,7 @@ ACTIONS = [
     _inspect("previous_stage", "Previous stage", "Inspect", "view.step_stage", (",", "["), arguments=(-1,), repeats=True, toolbar=""),
     _inspect("next_stage", "Next stage", "Inspect", "view.step_stage", (".", "]"), arguments=(1,), repeats=True, toolbar=""),
     _inspect("first_wrong", "First stage that went wrong", "Inspect", "view.show_first_wrong", ("F",), "bug-outline", divided=True),
-    _inspect("compare", "Side by side", "Inspect", "view.bench.compare", ("C",), "compare", checked=False),
+    _inspect("compare", "Side by side", "Inspect", "view.controller.compare", ("C",), "compare", checked=False),
     _inspect("zoom_stage", "Zoom to the stage", "Inspect", "view.zoom_to_stage", ("Z",), "face-recognition"),
     _inspect("hide_layers", "Hide the layers", "Inspect", "view.hide_overlays", ("H",), "layers-off-outline", checked=False),
 

@@ -50,7 +50,7 @@ def render(request: Request) -> None:
         raise FaceloupeError(f"{output}: a sheet is a still figure, so its name must end in .png, .svg or .jpg")
     study = _study(request)
     looks = _looks(study, request.layers) or None
-    if study.subject.face is None:
+    if study.traced.face is None:
         print_error(f"{request.image}: {study.diagnosis()[0]}")
     if moving:
         with progress_bar() as progress:
@@ -58,7 +58,7 @@ def render(request: Request) -> None:
     elif request.sheet:
         sheet(study, width or SHEET_WIDTH, looks).save(output)
     else:
-        size = study.subject.picture.size
+        size = study.traced.picture.size
         width = width or (1000 if request.close else max(1, min(size[0], size[0] * _LONGEST_SIDE // max(size))))
         looks = looks or dict.fromkeys(_USUAL_LAYERS, LayerStyle())
         layered(study, looks, width, close=request.close, legend=request.legend).save(output)
@@ -68,7 +68,7 @@ def _study(request: Request) -> DrawingCache:
     model = Model.load(request.model) if request.model else None
     experiment = Experiment(Picture(read_image(request.image)), model, request.settings)
     study = experiment.run()
-    faces = study.subject.trace.faces
+    faces = study.traced.trace.faces
     if request.face > max(1, len(faces)):
         raise FaceloupeError(f"{request.image}: there is no face {request.face}; {counted(len(faces), 'face')} found")
     points = faces[request.face - 1].prediction.points if faces else None
@@ -88,8 +88,8 @@ def _looks(study: DrawingCache, options: Sequence[str]) -> dict[str, LayerStyle]
             looks |= dict.fromkeys(LAYERS, LayerStyle(float(opacity or 1)))
             continue
         looks[name] = LayerStyle(float(opacity or 1), _variant(study, name, variant))
-        if study.subject.face and not study.drawing(name):
-            print_error(f"{name}: {study.absence(name)}")
+        if study.traced.face and not study.drawing(name):
+            print_error(f"{name}: {study.why_absent(name)}")
     return looks
 
 

@@ -13,14 +13,13 @@ from PySide6.QtSvg import QSvgGenerator
 
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.wording import milliseconds
 from faceloupe.core.media.images import write_image
 from faceloupe.gui.figures.text import TextColumn
 from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
-from faceloupe.gui.layers.layer import milliseconds
-from faceloupe.gui.layers.overlay import Overlay
-from faceloupe.gui.layers.scene import blank, paint_scene, to_rgb
+from faceloupe.gui.layers.painting.scene import Overlay, blank_image, paint_scene, to_rgb
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.stages import LAYERS
-from faceloupe.gui.layers.view_rect import ViewRect
 from faceloupe.gui.widgets import theme
 
 STILL_SUFFIXES = (".png", ".svg", ".jpg", ".jpeg")
@@ -37,7 +36,7 @@ class Figure:
 
     def pixels(self, ratio: float = 1.0) -> np.ndarray:
         """uint8 RGB, with `ratio` pixels to each of the figure's."""
-        image = blank(self.size.width(), self.size.height(), ratio)
+        image = blank_image(self.size.width(), self.size.height(), ratio)
         image.fill(theme.colour("panel"))
         with QPainter(image) as painter:
             self.paint(painter)
@@ -67,8 +66,8 @@ def layered(
     study: DrawingCache, looks: Mapping[str, LayerStyle], width: int, *, close: bool = False, legend: bool = False
 ) -> Figure:
     """The image under some layers: all of it, or with `close` the part that they cover."""
-    overlay, shot = study.overlay(looks), study.subject.whole
-    if close and (shots := [drawing.shot for drawing, _ in overlay.drawings]):
+    overlay, shot = study.overlay(looks), study.traced.whole_image
+    if close and (shots := [drawing.view_rect for drawing, _ in overlay.drawings]):
         shot = shots[0] if len(shots) == 1 else ViewRect.around(np.array([each.span for each in shots]))
     area = QRectF(0, 0, width, max(1, round(width * shot.extent[1] / shot.extent[0])))
     weight = max(1.0, math.sqrt(area.width() * area.height()) / 800)
@@ -84,7 +83,7 @@ def layered(
         return text.bottom + 10 * weight * legend
 
     def paint(painter: QPainter) -> None:
-        paint_scene(painter, area, study.subject.picture, shot, [(overlay, 1.0)], weight=weight)
+        paint_scene(painter, area, study.traced.picture, shot, [(overlay, 1.0)], weight=weight)
         footer(painter)
 
     return Figure(QSize(width, math.ceil(footer(None))), paint)
@@ -105,7 +104,9 @@ def sheet(study: DrawingCache, width: int, only: Mapping[str, LayerStyle] | None
         for index, (name, drawing) in enumerate(stages.items()):
             area = QRectF(gap + index % across * (side + gap), gap + index // across * pitch, side, side)
             overlays, rounding = [(Overlay([(drawing, 1.0)]), 1.0)], (8 * unit, theme.colour("panel"))
-            paint_scene(painter, area, study.subject.picture, drawing.shot, overlays, weight=unit, rounding=rounding)
+            paint_scene(
+                painter, area, study.traced.picture, drawing.view_rect, overlays, weight=unit, rounding=rounding
+            )
             text = TextColumn(painter, area.left(), area.bottom() + 10 * unit, side)
             letter = string.ascii_lowercase[index % 26]
             text.write(f"({letter})  {LAYERS[name].title}", 17 * unit, weight=QFont.Weight.DemiBold, leading=1.4)

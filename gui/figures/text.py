@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
-from faceloupe.gui.layers.colours import Key, Scale
-from faceloupe.gui.layers.legend import legend_height, paint_legend
-from faceloupe.gui.layers.primitives import font
+from faceloupe.gui.layers.painting.colours import ColourBar, LegendKey
+from faceloupe.gui.layers.painting.legend import legend_height, paint_legend
 from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.text import font
 
 
 class TextColumn:
@@ -72,7 +72,7 @@ class TextColumn:
                 x += width * squeeze
             self.bottom += 1.3 * (size + small) + 0.5 * size
 
-    def legend(self, entries: Sequence[Key | Scale], size: float) -> None:
+    def legend(self, entries: Sequence[LegendKey | ColourBar], size: float) -> None:
         if self._painter:
             paint_legend(self._painter, QPointF(self._left, self.bottom), self._width, entries, size)
         self.bottom += legend_height(entries, self._width, size)

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QFont, QPainter
 
+from faceloupe.core.base.wording import milliseconds
 from faceloupe.gui.figures.text import TextColumn
-from faceloupe.gui.layers.colours import Key, Scale
 from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
-from faceloupe.gui.layers.layer import milliseconds
-from faceloupe.gui.layers.overlay import Overlay
-from faceloupe.gui.layers.scene import paint_scene
+from faceloupe.gui.layers.painting.colours import ColourBar, LegendKey
+from faceloupe.gui.layers.painting.scene import Overlay, paint_scene
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.stages import LAYERS
-from faceloupe.gui.layers.view_rect import ViewRect
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.picture import Picture
 
@@ -33,25 +32,27 @@ class Slide:
     story: str
     equation: str = ""
     figures: Sequence[tuple[str, str]] = ()
-    legend: Sequence[Key | Scale] = ()
+    legend: Sequence[LegendKey | ColourBar] = ()
 
 
 class Walkthrough:
     """The photograph, then each stage that ran, or each of `only`."""
 
     def __init__(self, study: DrawingCache, only: Mapping[str, LayerStyle] | None = None) -> None:
-        self.picture = (subject := study.subject).picture
+        self.picture = (subject := study.traced).picture
         stages = study.stages(only)
         story = "This is all that the pipeline is given. Each step that follows shows what it really computed from it."
         figures = [("pixels", "{:,} × {:,}".format(*self.picture.size)), ("all stages", milliseconds(subject.seconds))]
-        self.slides = [Slide(Overlay(), subject.whole, "FACELOUPE", "Finding a face", story, figures=figures)]
+        self.slides = [Slide(Overlay(), subject.whole_image, "FACELOUPE", "Finding a face", story, figures=figures)]
         for number, (name, drawing) in enumerate(stages.items(), 1):
             layer = LAYERS[name]
             heading = f"{layer.group.upper()}  ·  {number} OF {len(stages)}"
-            words = heading, layer.title, layer.story, layer.equation
-            self.slides.append(Slide(Overlay([(drawing, 1.0)]), drawing.shot, *words, drawing.figures, drawing.legend))
+            words = heading, layer.title, layer.description, layer.equation
+            self.slides.append(
+                Slide(Overlay([(drawing, 1.0)]), drawing.view_rect, *words, drawing.metrics, drawing.legend)
+            )
         if subject.face is None:
-            self.slides.append(Slide(Overlay(), subject.whole, "RESULT", "No face", study.diagnosis()[0]))
+            self.slides.append(Slide(Overlay(), subject.whole_image, "RESULT", "No face", study.diagnosis()[0]))
 
     def seconds_between(self, start: int, end: int) -> float:
         """How long the move from one slide to another takes."""

@@ -8,9 +8,9 @@ from PySide6.QtGui import QImage, QPainter
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.detection.settings import Method
-from faceloupe.gui.layers.layer import Drawing, Group
-from faceloupe.gui.layers.overlay import Overlay
-from faceloupe.gui.layers.scene import blank, paint_scene
+from faceloupe.gui.layers.layer import Group
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.scene import Overlay, blank_image, paint_scene
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.layers.traced_face import TracedFace
 
@@ -29,7 +29,7 @@ class DrawingCache:
     """Made on a worker thread, then read on the UI thread."""
 
     def __init__(self, subject: TracedFace) -> None:
-        self.subject = subject
+        self.traced = subject
         self.thumbnails: dict[str, QImage] | None = None  # until every stage has been drawn
         self._drawings: dict[tuple[str, str], Drawing | None] = {}
         self._last_overlay: tuple[Mapping[str, LayerStyle], Overlay] = {}, Overlay()
@@ -37,7 +37,7 @@ class DrawingCache:
     def drawing(self, name: str, variant: str = "") -> Drawing | None:
         """A layer's drawing; None if its stage did not run."""
         if (name, variant) not in self._drawings:
-            self._drawings[name, variant] = LAYERS[name].draw(self.subject, variant)
+            self._drawings[name, variant] = LAYERS[name].draw(self.traced, variant)
         return self._drawings[name, variant]
 
     def stages(self, only: Mapping[str, LayerStyle] | None = None) -> dict[str, Drawing]:
@@ -57,21 +57,23 @@ class DrawingCache:
         """Fill `thumbnails`, for a screen of this pixel ratio."""
         thumbnails = {}
         for name, drawing in self.stages().items():
-            image, overlays = blank(*THUMBNAIL, ratio), [(Overlay([(drawing, 1.0)]), 1.0)]
+            image, overlays = blank_image(*THUMBNAIL, ratio), [(Overlay([(drawing, 1.0)]), 1.0)]
             with QPainter(image) as painter:
-                area, picture = QRectF(0, 0, *THUMBNAIL), self.subject.picture
-                paint_scene(painter, area, picture, drawing.shot.filling(*THUMBNAIL), overlays, weight=0.5, words=False)
+                area, picture = QRectF(0, 0, *THUMBNAIL), self.traced.picture
+                paint_scene(
+                    painter, area, picture, drawing.view_rect.filling(*THUMBNAIL), overlays, weight=0.5, words=False
+                )
             thumbnails[name] = image
         self.thumbnails = thumbnails
 
     def doubt(self, name: str) -> str:
         """Why the symmetry method refused the guess that one of its layers shows; empty if it did not."""
-        symmetry = self.subject.symmetry
+        symmetry = self.traced.symmetry
         return (symmetry.problem or "") if symmetry and LAYERS[name].group is Group.SYMMETRY else ""
 
-    def absence(self, name: str) -> str:
+    def why_absent(self, name: str) -> str:
         """Why a layer has no drawing."""
-        subject, group = self.subject, LAYERS[name].group
+        subject, group = self.traced, LAYERS[name].group
         method, found = subject.trace.settings.method, subject.trace.candidates
         skipped = (group, method) in ((Group.SYMMETRY, Method.CASCADE), (Group.CASCADE, Method.SYMMETRY))
         if not skipped and subject.symmetry and subject.symmetry.problem and (group is Group.SYMMETRY or not found):
@@ -88,7 +90,7 @@ class DrawingCache:
 
     def first_wrong(self) -> str | None:
         """The first stage that a confirmed label shows to be wrong, looking first at those that decide the answer."""
-        deciding = Group.SYMMETRY if self.subject.trace.settings.method is Method.SYMMETRY else Group.CASCADE
+        deciding = Group.SYMMETRY if self.traced.trace.settings.method is Method.SYMMETRY else Group.CASCADE
         for group in (deciding, Group.RESULT, Group.SYMMETRY):
             if name := self._first_wrong(name for name, layer in LAYERS.items() if layer.group is group):
                 return name
@@ -96,14 +98,14 @@ class DrawingCache:
 
     def diagnosis(self) -> tuple[str, str]:
         """What happened to this face in a sentence, and its tone: good, warning, danger or muted."""
-        subject, name = self.subject, self.first_wrong()
+        subject, name = self.traced, self.first_wrong()
         if name and (drawing := self.drawing(name)) and drawing.verdict:
             text = f"First to go wrong: {LAYERS[name].title}. {drawing.verdict.text}."
             if subject.face and not self._first_wrong(n for n in LAYERS if LAYERS[n].group is Group.RESULT):
                 return f"{text} The final answer is still right.", "warning"
             return text, "danger"
         if subject.face is None:
-            return self.absence(next(reversed(LAYERS))), "danger"
+            return self.why_absent(next(reversed(LAYERS))), "danger"
         if subject.truth is None:
             return "Confirm this face in Label to see the error after each stage.", "muted"
         return "Every stage agrees with the confirmed label.", "good"

@@ -10,7 +10,7 @@ from faceloupe.core.data import geometry
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.media.warp import warp
 from faceloupe.gui.layers.drawing_cache import DrawingCache
-from faceloupe.gui.layers.scene import to_rgb
+from faceloupe.gui.layers.painting.scene import to_rgb
 from faceloupe.gui.layers.traced_face import TracedFace
 from faceloupe.gui.widgets.canvas.picture import Picture
 
@@ -52,7 +52,7 @@ class Experiment:
 
         to_input = self.to_input
         if previous and previous[0].picture is self.picture and np.array_equal(previous[0].to_input, to_input):
-            picture, earlier = previous[1].subject.picture, previous[1].subject.trace
+            picture, earlier = previous[1].traced.picture, previous[1].traced.trace
         else:
             picture, earlier = _moved(self.picture, to_input), None
         if self.settings.method not in _warm:  # A first run's times would be those of loading its code.

@@ -1,9 +1,9 @@
 """What the layers of the wavelet decomposition share."""
 
 from faceloupe.core.detection.symmetry.result import Gradients, Level
-from faceloupe.gui.layers.primitives import outline
+from faceloupe.gui.layers.painting.primitives import outline
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.traced_face import TracedFace
-from faceloupe.gui.layers.view_rect import ViewRect
 
 TRANSFORM = "the wavelet transform"
 
@@ -22,4 +22,4 @@ def working_shot(subject: TracedFace) -> ViewRect:
     """The part of the image that the symmetry method worked on."""
     assert subject.symmetry and subject.symmetry.gradients
     gradients = subject.symmetry.gradients
-    return ViewRect.around(outline(gradients.to_image, gradients.picture.shape).clip(*subject.whole.span))
+    return ViewRect.around(outline(gradients.to_image, gradients.picture.shape).clip(*subject.whole_image.span))

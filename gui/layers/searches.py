@@ -6,14 +6,14 @@ import numpy as np
 
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.trace import LandmarkSearch
-from faceloupe.gui.layers.colours import INFERNO, Key, Scale
-from faceloupe.gui.layers.layer import Probe
-from faceloupe.gui.layers.primitives import cell_at, outline
-from faceloupe.gui.layers.view_rect import ViewRect
+from faceloupe.gui.layers.painting.colours import INFERNO, ColourBar, LegendKey
+from faceloupe.gui.layers.painting.drawing import Probe
+from faceloupe.gui.layers.painting.primitives import cell_at, outline
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 
 CASCADES = "the landmark cascades"
 LANDMARK_KEYS = [
-    Key(title, colour, "dot") for title, colour in zip(FIVE_POINTS.titles, FIVE_POINTS.colours, strict=True)
+    LegendKey(title, colour, "dot") for title, colour in zip(FIVE_POINTS.titles, FIVE_POINTS.colours, strict=True)
 ]
 
 
@@ -45,6 +45,6 @@ def window_probe(searches: Sequence[LandmarkSearch], describe: Callable[[int, tu
     return probe
 
 
-def depth_scale(deepest: int) -> Scale:
+def depth_scale(deepest: int) -> ColourBar:
     """The colour bar for how many features a window passed."""
-    return Scale("Features passed", INFERNO, 0, max(deepest, 1), power=0.5)
+    return ColourBar("Features passed", INFERNO, 0, max(deepest, 1), power=0.5)

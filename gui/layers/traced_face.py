@@ -10,7 +10,7 @@ from faceloupe.core.data.shapes import fill_missing, fit_pose, to_complex
 from faceloupe.core.detection.symmetry.result import SymmetryResult
 from faceloupe.core.detection.trace import FaceTrace, Trace
 from faceloupe.core.evaluation.metrics import point_errors
-from faceloupe.gui.layers.view_rect import ViewRect
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.widgets.canvas.picture import Picture
 
 RIGHT = 0.10  # eye distances: both papers' limit for a located point
@@ -69,7 +69,7 @@ class TracedFace:
         return sum(self.trace.seconds.values()) + sum(own) + sum(getattr(step, "seconds", 0) for step in steps)
 
     @property
-    def whole(self) -> ViewRect:
+    def whole_image(self) -> ViewRect:
         """The shot of the whole image."""
         return ViewRect.around(np.array([(0, 0), self.picture.size]) - 0.5)
 

@@ -13,7 +13,7 @@ from faceloupe.core.media.live_source import LiveSource
 from faceloupe.gui.figures.walkthrough import Slide, SlideLayout
 from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
 from faceloupe.gui.layers.experiment import Experiment
-from faceloupe.gui.layers.overlay import Overlay
+from faceloupe.gui.layers.painting.scene import Overlay
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.tasks.workers import Worker, describe
 from faceloupe.gui.widgets.canvas.picture import Picture
@@ -76,7 +76,7 @@ class Live(QObject):
         """Draw the part that is `needed` of the latest frame as a slide."""
         stage = SlideLayout(painter, size)
         if self.study and self._slide:
-            stage.show_picture(self.study.subject.picture, self._slide.shot, [(self._slide.overlay, 1.0)])
+            stage.show_picture(self.study.traced.picture, self._slide.shot, [(self._slide.overlay, 1.0)])
             if stage.caption.intersects(QRectF(needed)):
                 stage.show_caption(self._slide)
                 stage.show_progress(_CHOICES.index(self.layer), len(_CHOICES))
@@ -112,18 +112,22 @@ class Live(QObject):
         if self._slide is None or time.perf_counter() > self._captioned + _CAPTION_SECONDS:
             self._captioned = time.perf_counter()
             layer = LAYERS.get(self.layer)
-            story = layer.story if layer else "The whole pipeline runs on every frame. Step on to see each stage alone."
+            story = (
+                layer.description
+                if layer
+                else "The whole pipeline runs on every frame. Step on to see each stage alone."
+            )
             self._slide = Slide(
                 Overlay(),
-                study.subject.whole,
+                study.traced.whole_image,
                 f"LIVE  ·  {self.rate:.0f} FRAMES A SECOND" if self.rate else "LIVE",
                 layer.title if layer else "Every frame",
-                story if drawing else study.absence(self.layer or "landmarks"),
+                story if drawing else study.why_absent(self.layer or "landmarks"),
                 layer.equation if layer else "",
-                drawing.figures if drawing else (),
+                drawing.metrics if drawing else (),
                 drawing.legend if drawing else (),
             )
             self.captioned.emit()
-        shot = drawing.shot if drawing and drawing.shot.angle else study.subject.whole
+        shot = drawing.view_rect if drawing and drawing.view_rect.angle else study.traced.whole_image
         self._slide = replace(self._slide, overlay=study.overlay(self._looks), shot=shot)
         self.advanced.emit()

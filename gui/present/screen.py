@@ -18,11 +18,11 @@ from faceloupe.core.media.images import write_image
 from faceloupe.core.media.live_source import LiveSource
 from faceloupe.gui.figures.saving import current_experiment
 from faceloupe.gui.figures.walkthrough import SlideLayout
-from faceloupe.gui.layers.primitives import font
 from faceloupe.gui.present.live import Live
 from faceloupe.gui.present.show import Show
 from faceloupe.gui.tasks.workers import Worker, describe
 from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.text import font
 from faceloupe.gui.widgets.common import frame, label, row
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ class Screen(QWidget):
         if not (self.live and self.live.study):
             return
         folder = self._session.folder or platformdirs.user_pictures_path() / "Faceloupe"
-        pixels, worker = self.live.study.subject.picture.pixels, Worker(self._session)
+        pixels, worker = self.live.study.traced.picture.pixels, Worker(self._session)
 
         def finish(message: str) -> None:
             worker.deleteLater()

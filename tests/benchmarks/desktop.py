@@ -130,7 +130,7 @@ def show_every_layer(window):
     from faceloupe.gui.layers.stages import LAYERS
 
     wait_until(lambda: window.view.layers)
-    choice = window.view.layers.choice
+    choice = window.view.layers.selection
     if len(choice.on) < len(LAYERS):
         choice.show_only(LAYERS)
-    wait_until(lambda: window.session.trace and choice.study)
+    wait_until(lambda: window.session.trace and choice.drawings)

@@ -50,10 +50,10 @@ def run_until(condition):
 
 def slide(view, dial, stage):
     view.show_stage(stage)
-    pane, paints, times, start = view.bench.active, PaintCounter(), [], dial.slider.value()
+    pane, paints, times, start = view.controller.active, PaintCounter(), [], dial.slider.value()
     pane.installEventFilter(paints)
     for move in range(MOVES):
-        wait_until(lambda: not any_busy() and view.choice.overview is pane.study)
+        wait_until(lambda: not any_busy() and view.selection.overview is pane.study)
         study, started = pane.study, clocks()
         dial.slider.setValue(start + (1 + move // 2 % 2) * (1 - move % 2))
         run_until(lambda study=study: pane.study is not study)
@@ -67,7 +67,7 @@ def slide(view, dial, stage):
 def sliders(folder, name, target):
     with window_on(folder, SCREEN) as window:
         window.show_view("Inspect")
-        bench = window.view.bench
+        bench = window.view.controller
         wait_until(lambda: bench.active.study)
         dials = bench.controls.dials
         for title, dial, stage in (

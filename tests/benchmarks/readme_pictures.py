@@ -31,10 +31,10 @@ def window_picture(window):
     window.commands["confirm"].trigger()
     wait_until(lambda: session.face and session.picture and not any_busy())
     window.commands["stages"].trigger()
-    choice = window.view.layers.choice
+    choice = window.view.layers.selection
     choice.show_only(["pca"])
     wait_until(lambda: choice.overview and not any_busy())
-    window.view.canvas.frame(choice.study.drawing("pca").shot.span, margin=0.02)
+    window.view.canvas.frame(choice.drawings.drawing("pca").view_rect.span, margin=0.02)
     window.status.notice.clear()
     QTest.qWait(300)  # for the layouts to settle
     return Figure(window.size(), lambda painter: painter.drawPixmap(0, 0, window.grab())).pixels()

@@ -21,11 +21,11 @@ from faceloupe.core.detection.trace import Candidates, FaceTrace, LandmarkSearch
 from faceloupe.gui.figures.stills import Figure, layered
 from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
 from faceloupe.gui.layers.experiment import Experiment
-from faceloupe.gui.layers.primitives import Dots, Lines, PaintContext, Raster, to_qtransform
-from faceloupe.gui.layers.scene import blank
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, PaintContext, Raster, to_qtransform
+from faceloupe.gui.layers.painting.scene import blank_image
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.layers.traced_face import TracedFace
-from faceloupe.gui.layers.view_rect import ViewRect
 from faceloupe.gui.widgets.canvas.picture import Picture
 from faceloupe.gui.widgets.canvas.view import Canvas
 from tests.data import ROOT, portrait
@@ -44,7 +44,7 @@ def centroid(weights):
 def painted(marks, centre, reach):
     """What the marks paint within `reach` of an image point, as BGRA, and the transform from that to the image."""
     to_screen = ViewRect(np.asarray(centre), np.full(2, 2.0 * reach)).to_screen(SIDE, SIDE)
-    image = blank(SIDE, SIDE)
+    image = blank_image(SIDE, SIDE)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for mark in marks:
@@ -57,7 +57,7 @@ def painted(marks, centre, reach):
 
 def shown_at(drawing, kind, near, reach, *, which=slice(None), above=0.0, channels=slice(3)):
     """Where one kind of a drawing's marks shows, looking round a point that is a little off `near`."""
-    marks = [mark for mark in drawing.marks if isinstance(mark, kind)][which]
+    marks = [mark for mark in drawing.primitives if isinstance(mark, kind)][which]
     pixels, to_image = painted(marks, near + reach * np.array([0.13, -0.09]), reach)
     pixels = pixels[..., channels].astype(np.float32)
     weights = np.abs(pixels - np.median(pixels[::8, ::8], axis=(0, 1))) @ np.ones(pixels.shape[2], np.float32)
@@ -85,7 +85,7 @@ def test_a_spot_shows_where_it_is_at_every_wavelet_level(size, symmetry, turn):
     study, to_input = study_of(spot(size, place, size[0] / 22), symmetry, turn)
     place = geometry.apply(to_input, place)
     reach = size[0] / 4.5
-    for level in study.subject.symmetry.gradients.levels:
+    for level in study.traced.symmetry.gradients.levels:
         cell = geometry.scale_of(level.to_image)
         for name, band in (("magnitude", ""), ("wavelets", ", details"), ("wavelets", ", approximation")):
             drawing = study.drawing(name, f"Level {level.number}{band}")
@@ -135,7 +135,7 @@ def test_the_pca_axis_lies_along_an_oval(turn):
     )
     study, _ = study_of(grey, replace(PAPER, edge_share=0.05), turn)
     # The long axis is the last line that the PCA draws.
-    pixels, _ = painted([[m for m in study.drawing("pca").marks if isinstance(m, Lines)][-1]], (192, 192), 200)
+    pixels, _ = painted([[m for m in study.drawing("pca").primitives if isinstance(m, Lines)][-1]], (192, 192), 200)
     moments = cv2.moments(pixels[..., 3])
     leaning = math.atan2(-2 * moments["mu11"], moments["mu02"] - moments["mu20"]) / 2
     assert math.degrees(leaning) == pytest.approx(turn, abs=1.5)
@@ -182,7 +182,7 @@ def test_a_window_shows_where_it_is_centred_in_every_cascade_layer(turn):
     middle = rough.mean(axis=0)
     assert shown_at(study.drawing("candidates"), Lines, middle, 160) == pytest.approx(middle, abs=1)
     aligned = study.drawing("aligned")
-    left, right = geometry.apply(aligned.shot.to_screen(500, 500), points[EYES])
+    left, right = geometry.apply(aligned.view_rect.to_screen(500, 500), points[EYES])
     assert (left[1], left[0] + right[0]) == pytest.approx((right[1], 500))
     assert shown_at(aligned, Dots, points[0], 8) == pytest.approx(points[0], abs=0.1)
 
@@ -193,7 +193,7 @@ def test_the_real_cascades_show_on_the_landmarks_of_a_turned_portrait(turn):
     study = Experiment(Picture(pixels)).run()
     assert list(study.stages()) == list(LAYERS)
     for landmark in EYES:
-        eye, vote = points[landmark], study.subject.face.searches[landmark].point
+        eye, vote = points[landmark], study.traced.face.searches[landmark].point
         for name, kind in (("windows", Raster), ("refinement", Dots), ("landmarks", Dots)):
             assert shown_at(study.drawing(name), kind, eye, 18) == pytest.approx(eye, abs=6), name
         # A lone cascade may vote for the rim of the glasses, and the layer must then show that.
@@ -211,7 +211,7 @@ def test_the_canvas_the_png_and_the_svg_put_a_map_on_the_same_pixels(looks, qtbo
     canvas = Canvas()
     qtbot.addWidget(canvas)
     canvas.resize(1200, 1200)
-    canvas.set_picture(study.subject.picture)
+    canvas.set_picture(study.traced.picture)
     canvas.overlays.append(study.overlay(looks).paint_on_canvas)
     canvas.look_at(np.full(2, 199.5), 3)
     x, y = (3 * points[0] + 1).round().astype(int) - 20
@@ -221,5 +221,5 @@ def test_the_canvas_the_png_and_the_svg_put_a_map_on_the_same_pixels(looks, qtbo
 
 
 def test_the_label_views_layers_load_without_numba():
-    check = "import sys, gui.layers.dock; sys.exit('numba' in sys.modules)"
+    check = "import sys, faceloupe.gui.layers.controls.label_layers; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], cwd=ROOT, check=False).returncode == 0

@@ -27,7 +27,9 @@ def finish(qtbot, settle):
 
     def finish(view):
         settle()
-        qtbot.waitUntil(lambda: view.choice.overview is not None and view.choice.overview is view.bench.active.study)
+        qtbot.waitUntil(
+            lambda: view.selection.overview is not None and view.selection.overview is view.controller.active.study
+        )
         settle()
 
     return finish
@@ -50,7 +52,7 @@ def confirm(window, points):
 
 
 def trace_of(view):
-    return view.bench.active.study.subject.trace
+    return view.controller.active.study.traced.trace
 
 
 def test_switch_on_layers_while_labelling(window, settle):
@@ -68,14 +70,14 @@ def test_switch_on_layers_while_labelling(window, settle):
     choose(row.details.variants, "Level 1")
     assert not np.array_equal(pixels_of(canvas), full)
     wheel(row.opacity, (5, 5), -3)
-    assert 0 < layers.choice.looks["magnitude"].opacity < 1
+    assert 0 < layers.selection.looks["magnitude"].opacity < 1
     row.opacity.setValue(0)
     assert np.abs(pixels_of(canvas).astype(int) - plain).mean() < 1
     press(window, "T")
     settle()
     click(layers.strip.cards["edges"])
-    assert layers.choice.on == ["edges"]
-    assert list(layers.choice.overview.thumbnails) == list(LAYERS)
+    assert layers.selection.on == ["edges"]
+    assert list(layers.selection.overview.thumbnails) == list(LAYERS)
 
 
 def test_step_through_every_stage(window, view):
@@ -83,16 +85,16 @@ def test_step_through_every_stage(window, view):
     pictures = set()
     for name in LAYERS:
         drawing = view.stage.caption.drawing
-        assert view.choice.on == [name] == [view.stage.caption.name]
-        assert drawing.seconds > 0 and drawing.figures and view.stage.details.legend.entries
-        pictures.add(pixels_of(view.bench.active).tobytes())
+        assert view.selection.on == [name] == [view.stage.caption.name]
+        assert drawing.seconds > 0 and drawing.metrics and view.stage.details.legend.entries
+        pictures.add(pixels_of(view.controller.active).tobytes())
         press(window, ".")
     assert len(pictures) == len(LAYERS)
-    assert list(view.choice.overview.thumbnails) == list(LAYERS)
+    assert list(view.selection.overview.thumbnails) == list(LAYERS)
 
 
 def test_read_each_layer_under_the_cursor(window, view):
-    pane = view.bench.active
+    pane = view.controller.active
     for name in LAYERS:
         view.show_stage(name)
         mouse(pane, "move", aim(pane, window.session.face.points[0]), Qt.MouseButton.NoButton)
@@ -100,7 +102,7 @@ def test_read_each_layer_under_the_cursor(window, view):
 
 
 def test_a_view_of_my_own_is_kept_from_stage_to_stage(window, view):
-    pane = view.bench.active
+    pane = view.controller.active
     wheel(pane, (200, 200), 2)
     zoom = pane.zoom
     press(window, ".", ".")
@@ -120,18 +122,18 @@ def test_be_told_the_first_stage_that_went_wrong(window, view, finish):
     points[0, 1] += 0.16 * np.linalg.norm(points[0] - points[1])
     confirm(window, points)
     finish(view)
-    first = view.choice.study.first_wrong()
+    first = view.selection.drawings.first_wrong()
     assert first in ("windows", "votes")
     assert view.diagnosis.text().startswith(f"First to go wrong: {LAYERS[first].title}. Left eye is off by 0.")
     press(window, "F")
-    assert view.choice.on == [first]
+    assert view.selection.on == [first]
     confirm(window, points - 100)
     finish(view)
     assert view.diagnosis.text().startswith("First to go wrong: Face candidates")
 
 
 def test_only_the_stages_downstream_of_a_slider_run_again(view, finish):
-    dials, before = view.bench.controls.dials, trace_of(view)
+    dials, before = view.controller.controls.dials, trace_of(view)
     nudge(dials["gaussian_factor"], 4)
     finish(view)
     after = trace_of(view)
@@ -149,7 +151,7 @@ def test_only_the_stages_downstream_of_a_slider_run_again(view, finish):
 
 
 def test_tried_settings_reach_the_folder_only_when_applied(window, view, finish, open_window, faces):
-    session, controls = window.session, view.bench.controls
+    session, controls = window.session, view.controller.controls
     confirm(window, faces.images[0].faces[0].points)
     entry = session.store.entry(session.file)
     choose(controls.lists["wavelet"], "haar")
@@ -174,7 +176,7 @@ def test_tried_settings_reach_the_folder_only_when_applied(window, view, finish,
 
 
 def test_make_a_confirmed_face_the_standard_face(window, view, finish):
-    controls = view.bench.controls
+    controls = view.controller.controls
     assert not controls.standard.isEnabled()
     confirm(window, window.session.face.points)
     finish(view)
@@ -189,17 +191,17 @@ def test_make_a_confirmed_face_the_standard_face(window, view, finish):
 def test_compare_two_methods_side_by_side(window, view, finish):
     press(window, "C")
     finish(view)
-    left, right = view.bench.panes
+    left, right = view.controller.panes
     assert (left.tag, right.tag) == ("A  ·  as the folder has it", "B  ·  symmetry, paper's preset")
-    assert [pane.study.subject.trace.settings.method for pane in (left, right)] == [Method.AUTO, Method.SYMMETRY]
+    assert [pane.study.traced.trace.settings.method for pane in (left, right)] == [Method.AUTO, Method.SYMMETRY]
     before = left.centre, left.zoom
     wheel(right, (100, 100), 2)
     drag(right, (100, 100), (160, 130))
     assert left.zoom == right.zoom > before[1] and np.array_equal(left.centre, right.centre)
     click(left)
-    choose(view.bench.controls.lists["method"], "cascade")
+    choose(view.controller.controls.lists["method"], "cascade")
     finish(view)
-    assert [pane.study.subject.trace.settings.method for pane in (left, right)] == [Method.CASCADE, Method.SYMMETRY]
+    assert [pane.study.traced.trace.settings.method for pane in (left, right)] == [Method.CASCADE, Method.SYMMETRY]
     assert view.stage.details.absence.text() == "The cascade method does not run this stage."
     press(window, "C")
     assert right.isHidden() and not left.tag
@@ -213,17 +215,17 @@ def test_compare_two_models(window, view, finish, tmp_path, monkeypatch):
     click_button(view, "Reset")
     for name in ("broken.npz", "other.npz"):
         monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, name=name: (str(tmp_path / name), ""))
-        choose(view.bench.controls.models, "From a file…")
+        choose(view.controller.controls.models, "From a file…")
         finish(view)
         assert "broken.npz: damaged" in window.status.notice.text()
-    identities = [pane.study.subject.trace.model_identity for pane in view.bench.panes]
+    identities = [pane.study.traced.trace.model_identity for pane in view.controller.panes]
     assert identities == [window.session.model.identity, other.identity] != [other.identity] * 2
-    assert view.bench.active.tag == "B  ·  model: other.npz"
+    assert view.controller.active.tag == "B  ·  model: other.npz"
 
 
 def test_follow_a_window_through_the_cascade(window, view, settle):
-    pane, explorer = view.bench.active, view.explorer
-    search = pane.study.subject.face.searches[1]
+    pane, explorer = view.controller.active, view.explorer
+    search = pane.study.traced.face.searches[1]
     for wanted in (True, False):
         column = int(search.accepted.any(axis=(1, 2)).argmax())
         y, x = np.argwhere(search.accepted[column] == wanted)[0 if wanted else 40]
@@ -253,22 +255,22 @@ def test_watch_the_pca_follow_the_turned_and_scaled_input(open_window, tmp_path,
     click(window.tabs["Inspect"])
     view = window.view
     click_button(view, "Paper's preset")
-    nudge(view.bench.controls.dials["edge_share"], -27)
+    nudge(view.controller.controls.dials["edge_share"], -27)
     finish(view)
     click(view.tabs["Input"])
-    turning, start = view.bench.turning, view.choice.study.subject.symmetry.pose
+    turning, start = view.controller.turning, view.selection.drawings.traced.symmetry.pose
     nudge(turning.turn, 12)
     finish(view)
-    pose = view.choice.study.subject.symmetry.pose
+    pose = view.selection.drawings.traced.symmetry.pose
     assert np.degrees(pose.beta - start.beta) == pytest.approx(turning.turn.value, abs=5)
     assert {0, 12} <= set(turning.axis_plot.samples)
     nudge(turning.octaves, -6)
     finish(view)
-    ratio = view.choice.study.subject.symmetry.pose.eye_distance / pose.eye_distance
+    ratio = view.selection.drawings.traced.symmetry.pose.eye_distance / pose.eye_distance
     assert ratio == pytest.approx(2**turning.octaves.value, rel=0.1)
     click_button(view, "Put the image back")
     finish(view)
-    assert view.choice.study.subject.picture is window.session.picture
+    assert view.selection.drawings.traced.picture is window.session.picture
     assert (tmp_path / "plain" / "drawn.png").read_bytes() == original
 
 
@@ -283,7 +285,7 @@ def test_inspect_a_group_a_blank_and_a_broken_file(open_window, tmp_path, finish
     view = window.view
     for _ in range(2):
         finish(view)
-        assert view.choice.study.subject.face.prediction.points == pytest.approx(window.session.face.points)
+        assert view.selection.drawings.traced.face.prediction.points == pytest.approx(window.session.face.points)
         press(window, "S")
     for _ in range(2):
         press(window, "D")
@@ -292,7 +294,7 @@ def test_inspect_a_group_a_blank_and_a_broken_file(open_window, tmp_path, finish
         for name in LAYERS:
             view.show_stage(name)
             view.grab()
-        click(view.bench.active)
+        click(view.controller.active)
         settle()
         assert view.explorer.verdict.text() == "Face finder: rejected"
     press(window, "D")

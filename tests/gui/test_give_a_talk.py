@@ -120,7 +120,7 @@ def test_play_a_video_and_keep_a_frame_for_labelling(window, present, tmp_path, 
     path = write_video(tmp_path / "talk.avi", 4, (320, 240), rate=120).rename(tmp_path / "talk %d.avi")
     choose_video(screen, path, monkeypatch)
     live, turns = screen.live, []
-    live.advanced.connect(lambda: turns.append(live.study.drawing("aligned").shot.angle))
+    live.advanced.connect(lambda: turns.append(live.study.drawing("aligned").view_rect.angle))
     qtbot.waitUntil(lambda: len(turns) > 8, timeout=30_000)
     assert np.degrees(turns[1] - turns[3]) == pytest.approx(40, abs=6)
     assert turns[:4] == turns[4:8] and live.rate > 0
@@ -130,7 +130,7 @@ def test_play_a_video_and_keep_a_frame_for_labelling(window, present, tmp_path, 
     assert live.layer == "wavelets" and not np.array_equal(pixels_of(screen), together)
     qtbot.waitUntil(lambda: len(window.session.files) == 7, timeout=30_000)
     kept = next(faces.root.glob("frame-*.png"))
-    assert np.array_equal(read_image(kept), live.study.subject.picture.pixels)
+    assert np.array_equal(read_image(kept), live.study.traced.picture.pixels)
     assert kept.name in screen.message.text()
     press(screen, "Esc")
     QApplication.processEvents()

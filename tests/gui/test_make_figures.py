@@ -141,7 +141,7 @@ def test_save_the_sheet_and_the_walk_through_as_they_are_being_tried(open_window
     write_image(tmp_path / "blank" / "grey.png", np.full((90, 120), 128, np.uint8))
     window = open_window(tmp_path / "blank")
     window.show_view("Inspect")
-    window.view.bench.controls.lists["method"].textActivated.emit("cascade")
+    window.view.controller.controls.lists["method"].textActivated.emit("cascade")
     settle()
     save_as(tmp_path / "sheet.svg")
     window.commands["save_sheet"].trigger()

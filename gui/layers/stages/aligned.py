@@ -3,13 +3,15 @@
 import numpy as np
 
 from faceloupe.core.alignment.templates import Template, alignment
+from faceloupe.core.base.wording import degrees, number
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import EYES
-from faceloupe.gui.layers.colours import AMBER, WHITE, Key
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, degrees, number
-from faceloupe.gui.layers.primitives import Dots, Lines, Shade, cell_at, outline
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.colours import AMBER, WHITE, LegendKey
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Shade, cell_at, outline
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.traced_face import TracedFace
-from faceloupe.gui.layers.view_rect import ViewRect
 
 
 def _draw(subject: TracedFace, variant: str) -> Drawing | None:
@@ -26,17 +28,17 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
         return "" if cell is None else "crop {1}, {0}".format(*cell)
 
     return Drawing(
-        marks=[
+        primitives=[
             Shade(subject.picture.size, 0.8, [corners]),
             Lines([corners], WHITE, 1.8, closed=True),
             Lines([eyes], AMBER, 1.3, dashed=True),
             Dots(eyes, AMBER, 3),
         ],
-        shot=ViewRect(corners.mean(axis=0), 1.16 * np.array([width, height]) / k, alpha),
-        legend=[Key("Crop", WHITE), Key("Eye line", AMBER, "dashes")],
+        view_rect=ViewRect(corners.mean(axis=0), 1.16 * np.array([width, height]) / k, alpha),
+        legend=[LegendKey("Crop", WHITE), LegendKey("Eye line", AMBER, "dashes")],
         probe=probe,
         summary=f"α {degrees(alpha)}, k {k:.2f}",
-        figures=[("turn α", degrees(alpha)), ("scale k", number(k)), ("crop", f"{width} × {height}")],
+        metrics=[("turn α", degrees(alpha)), ("scale k", number(k)), ("crop", f"{width} × {height}")],
         seconds=step.seconds if step else None,
     )
 

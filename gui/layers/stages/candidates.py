@@ -5,9 +5,10 @@ import numpy as np
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.scheme import EYES
 from faceloupe.core.detection.trace import Candidates
-from faceloupe.gui.layers.colours import CORAL, CYAN, MINT, Key
-from faceloupe.gui.layers.layer import Drawing, Group, Layer
-from faceloupe.gui.layers.primitives import Dots, Lines, Note, Shade, squares
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.colours import CORAL, CYAN, MINT, LegendKey
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Note, Shade, squares
 from faceloupe.gui.layers.traced_face import NEAR, TracedFace, Verdict
 
 _MOST_DRAWN = 120  # of each kind: more is a thicket that hides the photograph
@@ -28,7 +29,7 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
         return counted(over.sum(), "face window") + best if over.any() else ""
 
     return Drawing(
-        marks=[
+        primitives=[
             Shade(subject.picture.size, 0.45, boxes[kept]),
             Lines(squares(windows[:, :2], windows[:, 2]), CYAN, 0.7, closed=True, alpha=0.3),
             Lines(boxes[refused], CORAL, 0.9, closed=True, alpha=0.8),
@@ -36,11 +37,11 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
             Dots(found.shapes[kept].reshape(-1, 2), MINT, 1.8),
             *(Note(boxes[i, :2].mean(axis=0), f"{found.scores[i]:.2f}", MINT if len(kept) else CORAL) for i in noted),
         ],
-        shot=subject.whole,
-        legend=[Key("Accepted window", CYAN), Key("Refused", CORAL), Key("Kept", MINT)],
+        view_rect=subject.whole_image,
+        legend=[LegendKey("Accepted window", CYAN), LegendKey("Refused", CORAL), LegendKey("Kept", MINT)],
         probe=probe,
         summary=f"{len(kept)} of {len(boxes):,} kept",
-        figures=[("windows", f"{len(found.windows):,}"), ("candidates", f"{len(boxes):,}"), ("kept", str(len(kept)))],
+        metrics=[("windows", f"{len(found.windows):,}"), ("candidates", f"{len(boxes):,}"), ("kept", str(len(kept)))],
         seconds=subject.trace.seconds.get("finder"),
         verdict=_judge(subject, found),
     )

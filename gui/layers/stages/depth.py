@@ -3,8 +3,9 @@
 import numpy as np
 
 from faceloupe.core.base.wording import counted
-from faceloupe.gui.layers.layer import Drawing, Group, Layer
-from faceloupe.gui.layers.primitives import Raster, Shade
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.primitives import Raster, Shade
 from faceloupe.gui.layers.searches import CASCADES, column_variants, depth_scale, search_shot, window_probe
 from faceloupe.gui.layers.traced_face import TracedFace
 
@@ -19,12 +20,12 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     scale = depth_scale(int(every.max()))
     maps = [Raster.heat(d, scale, s.to_image, floor=0.55) for d, s in zip(depths, searches, strict=True)]
     return Drawing(
-        marks=[Shade(subject.picture.size, 0.5), *maps],
-        shot=search_shot(searches),
+        primitives=[Shade(subject.picture.size, 0.5), *maps],
+        view_rect=search_shot(searches),
         legend=[scale],
         probe=window_probe(searches, lambda landmark, cell: f"passed {counted(depths[landmark][cell], 'feature')}"),
         summary=f"median {np.median(every):.0f} of {every.max()}",
-        figures=[
+        metrics=[
             ("median depth", f"{np.median(every):.0f}"),
             ("deepest", f"{every.max():,}"),
             ("features computed", f"{every.sum(dtype=int) + len(every):,}"),

@@ -1,9 +1,11 @@
 """Step 2 of the symmetry method: the strongest gradients."""
 
-from faceloupe.gui.layers.colours import CYAN, Key
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, map_probe, number
+from faceloupe.core.base.wording import number
+from faceloupe.gui.layers.layer import Group, Layer
 from faceloupe.gui.layers.levels import working_shot
-from faceloupe.gui.layers.primitives import Raster, Shade
+from faceloupe.gui.layers.painting.colours import CYAN, LegendKey
+from faceloupe.gui.layers.painting.drawing import Drawing, map_probe
+from faceloupe.gui.layers.painting.primitives import Raster, Shade
 from faceloupe.gui.layers.traced_face import TracedFace
 
 
@@ -12,12 +14,12 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
         return None
     floored = 0 < edges.threshold <= edges.noise_floor
     return Drawing(
-        marks=[Shade(subject.picture.size, 0.55), Raster.mask(edges.mask, CYAN, edges.to_image, alpha=0.72)],
-        shot=working_shot(subject),
-        legend=[Key("Edge point", CYAN, "box")],
+        primitives=[Shade(subject.picture.size, 0.55), Raster.mask(edges.mask, CYAN, edges.to_image, alpha=0.72)],
+        view_rect=working_shot(subject),
+        legend=[LegendKey("Edge point", CYAN, "box")],
         probe=map_probe(edges.mask, edges.to_image, lambda inside: "edge" if inside else "no edge"),
         summary=f"{edges.share:.0%} kept",
-        figures=[
+        metrics=[
             ("share γ", f"{edges.share:.0%}"),
             ("T, the noise floor" if floored else "threshold T", number(edges.threshold, 1)),
             ("points N", f"{edges.mask.sum():,}"),

@@ -4,12 +4,13 @@ import numpy as np
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.gui.layers.colours import WHITE, Key
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, point_probe
-from faceloupe.gui.layers.primitives import Dots, Lines, Mark
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.colours import WHITE, LegendKey
+from faceloupe.gui.layers.painting.drawing import Drawing, point_probe
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Mark
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.searches import LANDMARK_KEYS
 from faceloupe.gui.layers.traced_face import TracedFace
-from faceloupe.gui.layers.view_rect import ViewRect
 
 
 def _draw(subject: TracedFace, variant: str) -> Drawing | None:
@@ -21,10 +22,10 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     for face in subject.trace.faces:
         marks.append(Dots(face.prediction.points, FIVE_POINTS.colours, 5.2 if face is subject.face else 3))
     legend, figures = list(LANDMARK_KEYS), [("found", counted(len(shapes), "face"))]
-    shot, summary, verdict = subject.whole, "not this face", None
+    shot, summary, verdict = subject.whole_image, "not this face", None
     if subject.truth is not None:
         marks.append(Dots(subject.truth, WHITE, 9, ring=True))
-        legend.append(Key("Confirmed label", WHITE, "ring"))
+        legend.append(LegendKey("Confirmed label", WHITE, "ring"))
     if subject.face:
         prediction = subject.face.prediction
         placed = np.flatnonzero(np.isfinite(prediction.points[:, 0])).tolist()

@@ -2,21 +2,23 @@
 
 import numpy as np
 
+from faceloupe.core.base.wording import degrees, number
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import EYES
 from faceloupe.core.detection.symmetry.result import Mirror
-from faceloupe.gui.layers.colours import AMBER, GREY, VIRIDIS, WHITE, Key, Scale
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, degrees, map_probe, number
-from faceloupe.gui.layers.primitives import Dots, Lines, Raster, Shade, outline
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.colours import AMBER, GREY, VIRIDIS, WHITE, ColourBar, LegendKey
+from faceloupe.gui.layers.painting.drawing import Drawing, map_probe
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Raster, Shade, outline
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.traced_face import NEAR, TracedFace, Verdict
-from faceloupe.gui.layers.view_rect import ViewRect
 
 
 def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.symmetry and (mirror := subject.symmetry.mirror)):
         return None
     height, width = mirror.strength.shape
-    scale = Scale("Mirror symmetry", VIRIDIS, 0, max(float(mirror.strength.max()), 0.1))
+    scale = ColourBar("Mirror symmetry", VIRIDIS, 0, max(float(mirror.strength.max()), 0.1))
     # The profile stands on the map's lower edge, each value over its own column.
     rise = 0.24 * height * mirror.profile.clip(0) / max(float(mirror.profile.max()), 0.1)
     profile = np.stack([np.arange(width), height - 1 - rise], axis=1)
@@ -25,7 +27,7 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     reach = 0.3 * height * geometry.scale_of(mirror.to_image) * np.array([[-1], [1]])
     tried = [(x, y) + reach * (-np.sin(roll), np.cos(roll)) for x, y, roll, _ in mirror.candidates]
     return Drawing(
-        marks=[
+        primitives=[
             Shade(subject.picture.size, 0.55),
             Raster.heat(mirror.strength, scale, mirror.to_image, floor=0.1, ceiling=0.95, smooth=True),
             Lines(tried, GREY, 1, alpha=0.35),
@@ -34,11 +36,18 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
             Lines([geometry.apply(mirror.to_image, profile)], AMBER, 2),
             Dots(mirror.point[None], WHITE, 5),
         ],
-        shot=ViewRect.around(outline(mirror.to_image, mirror.strength.shape).clip(*subject.whole.span), 0.01),
-        legend=[scale, Key("Profile", AMBER), Key("Between the eyes", WHITE, "dot"), Key("Axes tried", GREY)],
+        view_rect=ViewRect.around(
+            outline(mirror.to_image, mirror.strength.shape).clip(*subject.whole_image.span), 0.01
+        ),
+        legend=[
+            scale,
+            LegendKey("Profile", AMBER),
+            LegendKey("Between the eyes", WHITE, "dot"),
+            LegendKey("Axes tried", GREY),
+        ],
         probe=map_probe(mirror.strength, mirror.to_image, lambda value: f"mirror {number(value)}"),
         summary=f"score {number(mirror.score)}",
-        figures=[
+        metrics=[
             ("symmetry S", number(mirror.score)),
             ("axis chosen", degrees(mirror.roll)),
             ("axes tried", str(len(mirror.candidates))),

@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 
+from faceloupe.core.base.wording import degrees, number
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import EYES
 from faceloupe.core.detection.symmetry.result import Pose
-from faceloupe.gui.layers.colours import AMBER, CYAN, WHITE, Key
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, degrees, number
+from faceloupe.gui.layers.layer import Group, Layer
 from faceloupe.gui.layers.levels import working_shot
-from faceloupe.gui.layers.primitives import Dots, Lines, Note, Raster, Shade, cell_at, ellipse
+from faceloupe.gui.layers.painting.colours import AMBER, CYAN, WHITE, LegendKey
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Note, Raster, Shade, cell_at, ellipse
 from faceloupe.gui.layers.traced_face import TracedFace, Verdict
 
 _AXIS_LIMIT = math.radians(15)
@@ -30,7 +32,7 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
         return f"ξ {number((point - centre) @ down, 0)}, η {number((point - centre) @ across, 0)} px"
 
     return Drawing(
-        marks=[
+        primitives=[
             Shade(subject.picture.size, 0.5),
             Raster.cloud(pose.members, CYAN, pose.to_image),
             Lines([] if pose.outline is None else [pose.outline], CYAN, 0.9, closed=True, dashed=True, alpha=0.5),
@@ -41,11 +43,15 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
             Dots(centre[None], AMBER, 4.5),
             Note(centre - 0.72 * long * down, f"β = {degrees(pose.beta)}", AMBER),
         ],
-        shot=working_shot(subject),
-        legend=[Key("Axes", AMBER), Key("Two deviations", WHITE, "ring"), Key("Points used", CYAN, "dot")],
+        view_rect=working_shot(subject),
+        legend=[
+            LegendKey("Axes", AMBER),
+            LegendKey("Two deviations", WHITE, "ring"),
+            LegendKey("Points used", CYAN, "dot"),
+        ],
         probe=probe,
         summary=f"β {degrees(pose.beta)}, k {pose.k:.2f}",
-        figures=[
+        metrics=[
             ("axis β", degrees(pose.beta)),
             ("λ₁", number(pose.eigenvalues[0], 1)),
             ("λ₂", number(pose.eigenvalues[1], 1)),

@@ -1,30 +1,32 @@
 """Step 5 of the symmetry method: a dark disc on each side."""
 
+from faceloupe.core.base.wording import number
 from faceloupe.core.data.scheme import EYES
-from faceloupe.gui.layers.colours import MAGMA, WHITE, Key, Scale
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, map_probe, number
-from faceloupe.gui.layers.primitives import Dots, Lines, Raster, Shade
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.colours import MAGMA, WHITE, ColourBar, LegendKey
+from faceloupe.gui.layers.painting.drawing import Drawing, map_probe
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Raster, Shade
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.traced_face import NEAR, TracedFace
-from faceloupe.gui.layers.view_rect import ViewRect
 
 
 def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     if not (subject.symmetry and (radial := subject.symmetry.radial)):
         return None
     peak = float(radial.strength.max())
-    scale = Scale("Radial symmetry", MAGMA, 0, peak or 1, power=0.6)
+    scale = ColourBar("Radial symmetry", MAGMA, 0, peak or 1, power=0.6)
     return Drawing(
-        marks=[
+        primitives=[
             Shade(subject.picture.size, 0.6),
             Raster.heat(radial.strength, scale, radial.to_image, floor=0, smooth=True),
             Lines(radial.regions, WHITE, 1.2, closed=True, dashed=True),
             Dots(radial.eyes, WHITE, 9, ring=True),
         ],
-        shot=ViewRect.around(radial.regions, 0.06),
-        legend=[scale, Key("Search region", WHITE, "dashes"), Key("Peak", WHITE, "ring")],
+        view_rect=ViewRect.around(radial.regions, 0.06),
+        legend=[scale, LegendKey("Search region", WHITE, "dashes"), LegendKey("Peak", WHITE, "ring")],
         probe=map_probe(radial.strength, radial.to_image, lambda value: f"radial {value:.3g}"),
         summary=f"σ {radial.sigma:.1f} px",
-        figures=[
+        metrics=[
             ("distance σ", f"{radial.sigma:.1f} px"),
             ("direction factor", number(subject.symmetry.settings.direction_factor, 1)),
             ("peak R", f"{peak:.3g}"),

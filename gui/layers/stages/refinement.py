@@ -3,9 +3,10 @@
 import numpy as np
 
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.gui.layers.colours import WHITE, Key, steps_of
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, point_probe
-from faceloupe.gui.layers.primitives import Dots, Lines, Shade
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.colours import WHITE, LegendKey, steps_of
+from faceloupe.gui.layers.painting.drawing import Drawing, point_probe
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Shade
 from faceloupe.gui.layers.searches import search_shot
 from faceloupe.gui.layers.traced_face import TracedFace
 
@@ -23,7 +24,7 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     moved = float(np.linalg.norm(path[-1] - path[0], axis=1).max())
     skeleton = np.array(FIVE_POINTS.skeleton)
     return Drawing(
-        marks=[
+        primitives=[
             Shade(subject.picture.size, 0.58),
             Lines(path[0][skeleton], colours[0], 1, dashed=True, alpha=0.8),
             Lines(path[-1][skeleton], colours[-1], 1, alpha=0.8),
@@ -31,15 +32,15 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
             Dots(path[0], colours[0], 6, ring=True),
             *(Dots(shape, colour, 2.8) for shape, colour in zip(path[1:], colours[1:], strict=True)),
         ],
-        shot=search_shot(face.searches),
-        legend=[Key(name, colours[n], "dot" if n else "ring") for n, name in enumerate(shapes)],
+        view_rect=search_shot(face.searches),
+        legend=[LegendKey(name, colours[n], "dot" if n else "ring") for n, name in enumerate(shapes)],
         probe=point_probe(
             path.reshape(-1, 2),
             [name.lower() for name in shapes for _ in FIVE_POINTS.names],
             float(FIVE_POINTS.eye_distance(path[-1])) / 5,
         ),
         summary=f"moved {moved:.1f} px",
-        figures=[
+        metrics=[
             ("steps", str(len(face.steps))),
             ("furthest move", f"{moved:.1f} px"),
             ("last step", f"{moves[-1:].max(initial=0):.2f} px"),

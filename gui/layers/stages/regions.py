@@ -4,8 +4,9 @@ import numpy as np
 
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.gui.layers.layer import Drawing, Group, Layer
-from faceloupe.gui.layers.primitives import Dots, Lines, Shade, cell_at
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Shade, cell_at
 from faceloupe.gui.layers.searches import CASCADES, LANDMARK_KEYS, regions_of, search_shot, window_probe
 from faceloupe.gui.layers.traced_face import TracedFace, Verdict
 
@@ -16,7 +17,7 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     regions = regions_of(searches)
     height, width = searches[0].depth.shape[1:]
     return Drawing(
-        marks=[
+        primitives=[
             Shade(subject.picture.size, 0.55, regions),
             *(
                 Lines([region], colour, 1.8, closed=True)
@@ -24,11 +25,11 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
             ),
             Dots(regions.mean(axis=1), FIVE_POINTS.colours, 2.5),
         ],
-        shot=search_shot(searches),
+        view_rect=search_shot(searches),
         legend=LANDMARK_KEYS,
         probe=window_probe(searches, lambda landmark, cell: f"{FIVE_POINTS.titles[landmark].lower()}'s region"),
         summary=f"{width} × {height} each",
-        figures=[
+        metrics=[
             ("windows each", f"{width} × {height}"),
             ("in all", f"{len(searches) * width * height:,}"),
             ("step", f"{geometry.scale_of(searches[0].to_image):.1f} px"),

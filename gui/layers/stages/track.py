@@ -3,11 +3,12 @@
 import numpy as np
 
 from faceloupe.core.data.scheme import EYES
-from faceloupe.gui.layers.colours import WHITE, Key, steps_of
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, point_probe
-from faceloupe.gui.layers.primitives import Dots, Lines, Mark, Shade, squares
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.colours import WHITE, LegendKey, steps_of
+from faceloupe.gui.layers.painting.drawing import Drawing, point_probe
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Mark, Shade, squares
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.traced_face import TracedFace
-from faceloupe.gui.layers.view_rect import ViewRect
 
 
 def _draw(subject: TracedFace, variant: str) -> Drawing | None:
@@ -21,12 +22,12 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     moved = np.linalg.norm(track.eyes[-1] - track.eyes[0], axis=1).max()
     apart = float(np.linalg.norm(np.diff(track.eyes[-1], axis=0)))
     return Drawing(
-        marks=marks,
-        shot=ViewRect.around(track.eyes, 0.32),
-        legend=[Key(name, colour, "dot") for name, colour in zip(names, colours, strict=True)],
+        primitives=marks,
+        view_rect=ViewRect.around(track.eyes, 0.32),
+        legend=[LegendKey(name, colour, "dot") for name, colour in zip(names, colours, strict=True)],
         probe=point_probe(track.eyes.reshape(-1, 2), [f"eye in {name}" for name in names for _ in "lr"], apart / 4),
         summary=f"moved {moved:.1f} px",
-        figures=[
+        metrics=[
             ("levels", str(len(colours))),
             ("furthest move", f"{moved:.1f} px"),
             ("eyes apart", f"{apart:.1f} px"),

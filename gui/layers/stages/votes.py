@@ -5,9 +5,10 @@ import numpy as np
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fit_pose, to_complex
-from faceloupe.gui.layers.colours import WHITE, Key
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, point_probe
-from faceloupe.gui.layers.primitives import Dots, Lines, Mark, Raster, Shade, ellipse
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.colours import WHITE, LegendKey
+from faceloupe.gui.layers.painting.drawing import Drawing, point_probe
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Mark, Raster, Shade, ellipse
 from faceloupe.gui.layers.searches import CASCADES, search_shot
 from faceloupe.gui.layers.traced_face import TracedFace
 
@@ -29,12 +30,12 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     votes, answers = np.concatenate([s.votes for s in searches]), np.array([s.point for s in searches])
     cast = int(np.isfinite(votes[:, 0]).sum())
     return Drawing(
-        marks=[*marks, Dots(answers, WHITE, 3.4)],
-        shot=search_shot(searches),
-        legend=[Key("A vote and its radius", FIVE_POINTS.colours[0], "ring"), Key("Answer", WHITE, "dot")],
+        primitives=[*marks, Dots(answers, WHITE, 3.4)],
+        view_rect=search_shot(searches),
+        legend=[LegendKey("A vote and its radius", FIVE_POINTS.colours[0], "ring"), LegendKey("Answer", WHITE, "dot")],
         probe=point_probe(votes, names, 2 * radius),
         summary=counted(cast, "vote"),
-        figures=[("votes", str(cast)), ("radius r", f"{radius:.1f} px"), ("strategy", settings.strategy.value)],
+        metrics=[("votes", str(cast)), ("radius r", f"{radius:.1f} px"), ("strategy", settings.strategy.value)],
         seconds=subject.face.seconds.get("cascades"),
         verdict=subject.judge(answers),
     )

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from faceloupe.gui.layers.colours import BLUE_ORANGE, GREYS, Key, Scale, strong
-from faceloupe.gui.layers.layer import Drawing, Group, Layer, number
+from faceloupe.core.base.wording import number
+from faceloupe.gui.layers.layer import Group, Layer
 from faceloupe.gui.layers.levels import TRANSFORM, level_size, named_levels, working_shot
-from faceloupe.gui.layers.primitives import Raster, Shade, cell_at
+from faceloupe.gui.layers.painting.colours import BLUE_ORANGE, GREYS, ColourBar, LegendKey, strong
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.primitives import Raster, Shade, cell_at
 from faceloupe.gui.layers.traced_face import TracedFace
 
 # The three add up to about white, so a corner, which has all of them, is the brightest.
@@ -20,13 +22,15 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
     level, band = choices.get(variant, (gradients.levels[-1], _BANDS[0]))
     details = np.stack([getattr(level, name) for name in _DETAILS], axis=-1)
     top = strong(details)
-    legend: list[Key | Scale]
+    legend: list[LegendKey | ColourBar]
     if band == "details":
         inks = np.array([tuple(bytes.fromhex(colour[1:])) for colour in _DETAILS.values()], np.float32)
         colours = ((np.abs(details) / top) ** 0.8 @ inks).clip(0, 255).astype(np.uint8)
-        legend = [Key(name.capitalize(), colour, "box") for name, colour in _DETAILS.items()]
+        legend = [LegendKey(name.capitalize(), colour, "box") for name, colour in _DETAILS.items()]
     else:
-        scale = Scale("Grey", GREYS, 0, 255) if band == "approximation" else Scale("Detail", BLUE_ORANGE, -top, top)
+        scale = (
+            ColourBar("Grey", GREYS, 0, 255) if band == "approximation" else ColourBar("Detail", BLUE_ORANGE, -top, top)
+        )
         colours, legend = scale.colours(getattr(level, band)), [scale]
 
     def probe(point: np.ndarray) -> str:
@@ -35,12 +39,12 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
 
     wavelet = subject.symmetry.settings.wavelet
     return Drawing(
-        marks=[Shade(subject.picture.size, 0.55), Raster.of(colours, np.array(0.9), level.to_image)],
-        shot=working_shot(subject),
+        primitives=[Shade(subject.picture.size, 0.55), Raster.of(colours, np.array(0.9), level.to_image)],
+        view_rect=working_shot(subject),
         legend=legend,
         probe=probe,
         summary=f"{wavelet}, level {level.number}",
-        figures=[("wavelet", wavelet), ("level", str(level.number)), ("coefficients", level_size(level))],
+        metrics=[("wavelet", wavelet), ("level", str(level.number)), ("coefficients", level_size(level))],
         seconds=gradients.seconds,
         variants=list(choices),
     )

@@ -5,8 +5,9 @@ import numpy as np
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.gui.layers.layer import Drawing, Group, Layer
-from faceloupe.gui.layers.primitives import Lines, Mark, Raster, Shade, window_outline
+from faceloupe.gui.layers.layer import Group, Layer
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.primitives import Lines, Mark, Raster, Shade, window_outline
 from faceloupe.gui.layers.searches import CASCADES, LANDMARK_KEYS, column_variants, search_shot, window_probe
 from faceloupe.gui.layers.traced_face import TracedFace, Verdict
 
@@ -31,12 +32,12 @@ def _draw(subject: TracedFace, variant: str) -> Drawing | None:
 
     accepted, tried = sum(map(np.count_nonzero, counts)), sum(count.size for count in counts)
     return Drawing(
-        marks=marks,
-        shot=search_shot(searches),
+        primitives=marks,
+        view_rect=search_shot(searches),
         legend=LANDMARK_KEYS,
         probe=window_probe(searches, describe),
         summary=counted(accepted, "window"),
-        figures=[("accepted", f"{accepted:,}"), ("tried", f"{tried:,}"), ("sub-classifiers", str(len(variants) - 1))],
+        metrics=[("accepted", f"{accepted:,}"), ("tried", f"{tried:,}"), ("sub-classifiers", str(len(variants) - 1))],
         seconds=subject.face.seconds.get("cascades"),
         verdict=_judge(subject),
         variants=list(variants),

@@ -4,17 +4,17 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
+from faceloupe.core.base.wording import milliseconds
 from faceloupe.gui.figures.text import TextColumn
-from faceloupe.gui.layers.layer import Drawing, milliseconds
-from faceloupe.gui.layers.overlay import Overlay
-from faceloupe.gui.layers.panel import LayerDetails
-from faceloupe.gui.layers.primitives import font
-from faceloupe.gui.layers.scene import paint_scene
-from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.controls.panel import LayerDetails
+from faceloupe.gui.layers.controls.selection import LayerSelection
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.scene import Overlay, paint_scene
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.layers.traced_face import Verdict
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.picture import Picture
+from faceloupe.gui.widgets.canvas.text import font
 from faceloupe.gui.widgets.common import column, frame, label, set_role
 
 WIDTH = 252
@@ -48,21 +48,26 @@ class Caption(QWidget):
             text.write(layer.group.upper(), 11, "accent", QFont.Weight.DemiBold)
             text.write(layer.title, 20, weight=QFont.Weight.DemiBold, leading=1.45)
             text.skip(2)
-            text.write(layer.story, 12, "muted", leading=1.42)
+            text.write(layer.description, 12, "muted", leading=1.42)
             text.skip(10)
             text.equation(layer.equation, 14)
             text.skip(10)
             if drawing:
                 time = [] if drawing.seconds is None else [(layer.timed or "time", milliseconds(drawing.seconds))]
-                text.figures([*drawing.figures, *time], 16, 2)
-            if drawing and drawing.shot.angle and self._picture:  # The canvas cannot turn, so this is shown here.
+                text.figures([*drawing.metrics, *time], 16, 2)
+            if drawing and drawing.view_rect.angle and self._picture:  # The canvas cannot turn, so this is shown here.
                 area = QRectF(
-                    0, text.bottom, _TURNED_HEIGHT * drawing.shot.extent[0] / drawing.shot.extent[1], _TURNED_HEIGHT
+                    0,
+                    text.bottom,
+                    _TURNED_HEIGHT * drawing.view_rect.extent[0] / drawing.view_rect.extent[1],
+                    _TURNED_HEIGHT,
                 )
                 text.skip(_TURNED_HEIGHT)
                 if painter:
                     overlays, rounding = [(Overlay([(drawing, 1.0)]), 1.0)], (6, theme.colour("panel"))
-                    paint_scene(painter, area, self._picture, drawing.shot, overlays, weight=0.7, rounding=rounding)
+                    paint_scene(
+                        painter, area, self._picture, drawing.view_rect, overlays, weight=0.7, rounding=rounding
+                    )
         return text.bottom
 
 
@@ -115,14 +120,14 @@ class StageColumn(QWidget):
         self._layout.setSizeConstraint(QLayout.SizeConstraint.SetMinimumSize)
         self.setLayout(self._layout)
         choice.changed.connect(self._refresh)
-        choice.studied.connect(self._refresh)
+        choice.drawings_changed.connect(self._refresh)
         choice.overviewed.connect(self._list_errors)
         self._refresh()
 
     def _refresh(self) -> None:
         choice, name = self._choice, next(reversed(self._choice.on), "")
-        drawing = choice.study.drawing(name, choice.looks[name].variant) if name and choice.study else None
-        self.caption.describe(name, drawing, choice.study.subject.picture if choice.study else None)
+        drawing = choice.drawings.drawing(name, choice.looks[name].variant) if name and choice.drawings else None
+        self.caption.describe(name, drawing, choice.drawings.traced.picture if choice.drawings else None)
         self.details.setVisible(bool(name))
         if name:
             self.details.describe(name)

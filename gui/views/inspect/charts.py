@@ -7,9 +7,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from faceloupe.gui.layers.layer import number
-from faceloupe.gui.layers.primitives import font, polygon, tint
+from faceloupe.core.base.wording import number
+from faceloupe.gui.layers.painting.primitives import polygon
 from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.text import font, tint
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.cascade.explain import ColumnPath

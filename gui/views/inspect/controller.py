@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
+from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.experiment import Experiment
-from faceloupe.gui.layers.selection import LayerSelection
 from faceloupe.gui.session import Session
 from faceloupe.gui.tasks.workers import Worker, describe
 from faceloupe.gui.views.inspect.pane import Pane
@@ -154,8 +154,8 @@ class InspectController(QObject):
 
     def _finished(self) -> None:
         experiment, study = self.active.experiment, self.active.study
-        if experiment and study and study.subject.symmetry and experiment.settings == self.settings:
-            self.turning.record(experiment.turn, experiment.scale, study.subject.symmetry.pose)
+        if experiment and study and study.traced.symmetry and experiment.settings == self.settings:
+            self.turning.record(experiment.turn, experiment.scale, study.traced.symmetry.pose)
         self.changed.emit()
 
     def _show_controls(self) -> None:

@@ -7,19 +7,20 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
+from faceloupe.core.base.wording import number
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.gui.layers.layer import Drawing, number
-from faceloupe.gui.layers.legend import Legend
-from faceloupe.gui.layers.overlay import Overlay
-from faceloupe.gui.layers.primitives import font, window_outline
-from faceloupe.gui.layers.scene import paint_scene
+from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.legend import Legend
+from faceloupe.gui.layers.painting.primitives import window_outline
+from faceloupe.gui.layers.painting.scene import Overlay, paint_scene
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.traced_face import TracedFace
-from faceloupe.gui.layers.view_rect import ViewRect
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.inspect.charts import CascadeGrid, ScoreChart
 from faceloupe.gui.views.inspect.features import STRONGEST, draw_survey, feature_marks, strongest
 from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.text import font
 from faceloupe.gui.widgets.common import column, label, row, set_role
 
 if TYPE_CHECKING:

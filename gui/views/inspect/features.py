@@ -6,12 +6,12 @@ import numpy as np
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data import geometry
-from faceloupe.gui.layers.colours import CORAL, CYAN, MINT, WHITE, Key
-from faceloupe.gui.layers.layer import Drawing, map_probe
-from faceloupe.gui.layers.primitives import Dots, Lines, Mark, Raster, Shade, outline, window_outline
+from faceloupe.gui.layers.painting.colours import CORAL, CYAN, MINT, WHITE, LegendKey
+from faceloupe.gui.layers.painting.drawing import Drawing, map_probe
+from faceloupe.gui.layers.painting.primitives import Dots, Lines, Mark, Raster, Shade, outline, window_outline
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.searches import depth_scale
 from faceloupe.gui.layers.traced_face import TracedFace
-from faceloupe.gui.layers.view_rect import ViewRect
 
 if TYPE_CHECKING:
     from faceloupe.gui.views.inspect.window_scan import WindowScan
@@ -47,12 +47,12 @@ def draw_survey(subject: TracedFace, survey: "WindowScan", column: int, *, with_
     marks += [mark for feature in strongest(survey, column)[::-1] for mark in feature_marks(*feature)]
     marks += [Lines([window], CYAN, 2, closed=True), Dots(window.mean(axis=0)[None], CYAN, 2.5)]
     return Drawing(
-        marks=marks,
-        shot=ViewRect.around(outline(survey.to_image, depth.shape)),
-        legend=[scale, Key("Window", CYAN), Key("Raised its score", MINT), Key("Lowered it", CORAL)],
+        primitives=marks,
+        view_rect=ViewRect.around(outline(survey.to_image, depth.shape)),
+        legend=[scale, LegendKey("Window", CYAN), LegendKey("Raised its score", MINT), LegendKey("Lowered it", CORAL)],
         probe=map_probe(
             depth, survey.to_image, lambda value: f"C{column + 1}: passed {counted(int(value), 'feature')}"
         ),
         summary=survey.title,
-        figures=(),
+        metrics=(),
     )

@@ -7,13 +7,13 @@ from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 
 from faceloupe.core.detection.settings import Settings
+from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.drawing_cache import DrawingCache
 from faceloupe.gui.layers.experiment import Experiment
-from faceloupe.gui.layers.overlay import Overlay
-from faceloupe.gui.layers.primitives import paint_tag
-from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.painting.scene import Overlay
 from faceloupe.gui.tasks.workers import Worker, describe
 from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.text import draw_tag
 from faceloupe.gui.widgets.canvas.view import Canvas
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Pane(Canvas):
         if self.tag:
             text = painter.fontMetrics().elidedText(self.tag, Qt.TextElideMode.ElideRight, self.width() - 40)
             inks = ("on_accent", "accent") if self.active else ("text", "panel")
-            paint_tag(painter, QPointF(10, 10), (0, 0), text, 12, *map(theme.colour, inks))
+            draw_tag(painter, QPointF(10, 10), text, theme.colour(inks[0]), size=12, ground=theme.colour(inks[1]))
 
     def _start(self) -> None:
         experiment, self._waiting = self._waiting, None
@@ -93,8 +93,8 @@ class Pane(Canvas):
 
     def _take(self, experiment: Experiment, study: DrawingCache) -> None:
         self.experiment, self.study = experiment, study
-        if self.picture is not study.subject.picture:
-            self.set_picture(study.subject.picture)
+        if self.picture is not study.traced.picture:
+            self.set_picture(study.traced.picture)
         self.finished.emit()
         self._start()
         if not self._overview_due.isActive():

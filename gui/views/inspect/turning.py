@@ -7,11 +7,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from faceloupe.core.base.wording import degrees, number
 from faceloupe.core.detection.symmetry.result import Pose
-from faceloupe.gui.layers.layer import degrees, number
-from faceloupe.gui.layers.primitives import font, tint
 from faceloupe.gui.views.inspect.slider import LabelledSlider
 from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.text import font, tint
 from faceloupe.gui.widgets.common import button, column, label
 
 _TURN = 60.0  # degrees each way

@@ -9,13 +9,13 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QScrollArea, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from faceloupe.gui.app import opening
+from faceloupe.gui.layers.controls.panel import LayersPanel
+from faceloupe.gui.layers.controls.selection import LayerSelection
+from faceloupe.gui.layers.controls.strip import StageStrip
 from faceloupe.gui.layers.drawing_cache import DrawingCache
 from faceloupe.gui.layers.experiment import Experiment
-from faceloupe.gui.layers.overlay import Overlay
-from faceloupe.gui.layers.panel import LayersPanel
-from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.painting.scene import Overlay
 from faceloupe.gui.layers.stages import LAYERS
-from faceloupe.gui.layers.strip import StageStrip
 from faceloupe.gui.views.inspect import card
 from faceloupe.gui.views.inspect.controller import InspectController
 from faceloupe.gui.views.inspect.explorer import Explorer
@@ -34,10 +34,10 @@ class InspectView(QWidget):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._window, self._session = window, window.session
-        self.choice = LayerSelection(self, ["pca"])
-        self.bench = InspectController(self, window.session, self.choice)
-        self.stage, self.strip = card.StageColumn(self.choice), StageStrip(self.choice)
-        self.layers, self.explorer = LayersPanel(self.choice), Explorer()
+        self.selection = LayerSelection(self, ["pca"])
+        self.controller = InspectController(self, window.session, self.selection)
+        self.stage, self.strip = card.StageColumn(self.selection), StageStrip(self.selection)
+        self.layers, self.explorer = LayersPanel(self.selection), Explorer()
         self.place, self.diagnosis = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), ElidedLabel()
         self.empty, self.face_count, self._faces = EmptyState(), label(), QWidget()
         self.tabs: dict[str, QToolButton] = {}
@@ -48,16 +48,16 @@ class InspectView(QWidget):
         self._lay_out()
 
         session = self._session
-        self.choice.picked.connect(self.show_stage)
-        self.choice.changed.connect(self._draw)
-        self.choice.overviewed.connect(self._diagnose)
+        self.selection.picked.connect(self.show_stage)
+        self.selection.changed.connect(self._draw)
+        self.selection.overviewed.connect(self._diagnose)
         self.explorer.changed.connect(self._draw)
-        self.bench.changed.connect(self._take_study)
-        for pane in self.bench.panes:
+        self.controller.changed.connect(self._take_study)
+        for pane in self.controller.panes:
             pane.clicked.connect(partial(self._click, pane))
             pane.hovered.connect(partial(self._hover, pane))
             pane.overviewed.connect(partial(self._take_overview, pane))
-        session.folder_changed.connect(self.bench.start_afresh)
+        session.folder_changed.connect(self.controller.start_afresh)
         session.selection_changed.connect(self._change_face)
         for signal in (session.folder_changed, session.picture_changed, session.faces_changed, session.model_changed):
             signal.connect(self._follow_session)
@@ -65,7 +65,7 @@ class InspectView(QWidget):
     @property
     def experiment(self) -> Experiment | None:
         """What the active pane shows, for Present and for figures."""
-        return self.bench.active.experiment
+        return self.controller.active.experiment
 
     @property
     def exploring(self) -> bool:
@@ -74,26 +74,26 @@ class InspectView(QWidget):
     @property
     def _following(self) -> bool:
         """Whether the view goes to each stage's shot. A pan or a zoom of the person's own ends that."""
-        return not self._whole and (self._arriving or self.bench.panes[0].framed)
+        return not self._whole and (self._arriving or self.controller.panes[0].framed)
 
     def show_stage(self, name: str) -> None:
         """Show one stage alone."""
         if self.exploring:
             self.show_tab("Settings")
-        self.choice.show_only([name])
+        self.selection.show_only([name])
         self.strip.reveal(name)
         if self._following:
             self.zoom_to_stage()
 
     def step_stage(self, by: int) -> None:
         """Go to the next or the previous stage that ran."""
-        names, study = list(LAYERS), self.choice.study
-        index = names.index(self.choice.on[-1]) if self.choice.on else -1
+        names, study = list(LAYERS), self.selection.drawings
+        index = names.index(self.selection.on[-1]) if self.selection.on else -1
         ahead = (names[(index + by * step) % len(names)] for step in range(1, len(names) + 1))
         self.show_stage(next((name for name in ahead if study and study.drawing(name)), names[index]))
 
     def show_first_wrong(self) -> None:
-        if self.choice.study and (name := self.choice.study.first_wrong()):
+        if self.selection.drawings and (name := self.selection.drawings.first_wrong()):
             self.show_stage(name)
 
     def show_tab(self, name: str) -> None:
@@ -107,17 +107,19 @@ class InspectView(QWidget):
         self._draw()
 
     def fit(self) -> None:
-        self.bench.active.fit()
+        self.controller.active.fit()
         self._whole = True
 
     def zoom_to_stage(self) -> None:
         """Frame what the stage works on, and go on doing so for each stage."""
-        study = self.bench.panes[0].study
-        drawing = study.drawing(self.choice.on[-1]) if study and self.choice.on else None
+        study = self.controller.panes[0].study
+        drawing = study.drawing(self.selection.on[-1]) if study and self.selection.on else None
         if self.exploring and self.explorer.drawing:
             drawing = self.explorer.drawing
         if study:
-            self.bench.panes[0].frame((drawing.shot if drawing else study.subject.whole).span, margin=0.03)
+            self.controller.panes[0].frame(
+                (drawing.view_rect if drawing else study.traced.whole_image).span, margin=0.03
+            )
         self._whole = False
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -125,10 +127,10 @@ class InspectView(QWidget):
 
     def _lay_out(self) -> None:
         commands, group = self._window.commands, QButtonGroup(self)
-        settings = frame("", column(_scrolling(self.bench.controls), self.bench.controls.footer, spacing=0))
+        settings = frame("", column(_scrolling(self.controller.controls), self.controller.controls.footer, spacing=0))
         for name, page in {
             "Settings": settings,
-            "Input": _scrolling(self.bench.turning),
+            "Input": _scrolling(self.controller.turning),
             "Layers": _scrolling(self.layers),
             "Cascade": _scrolling(self.explorer),
         }.items():
@@ -149,8 +151,8 @@ class InspectView(QWidget):
             self._captions.addWidget(_scrolling(caption))
         left = frame("panel", column(self._captions))
         left.setFixedWidth(card.WIDTH + 28)
-        self.bench.panes[1].hide()
-        self.figure = frame("", row(left, *self.bench.panes, spacing=1))  # what "Save the view" saves
+        self.controller.panes[1].hide()
+        self.figure = frame("", row(left, *self.controller.panes, spacing=1))  # what "Save the view" saves
         self._body.addWidget(frame("", column(row(self.figure, right, spacing=1), self.strip, spacing=1)))
         self._body.addWidget(self.empty)
         self.place.setFixedWidth(card.WIDTH - 46)
@@ -167,13 +169,13 @@ class InspectView(QWidget):
         session = self._session
         if session.picture is not self._picture:
             self._picture = session.picture
-            for pane in self.bench.panes:
+            for pane in self.controller.panes:
                 pane.clear()
-            self.choice.set_study(None)
+            self.selection.set_study(None)
             self._forget_face()
         if not self.isVisible():
             return
-        for pane in self.bench.shown:
+        for pane in self.controller.shown:
             if pane.study is None:
                 pane.set_picture(session.picture)
         self.place.setText(session.file or "")
@@ -190,9 +192,9 @@ class InspectView(QWidget):
                 [("Open the samples", partial(opening.open_samples, self._window))],
             )
         self._body.setCurrentIndex(int(bool(session.problem) or session.file is None))
-        if self.choice.study is None and session.picture:
+        if self.selection.drawings is None and session.picture:
             self._say("Running the stages…", "muted")
-        self.bench.run()
+        self.controller.run()
 
     def _change_face(self) -> None:
         self._forget_face()
@@ -201,14 +203,14 @@ class InspectView(QWidget):
     def _forget_face(self) -> None:
         self._arriving = True
         self.explorer.clear()
-        self.bench.turning.forget()
+        self.controller.turning.forget()
 
     def _take_study(self) -> None:
-        pane, before = self.bench.active, self.choice.study
-        self.choice.set_study(pane.study)
+        pane, before = self.controller.active, self.selection.drawings
+        self.selection.set_study(pane.study)
         if pane.study and pane.experiment and pane.experiment.model:
             if self.explorer.point is not None and pane.study is not before:
-                self.explorer.explore(pane.study.subject, pane.experiment.model, self.explorer.point)
+                self.explorer.explore(pane.study.traced, pane.experiment.model, self.explorer.point)
             # The view holds still while the input is turned or scaled, or the change could not be seen.
             still = self.exploring or pane.experiment.turn or pane.experiment.scale != 1
             if self._following and (self._arriving or not (still or self._shot_is_kept(before))):
@@ -218,9 +220,11 @@ class InspectView(QWidget):
 
     def _shot_is_kept(self, before: DrawingCache | None) -> bool:
         """Whether the stage's shot is near enough what it was for the picture not to jump under a moving slider."""
-        name, study = next(reversed(self.choice.on), None), self.choice.study
+        name, study = next(reversed(self.selection.on), None), self.selection.drawings
         old, new = (each.drawing(name) if each and name else None for each in (before, study))
-        return bool(old and new and np.abs(old.shot.span - new.shot.span).max() < 0.15 * old.shot.extent.max())
+        return bool(
+            old and new and np.abs(old.view_rect.span - new.view_rect.span).max() < 0.15 * old.view_rect.extent.max()
+        )
 
     def _say(self, text: str, tone: str) -> None:
         self.diagnosis.setText(text)
@@ -228,20 +232,20 @@ class InspectView(QWidget):
         set_role(self.diagnosis, tone)
 
     def _draw(self) -> None:
-        for pane in self.bench.shown:
+        for pane in self.controller.shown:
             if pane.study is None or self._window.commands["hide_layers"].isChecked():
                 pane.show_overlay(Overlay())
-            elif self.exploring and pane is self.bench.active and self.explorer.drawing:
+            elif self.exploring and pane is self.controller.active and self.explorer.drawing:
                 pane.show_overlay(Overlay([(self.explorer.drawing, 1.0)]))
             else:
-                pane.show_overlay(pane.study.overlay(self.choice.shown))
+                pane.show_overlay(pane.study.overlay(self.selection.shown))
             pane.hover_again()
 
     def _click(self, pane: Pane, x: float, y: float) -> None:
-        if pane is not self.bench.active:
-            self.bench.activate(pane)
+        if pane is not self.controller.active:
+            self.controller.activate(pane)
         elif pane.study and pane.experiment and pane.experiment.model:
-            self.explorer.explore(pane.study.subject, pane.experiment.model, np.array([x, y]))
+            self.explorer.explore(pane.study.traced, pane.experiment.model, np.array([x, y]))
             self.show_tab("Cascade")
 
     def _hover(self, pane: Pane, x: float, y: float) -> None:
@@ -251,11 +255,11 @@ class InspectView(QWidget):
         self._window.status.readout.setText("  ·  ".join(filter(None, [*parts, pane.overlay.values_at(x, y)])))
 
     def _take_overview(self, pane: Pane, study: DrawingCache) -> None:
-        if pane is self.bench.active:
-            self.choice.set_overview(study)
+        if pane is self.controller.active:
+            self.selection.set_overview(study)
 
     def _diagnose(self) -> None:
-        self._say(*self.choice.overview.diagnosis() if self.choice.overview else ("", "muted"))
+        self._say(*self.selection.overview.diagnosis() if self.selection.overview else ("", "muted"))
 
 
 def _scrolling(content: QWidget) -> QScrollArea:

@@ -16,7 +16,7 @@ from faceloupe.core.detection.finder import windows
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.trace import LandmarkSearch
 from faceloupe.core.media.pyramid import Pyramid, build_pyramid, sample_patches
-from faceloupe.gui.layers.primitives import cell_at
+from faceloupe.gui.layers.painting.primitives import cell_at
 from faceloupe.gui.layers.traced_face import TracedFace
 
 _FACE_REACH = 1.5  # face sizes from the middle of a landmark's map to its edge

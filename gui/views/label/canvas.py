@@ -9,7 +9,8 @@ from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.gui.views.label.draft import places
 from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.widgets import theme
-from faceloupe.gui.widgets.canvas.handles import SHADOW, draw_face, draw_tag
+from faceloupe.gui.widgets.canvas.handles import SHADOW, draw_face
+from faceloupe.gui.widgets.canvas.text import draw_tag
 from faceloupe.gui.widgets.canvas.view import CLICK_SLOP, Canvas, Overlay
 
 REACH = 12  # widget pixels within which a point is grabbed

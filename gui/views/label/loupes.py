@@ -16,8 +16,9 @@ from faceloupe.gui.views.label.draft import Move, places
 from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.panels.status_style import UNSURE
 from faceloupe.gui.widgets import preferences, theme
-from faceloupe.gui.widgets.canvas.handles import SHADOW, TAG_HEIGHT, PointState, draw_mark, draw_tag, state_of
+from faceloupe.gui.widgets.canvas.handles import SHADOW, PointState, draw_mark, state_of
 from faceloupe.gui.widgets.canvas.picture import NEUTRAL, Tone
+from faceloupe.gui.widgets.canvas.text import TAG_HEIGHT, draw_tag
 from faceloupe.gui.widgets.canvas.view import Canvas
 
 SPAN = 0.8  # eye distances across a loupe, until the wheel changes it

@@ -23,7 +23,7 @@ from faceloupe.gui.widgets.common import Banner, ElidedLabel, EmptyState, Sectio
 
 if TYPE_CHECKING:
     from faceloupe.gui.app.window import Window
-    from faceloupe.gui.layers.dock import LabelLayers
+    from faceloupe.gui.layers.controls.label_layers import LabelLayers
 
 LINGER_MILLISECONDS = 200  # the last image stays this long while the next is read, so that paging does not flicker
 # A control that has been reached with Tab takes these keys for itself. A button that stands in for the image gets the
@@ -145,17 +145,17 @@ class LabelView(QWidget):
                 signal.connect(canvas.hover_again)
 
     def _add_layers(self) -> None:
-        from faceloupe.gui.layers.dock import LabelLayers
+        from faceloupe.gui.layers.controls.label_layers import LabelLayers
 
         self.layers = LabelLayers(self._session, self.canvas)
-        cached, choice = CachedOverlay(self.canvas, self.layers.draw), self.layers.choice
+        cached, choice = CachedOverlay(self.canvas, self.layers.draw), self.layers.selection
 
         def follow_layers() -> None:
             cached.refresh()
             self.canvas.layers = cached if choice.on else None
 
         choice.changed.connect(follow_layers)
-        choice.studied.connect(follow_layers)
+        choice.drawings_changed.connect(follow_layers)
         self.layers.panel.setContentsMargins(4, 0, 0, 0)
         self.side.sections.insertWidget(1, Section("Layers", self.layers.panel))
         self._middle.insertWidget(2, self.layers.strip)
@@ -175,7 +175,9 @@ class LabelView(QWidget):
             return
         self._linger.stop()
         if self.layers is None and not self._importer.busy:  # They need not delay the first picture.
-            self._importer.request(lambda: import_module("faceloupe.gui.layers.dock"), lambda _: self._add_layers())
+            self._importer.request(
+                lambda: import_module("faceloupe.gui.layers.controls.label_layers"), lambda _: self._add_layers()
+            )
         if canvas.picture is not session.picture:
             canvas.set_picture(session.picture, keep_view=True)
         before = self._subject

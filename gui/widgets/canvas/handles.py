@@ -4,13 +4,12 @@ from enum import StrEnum
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import FIVE_POINTS
 
 SHADOW = QColor(0, 0, 0, 130)
-TAG_HEIGHT = 17
 
 
 class PointState(StrEnum):
@@ -81,17 +80,3 @@ def draw_face(painter: QPainter, face: Face, zoom: float, *, selected: bool = Tr
             painter.setPen(pen)
             painter.drawEllipse(at[active], radius + 5, radius + 5)
     painter.restore()
-
-
-def draw_tag(painter: QPainter, top_left: QPointF, text: str, colour: QColor) -> None:
-    """A few words on a dark ground, legible over any picture. In widget coordinates."""
-    font = painter.font()
-    font.setPixelSize(11)
-    font.setWeight(QFont.Weight.Medium)
-    painter.setFont(font)
-    area = QRectF(top_left.x(), top_left.y(), painter.fontMetrics().horizontalAdvance(text) + 10, TAG_HEIGHT)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(14, 16, 20, 190))
-    painter.drawRoundedRect(area, 4, 4)
-    painter.setPen(colour)
-    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)

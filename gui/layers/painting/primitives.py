@@ -9,12 +9,13 @@ from functools import cache
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from faceloupe.core.data import geometry
-from faceloupe.gui.layers.colours import NIGHT, WHITE, Scale
+from faceloupe.gui.layers.painting.colours import NIGHT, WHITE, ColourBar
 from faceloupe.gui.widgets.canvas.picture import to_qimage
+from faceloupe.gui.widgets.canvas.text import draw_tag, tint
 
 _CLOUD_SIDE = 512  # pixels
 _MOST_RIMMED = 2  # layers
@@ -34,42 +35,6 @@ class PaintContext:
 def to_qtransform(transform: np.ndarray) -> QTransform:
     """A (2, 3) matrix in Qt's form."""
     return QTransform(*transform.T.ravel().tolist())
-
-
-def tint(colour: str | QColor, alpha: float) -> QColor:
-    """`colour` made translucent."""
-    made = QColor(colour)
-    made.setAlphaF(alpha)
-    return made
-
-
-def font(size: float, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
-    """The application's font, `size` pixels high."""
-    made = QFont()
-    made.setPixelSize(max(1, round(size)))
-    made.setWeight(weight)
-    return made
-
-
-def paint_tag(
-    painter: QPainter,
-    at: QPointF,
-    anchor: tuple[float, float],
-    text: str,
-    size: float,
-    ink: QColor,
-    ground: QColor | None = None,
-) -> None:
-    """A few words on a rounded ground. `anchor` is the point of it that lies `at`, from (0, 0) to (1, 1)."""
-    painter.setFont(font(size, QFont.Weight.DemiBold))
-    width, height = QFontMetricsF(painter.font()).horizontalAdvance(text) + size, 1.6 * size
-    area = QRectF(at.x() - anchor[0] * width, at.y() - anchor[1] * height, width, height)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(tint(NIGHT, 0.78) if ground is None else ground)
-    painter.drawRoundedRect(area, 0.35 * size, 0.35 * size)
-    painter.setPen(ink)
-    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def polygon(points: np.ndarray) -> QPolygonF:
@@ -130,7 +95,7 @@ class Raster:
     def heat(
         cls,
         values: np.ndarray,
-        scale: Scale,
+        scale: ColourBar,
         to_image: np.ndarray,
         *,
         floor: float = 0.45,
@@ -248,7 +213,7 @@ class Note:
         if lens.words:
             size = 12 * lens.weight**0.75
             at = lens.to_screen.map(self._point) - QPointF(0, 0.5 * size)
-            paint_tag(painter, at, (0.5, 1), self._text, size, self._colour)
+            draw_tag(painter, at, self._text, self._colour, size=size, anchor=(0.5, 1))
 
 
 class Shade:

@@ -7,13 +7,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from faceloupe.gui.layers.colours import NIGHT, Key, Scale
-from faceloupe.gui.layers.layer import number
-from faceloupe.gui.layers.primitives import font
+from faceloupe.core.base.wording import number
+from faceloupe.gui.layers.painting.colours import NIGHT, ColourBar, LegendKey
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.picture import to_qimage
+from faceloupe.gui.widgets.canvas.text import font
 
-Entries = Sequence[Key | Scale]
+Entries = Sequence[LegendKey | ColourBar]
 
 
 def legend_height(entries: Entries, width: float, size: float) -> float:
@@ -27,7 +27,7 @@ def paint_legend(painter: QPainter, corner: QPointF, width: float, entries: Entr
     painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
     painter.setFont(font(size))
     for entry, box in zip(entries, _boxes(entries, width, size), strict=True):
-        if isinstance(entry, Scale):
+        if isinstance(entry, ColourBar):
             _paint_scale(painter, box.translated(corner), entry, size)
         else:
             _paint_key(painter, box.translated(corner), entry, size)
@@ -38,7 +38,7 @@ def _boxes(entries: Entries, width: float, size: float) -> list[QRectF]:
     metrics, boxes = QFontMetricsF(font(size)), []
     x = top = bottom = 0.0
     for entry in entries:
-        bar = isinstance(entry, Scale)
+        bar = isinstance(entry, ColourBar)
         needed = width if bar else 1.7 * size + metrics.horizontalAdvance(entry.text)
         if x and x + needed > width:
             x, top = 0, bottom + 0.2 * size
@@ -47,7 +47,7 @@ def _boxes(entries: Entries, width: float, size: float) -> list[QRectF]:
     return boxes
 
 
-def _paint_scale(painter: QPainter, box: QRectF, scale: Scale, size: float) -> None:
+def _paint_scale(painter: QPainter, box: QRectF, scale: ColourBar, size: float) -> None:
     painter.drawImage(
         QRectF(box.left(), box.top() + 0.15 * size, box.width(), 0.7 * size), to_qimage(scale.table[None])
     )
@@ -59,7 +59,7 @@ def _paint_scale(painter: QPainter, box: QRectF, scale: Scale, size: float) -> N
         painter.drawText(box.adjusted(0, size, 0, 0), side | Qt.AlignmentFlag.AlignVCenter, text)
 
 
-def _paint_key(painter: QPainter, box: QRectF, key: Key, size: float) -> None:
+def _paint_key(painter: QPainter, box: QRectF, key: LegendKey, size: float) -> None:
     # On a dark chip, because the inks are chosen for photographs and some would vanish on a light panel.
     chip = QRectF(box.left(), box.center().y() - 0.6 * size, 1.2 * size, 1.2 * size)
     painter.setPen(Qt.PenStyle.NoPen)

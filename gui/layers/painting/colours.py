@@ -5,19 +5,21 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from faceloupe.gui.widgets.canvas import text
+
 WHITE = "#ffffff"
 CYAN = "#5ee6ff"
 AMBER = "#ffc64d"
 CORAL = "#ff7a70"
 MINT = "#63f2b0"
 GREY = "#b4bcc9"
-NIGHT = "#080a12"
+NIGHT = text.NIGHT
 
 _RAMP = np.linspace(0, 1, 256)
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendKey:
     """A legend's entry for marks of one colour. Shapes: line, dashes, dot, ring, box."""
 
     text: str
@@ -26,7 +28,7 @@ class Key:
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class ColourBar:
     """A colour bar, and the mapping that it stands for."""
 
     text: str

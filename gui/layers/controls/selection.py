@@ -13,13 +13,13 @@ class LayerSelection(QObject):
     """`study` is what the legends are of. `overview` is the latest study that has its thumbnails, which come later."""
 
     changed = Signal()
-    studied = Signal()
+    drawings_changed = Signal()
     overviewed = Signal()
     picked = Signal(str)  # a stage, by a click on its thumbnail or by key
 
     def __init__(self, parent: QObject, on: Iterable[str] = ()) -> None:
         super().__init__(parent)
-        self.study: DrawingCache | None = None
+        self.drawings: DrawingCache | None = None
         self.overview: DrawingCache | None = None
         self.looks = dict.fromkeys(LAYERS, LayerStyle())
         self.on = [name for name in on if name in LAYERS]  # the latest last
@@ -30,9 +30,9 @@ class LayerSelection(QObject):
         return {name: self.looks[name] for name in self.on}
 
     def set_study(self, study: DrawingCache | None) -> None:
-        if study is not self.study:
-            self.study = study
-            self.studied.emit()
+        if study is not self.drawings:
+            self.drawings = study
+            self.drawings_changed.emit()
         if study is None or study.thumbnails is not None:
             self.set_overview(study)
 

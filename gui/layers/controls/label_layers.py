@@ -3,11 +3,11 @@
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QPainter
 
+from faceloupe.gui.layers.controls.panel import LayersPanel
+from faceloupe.gui.layers.controls.selection import LayerSelection
+from faceloupe.gui.layers.controls.strip import StageStrip
 from faceloupe.gui.layers.drawing_cache import DrawingCache
-from faceloupe.gui.layers.overlay import Overlay
-from faceloupe.gui.layers.panel import LayersPanel
-from faceloupe.gui.layers.selection import LayerSelection
-from faceloupe.gui.layers.strip import StageStrip
+from faceloupe.gui.layers.painting.scene import Overlay
 from faceloupe.gui.layers.traced_face import TracedFace
 from faceloupe.gui.session import Session
 from faceloupe.gui.tasks.workers import Worker
@@ -23,11 +23,13 @@ class LabelLayers(QObject):
         self._session, self._canvas = session, canvas
         self._worker = Worker(self)
         self._overlay = Overlay()
-        self.choice = LayerSelection(self, preferences.load("layers", []))
-        self.panel, self.strip = LayersPanel(self.choice), StageStrip(self.choice)
-        self.choice.picked.connect(lambda name: self.choice.show_only([] if self.choice.on == [name] else [name]))
-        self.choice.changed.connect(self._follow_choice)
-        self.choice.studied.connect(self._compose)
+        self.selection = LayerSelection(self, preferences.load("layers", []))
+        self.panel, self.strip = LayersPanel(self.selection), StageStrip(self.selection)
+        self.selection.picked.connect(
+            lambda name: self.selection.show_only([] if self.selection.on == [name] else [name])
+        )
+        self.selection.changed.connect(self._follow_choice)
+        self.selection.drawings_changed.connect(self._compose)
         for signal in (session.trace_changed, session.selection_changed, session.faces_changed):
             signal.connect(self._study)
         canvas.installEventFilter(self)
@@ -48,19 +50,19 @@ class LabelLayers(QObject):
         return False
 
     def _follow_choice(self) -> None:
-        if self.choice.on != preferences.load("layers", []):
-            preferences.save("layers", self.choice.on)
-        if self.choice.study is None or not self.choice.on:
+        if self.selection.on != preferences.load("layers", []):
+            preferences.save("layers", self.selection.on)
+        if self.selection.drawings is None or not self.selection.on:
             self._study()
         self._compose()
 
     def _study(self) -> None:
-        session, looks, with_strip = self._session, self.choice.shown, self.strip.isVisible()
+        session, looks, with_strip = self._session, self.selection.shown, self.strip.isVisible()
         wanted = with_strip or (bool(looks) and self._canvas.isVisible())
         session.want_trace(self, wanted)
-        picture, trace, face, old = session.picture, session.trace, session.face, self.choice.study
-        if old and (not wanted or old.subject.picture is not picture):
-            self.choice.set_study(None)
+        picture, trace, face, old = session.picture, session.trace, session.face, self.selection.drawings
+        if old and (not wanted or old.traced.picture is not picture):
+            self.selection.set_study(None)
         if not (wanted and picture and picture.complete and trace):
             self._worker.cancel()
             return
@@ -74,9 +76,9 @@ class LabelLayers(QObject):
                 study.make_thumbnails(ratio)
             return study
 
-        self._worker.request(prepare, self.choice.set_study)
+        self._worker.request(prepare, self.selection.set_study)
 
     def _compose(self) -> None:
-        self._overlay = self.choice.study.overlay(self.choice.shown) if self.choice.study else Overlay()
+        self._overlay = self.selection.drawings.overlay(self.selection.shown) if self.selection.drawings else Overlay()
         self._canvas.update()
         self._canvas.hover_again()

@@ -4,14 +4,14 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
 
-from faceloupe.gui.layers.colours import CORAL, MINT, NIGHT, WHITE
+from faceloupe.core.base.wording import milliseconds
+from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.drawing_cache import THUMBNAIL
-from faceloupe.gui.layers.layer import milliseconds
-from faceloupe.gui.layers.primitives import font, paint_tag
-from faceloupe.gui.layers.scene import round_corners
-from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.painting.colours import CORAL, MINT, NIGHT, WHITE
+from faceloupe.gui.layers.painting.scene import round_corners
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.text import draw_tag, font
 from faceloupe.gui.widgets.common import frame, row
 
 _PADDING = 4
@@ -49,11 +49,19 @@ class StageCard(QAbstractButton):
             round_corners(painter, picture, 4, ground)
             if drawing and drawing.seconds is not None:
                 time = milliseconds(drawing.seconds)
-                paint_tag(painter, picture.bottomRight() - QPointF(2, 2), (1, 1), time, 9, QColor(WHITE))
+                draw_tag(painter, picture.bottomRight() - QPointF(2, 2), time, QColor(WHITE), size=9, anchor=(1, 1))
             if drawing and (verdict := drawing.verdict):
                 sign, inks = ("✕", (NIGHT, CORAL)) if verdict.wrong else ("✓", (MINT,))
                 corner = picture.topRight() + QPointF(-2, 2)
-                paint_tag(painter, corner, (1, 0), f"{sign} {verdict.figure}", 9, *map(QColor, inks))
+                draw_tag(
+                    painter,
+                    corner,
+                    f"{sign} {verdict.figure}",
+                    QColor(inks[0]),
+                    size=9,
+                    anchor=(1, 0),
+                    ground=QColor(CORAL) if verdict.wrong else None,
+                )
             summary = drawing.summary if drawing else "not run" if study else ""
             self._write(painter, 0, self.text(), font(11, QFont.Weight.DemiBold), "text" if drawing else "disabled")
             self._write(painter, 1, summary, font(11), "muted" if drawing else "disabled")
@@ -110,7 +118,9 @@ class StageStrip(QScrollArea):
         if study := self._choice.overview:
             for name, card in self.cards.items():
                 drawing = study.drawing(name)
-                lines = [f"{title}: {value}" for title, value in drawing.figures] if drawing else [study.absence(name)]
+                lines = (
+                    [f"{title}: {value}" for title, value in drawing.metrics] if drawing else [study.why_absent(name)]
+                )
                 card.setToolTip("\n".join(lines + ([drawing.verdict.text] if drawing and drawing.verdict else [])))
         self._redraw()
 

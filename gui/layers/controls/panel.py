@@ -3,8 +3,8 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QWidget
 
-from faceloupe.gui.layers.legend import Legend
-from faceloupe.gui.layers.selection import LayerSelection
+from faceloupe.gui.layers.controls.selection import LayerSelection
+from faceloupe.gui.layers.painting.legend import Legend
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets.common import column, label, row
 
@@ -23,7 +23,7 @@ class LayerDetails(QWidget):
 
     def describe(self, name: str) -> None:
         """Show this layer as it is in the choice's study."""
-        self._name, study, variant = name, self._choice.study, self._choice.looks[name].variant
+        self._name, study, variant = name, self._choice.drawings, self._choice.looks[name].variant
         drawing = study.drawing(name, variant) if study else None
         variants = list(drawing.variants) if drawing else []
         if variants != [self.variants.itemText(index) for index in range(self.variants.count())]:
@@ -32,7 +32,7 @@ class LayerDetails(QWidget):
         self.variants.setCurrentIndex(variants.index(variant) if variant in variants else 0)
         self.variants.setVisible(len(variants) > 1)
         self.legend.show_entries(drawing.legend if drawing else ())
-        self.absence.setText((study.doubt(name) if drawing else study.absence(name)) if study else "")
+        self.absence.setText((study.doubt(name) if drawing else study.why_absent(name)) if study else "")
         self.absence.setVisible(bool(self.absence.text()))
 
 
@@ -43,7 +43,7 @@ class LayerRow(QWidget):
         super().__init__()
         self._choice, self._name = choice, name
         self.switch = QCheckBox(LAYERS[name].title)
-        self.switch.setToolTip(f"<p>{LAYERS[name].story}</p>")
+        self.switch.setToolTip(f"<p>{LAYERS[name].description}</p>")
         self.switch.clicked.connect(lambda on: choice.switch(name, on))
         self.opacity = QSlider(Qt.Orientation.Horizontal)
         self.opacity.setMaximum(100)
@@ -67,7 +67,7 @@ class LayerRow(QWidget):
             with QSignalBlocker(self.opacity):
                 self.opacity.setValue(round(100 * self._choice.looks[self._name].opacity))
             # While the next image is being traced the old legend stays, so that the column does not jump.
-            if self._choice.study or not self.details.legend.entries:
+            if self._choice.drawings or not self.details.legend.entries:
                 self.details.describe(self._name)
 
 
@@ -85,7 +85,7 @@ class LayersPanel(QWidget):
             layout.addWidget(self.rows[name])
         self.setLayout(layout)
         choice.changed.connect(self._refresh)
-        choice.studied.connect(self._refresh)
+        choice.drawings_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
