@@ -3,10 +3,12 @@ import shutil
 
 import pytest
 
+from faceloupe.core.base.process import configure_process
 from faceloupe.core.base.resources import SAMPLES
 from tests.data import SHARED
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+configure_process()
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,11 @@ import numpy as np
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS, MOUTH
-from faceloupe.core.detection.symmetry.settings import FACE_WIDTH, STANDARD_EYE_DISTANCE
 from faceloupe.core.media.warp import warp
+
+# The symmetry paper's normalised face, which its method also takes as the standard face.
+STANDARD_EYE_DISTANCE = 38.0  # pixels
+FACE_WIDTH = 2.5  # eye distances
 
 
 class Template(StrEnum):

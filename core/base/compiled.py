@@ -1,18 +1,12 @@
-"""How hot loops are compiled, and how native libraries share the cores."""
+"""How hot loops are compiled."""
 
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
-import cv2
 import numba
-from threadpoolctl import threadpool_limits
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
-
-# Work is spread over the cores by image or by training job. Thread pools inside BLAS and OpenCV would only spin.
-threadpool_limits(1)
-cv2.setNumThreads(1)
 
 
 def compiled(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:

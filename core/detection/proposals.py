@@ -7,7 +7,7 @@ import numpy as np
 
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS
-from faceloupe.core.labels.gestures import expected_points
+from faceloupe.core.data.shapes import fill_missing_points, fit_known_pose, to_complex, to_points
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
@@ -20,7 +20,7 @@ def face_from_eyes(grey: np.ndarray, model: "Model | None", eyes: np.ndarray) ->
     """The face with `eyes`, (2, 2), in either order. With no model the mean shape stands in."""
     upright = np.full((len(FIVE_POINTS), 2), np.nan)
     upright[EYES] = eyes[np.argsort(eyes[:, 0])]
-    given, guessed = upright, expected_points(upright)
+    given, guessed = upright, fill_missing_points(upright, FIVE_POINTS)
     if model:
         from faceloupe.core.detection.pipeline import complete
 
@@ -40,5 +40,7 @@ def refitted(grey: np.ndarray, model: "Model", face: Face) -> Face:
     if face.moved.sum() >= 2:
         guessed = complete(grey, model, np.where(moved, face.points, np.nan)).points
     else:
-        guessed = refit(grey, model, expected_points(face.points)).points
+        centre, axis = fit_known_pose(to_complex(face.points), model.scheme)
+        mean_face = to_points(centre + axis * to_complex(model.scheme.mean_shape))
+        guessed = refit(grey, model, mean_face).points
     return replace(face, points=np.where(moved | np.isnan(face.points), face.points, guessed), confirmed=False)

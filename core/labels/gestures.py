@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from faceloupe.core.data import geometry
 from faceloupe.core.data.faces import Face
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
+from faceloupe.core.data.shapes import fill_missing_points
 from faceloupe.core.labels.entry import Entry, Mark
 
 
@@ -40,12 +40,18 @@ def toggle_occluded(entry: Entry, faces: Sequence[Face], face: int, landmark: in
 
 
 def toggle_absent(
-    entry: Entry, faces: Sequence[Face], face: int, landmark: int, position: ArrayLike | None = None
+    entry: Entry,
+    faces: Sequence[Face],
+    face: int,
+    landmark: int,
+    position: ArrayLike | None = None,
+    *,
+    scheme: Scheme = FIVE_POINTS,
 ) -> Entry:
     """Take a landmark away, or put it back at `position`, else where the others suggest. The last one stays."""
     old = faces[face]
     if np.isnan(old.points[landmark, 0]):
-        where = expected_points(old.points)[landmark] if position is None else position
+        where = fill_missing_points(old.points, scheme)[landmark] if position is None else position
         # The place is a guess, so the face needs confirming again.
         new = replace(old, points=_with(old.points, landmark, where), confirmed=False)
     elif np.isfinite(old.points[:, 0]).sum() == 1:
@@ -84,15 +90,6 @@ def toggle_mark(entry: Entry, faces: Sequence[Face], mark: Mark) -> Entry:
     if entry.changed:
         return Entry(tuple(faces) if entry.faces else None, mark=mark)
     return Entry(entry.faces, entry.false_faces, Mark.NONE if entry.mark is mark else mark)
-
-
-def expected_points(points: np.ndarray) -> np.ndarray:
-    """Where the mean face has each landmark when it is laid over the known ones of `points`, (landmarks, 2)."""
-    known = np.flatnonzero(np.isfinite(points[:, 0]))
-    if len(np.unique(points[known], axis=0)) > 1:
-        return geometry.apply(geometry.fit_similarity(FIVE_POINTS.mean_shape, points), FIVE_POINTS.mean_shape)
-    eye_distance = 40.0  # One point gives no scale.
-    return points[known[0]] + eye_distance * (FIVE_POINTS.mean_shape - FIVE_POINTS.mean_shape[known[0]])
 
 
 def _with(array: np.ndarray, index: int, value: ArrayLike) -> np.ndarray:

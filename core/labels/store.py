@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Self
 
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.log import log
 from faceloupe.core.base.progress import Reporter, no_progress
 from faceloupe.core.data.faces import LabelledImage, LabelSet
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.labels import locations, records
 from faceloupe.core.labels.entry import Entry, Status, labelled_image
 from faceloupe.core.labels.folder_settings import FolderSettings
@@ -38,6 +40,7 @@ class Store:
 
     def __init__(self, folder: Path, *, writing: bool) -> None:
         self.folder = folder
+        self.scheme: Scheme = FIVE_POINTS
         self.history = History(self._replay)
         self._real = Path(os.path.realpath(folder))
         self._guard = threading.RLock()
@@ -46,6 +49,7 @@ class Store:
         self._counts: Counter[Status] = Counter()
         self._places_read: set[locations.StoreLocation] = set()
         self._start(writing=writing)
+        log.info("Opened the labels of %s: %s", folder, self.condition.state.value if writing else "to read")
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -102,7 +106,7 @@ class Store:
             else labelled_image(file, records.decode(held[file]), unconfirmed=unconfirmed)
             for file in files
         )
-        return LabelSet(self.folder, tuple(filter(None, images)))
+        return LabelSet(self.folder, tuple(filter(None, images)), self.scheme)
 
     def apply(self, edit: Edit) -> list[str]:
         """Carry out an edit as one undo step, and name the images that it changed. With none, it is no step."""

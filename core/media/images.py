@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import stat
-import warnings
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,11 +19,6 @@ from faceloupe.core.base.files import read_start
 from faceloupe.core.media.headers import Header, orientation_in, scan
 
 MAX_PIXELS = 250_000_000
-
-# Pillow's own limit only warns up to twice its value, and does not say how large the image is.
-Image.MAX_IMAGE_PIXELS = None
-# Damaged metadata beside sound pixels is no concern of the user's.
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 # Only these decoders ever see a file, whatever it is called.
 _DECODERS = ("JPEG", "PNG", "PPM", "BMP", "WEBP", "TIFF", "AVIF")
@@ -46,6 +41,34 @@ class ImageError(FaceloupeError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
+
+
+class _PillowLimitLifted:
+    """A block in which Pillow's size limit gives way to `MAX_PIXELS`. Any number of threads may be inside at once.
+
+    Pillow has only a global for it, which is put back as soon as the last thread leaves.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inside = 0
+        self._callers_limit: int | None = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._callers_limit = Image.MAX_IMAGE_PIXELS
+                Image.MAX_IMAGE_PIXELS = None
+            self._inside += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                Image.MAX_IMAGE_PIXELS = self._callers_limit
+
+
+_pillow_limit_lifted = _PillowLimitLifted()
 
 
 def read_image(path: Path) -> np.ndarray:
@@ -99,7 +122,7 @@ def read_header(path: Path | str, *, whole: bool = False) -> Header:
                 picture = _picture(file, path)
                 header = Header(picture.size, _orientation(picture), None)
                 if whole and picture.format in ("PPM", "BMP", "TIFF"):  # The others have shown it by now.
-                    picture.load()
+                    _decode(picture)
     _check_size(header.stored_size, path)
     return header
 
@@ -154,16 +177,29 @@ def _picture(file: io.BufferedReader, path: Path | str) -> ImageFile.ImageFile:
     file.seek(0)
     head = file.read(12)
     try:
-        picture = Image.open(file, formats=_DECODERS)
+        with _pillow_limit_lifted:
+            picture = Image.open(file, formats=_DECODERS)
     except UnidentifiedImageError:
         if head[4:8] != b"ftyp":
             raise
         import pi_heif  # Here, because few folders need it and the window's start-up should not pay for it.
 
-        pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-        picture = Image.open(file, formats=["HEIF"])
+        file.seek(0)
+        try:
+            # Not through `Image.open`, which would need the plugin registered for the whole process.
+            picture = pi_heif.HeifImageFile(file)
+        except SyntaxError as error:
+            raise UnidentifiedImageError from error
     _check_size(picture.size, path)
     return picture
+
+
+def _decode(picture: Image.Image) -> None:
+    if picture.format == "TIFF":  # Only this decoder checks the size a second time.
+        with _pillow_limit_lifted:
+            picture.load()
+    else:
+        picture.load()
 
 
 def _check_size(size: tuple[int, int], path: Path | str) -> None:
@@ -178,7 +214,7 @@ def _orientation(picture: ImageFile.ImageFile) -> int:
     if picture.format == "TIFF":  # Pillow turns these itself.
         return 1
     if picture.format == "PNG":  # Its EXIF may lie behind the pixels.
-        picture.load()
+        _decode(picture)
     return orientation_in(picture.getexif)
 
 
@@ -192,7 +228,7 @@ def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
 def _pixels(picture: Image.Image, path: Path) -> np.ndarray:
     """Writable 8-bit pixels, as stored. What is transparent shows white."""
     deep_colour = picture.format in ("PNG", "TIFF") and ";16" in str(getattr(picture, "tile", [])[:1])
-    picture.load()
+    _decode(picture)
     if picture.mode.startswith(("I", "F")):
         return _to_eight_bits(np.asarray(picture))
     if deep_colour and picture.mode in ("RGB", "RGBA") and np.asarray(picture)[..., :3].max() < 64:

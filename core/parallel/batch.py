@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from faceloupe.core.base.errors import Cancelled, FaceloupeError
+from faceloupe.core.base.process import configure_process
 from faceloupe.core.base.progress import Progress
 
 Result = TypeVar("Result")
@@ -110,6 +111,7 @@ _unpack = lru_cache(maxsize=1)(pickle.loads)
 
 def do_chunk(job: bytes, files: Sequence[str], stop: Event | None = None) -> list[Any]:
     """What every kind of worker runs. `job` is the pickled function and root."""
+    configure_process()
     function, root = _unpack(job)
     return [_attempt(function, root / file) for file in files if not (stop and stop.is_set())]
 
@@ -193,6 +195,7 @@ def _start_worker(job: Any, stop: Event) -> None:
     global _job, _stop
     _job, _stop = bytes(job), stop
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    configure_process()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -10,6 +10,7 @@ import pywt
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
+from faceloupe.core.alignment.templates import FACE_WIDTH
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.data import geometry
@@ -20,7 +21,7 @@ from faceloupe.core.detection.symmetry.locate import locate
 from faceloupe.core.detection.symmetry.normalise import normalise
 from faceloupe.core.detection.symmetry.pca import estimate_pose, scale_factor
 from faceloupe.core.detection.symmetry.result import EdgeSet
-from faceloupe.core.detection.symmetry.settings import FACE_WIDTH, PAPER, RANGES, WAVELETS, SymmetrySettings
+from faceloupe.core.detection.symmetry.settings import PAPER, RANGES, WAVELETS, SymmetrySettings
 from faceloupe.core.detection.symmetry.standard import measure_standard
 from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.media.images import read_grey, to_grey, write_image

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from faceloupe.core.alignment.templates import FACE_WIDTH
 from faceloupe.core.base.compiled import compiled
 from faceloupe.core.detection.symmetry.peaks import summit
-from faceloupe.core.detection.symmetry.settings import FACE_WIDTH
 from faceloupe.core.detection.symmetry.upright import Upright, levelled
 
 _WINDOW_HEIGHT = 0.5  # eye distances: the eyes and their lids

@@ -6,9 +6,10 @@ import time
 import cv2
 import numpy as np
 
+from faceloupe.core.alignment.templates import STANDARD_EYE_DISTANCE
 from faceloupe.core.data import geometry
 from faceloupe.core.detection.symmetry.result import EdgeSet, Pose
-from faceloupe.core.detection.symmetry.settings import STANDARD_EYE_DISTANCE, StandardFace
+from faceloupe.core.detection.symmetry.settings import StandardFace
 
 _FEWEST_POINTS = 12
 

@@ -6,9 +6,6 @@ from typing import Any
 
 from faceloupe.core.base.errors import FaceloupeError
 
-STANDARD_EYE_DISTANCE = 38.0  # pixels
-FACE_WIDTH = 2.5  # eye distances
-
 # Only an antisymmetric wavelet with one vanishing moment has detail coefficients that are a gradient.
 WAVELETS = ("bior1.5", "bior1.3", "haar", "rbio3.1")
 # The least and greatest value of each numeric setting.

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from faceloupe.core.alignment.templates import STANDARD_EYE_DISTANCE
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS
 from faceloupe.core.detection.symmetry.locate import locate
 from faceloupe.core.detection.symmetry.result import Pose
-from faceloupe.core.detection.symmetry.settings import STANDARD_EYE_DISTANCE, StandardFace, SymmetrySettings
+from faceloupe.core.detection.symmetry.settings import StandardFace, SymmetrySettings
 
 
 def measure_standard(grey: np.ndarray, points: np.ndarray, settings: SymmetrySettings) -> SymmetrySettings:

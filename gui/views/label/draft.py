@@ -6,6 +6,7 @@ import numpy as np
 
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.shapes import fill_missing_points
 from faceloupe.core.labels import gestures
 from faceloupe.core.labels.entry import Entry
 from faceloupe.core.labels.undo import Edit
@@ -62,7 +63,7 @@ def places(face: Face) -> np.ndarray:
     """The face's points, with each absent one where the others suggest."""
     absent = np.isnan(face.points)
     return (
-        np.where(absent, gestures.expected_points(face.points), face.points)
+        np.where(absent, fill_missing_points(face.points, FIVE_POINTS), face.points)
         if absent.any() and not absent.all()
         else face.points
     )

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.shapes import fill_missing_points
 from faceloupe.core.labels.entry import Status
-from faceloupe.core.labels.gestures import expected_points
 from faceloupe.core.media.warp import warp
 from faceloupe.gui.views.panels.status_style import STATUS_LOOKS
 from faceloupe.gui.views.review.cutouts import Cutout
@@ -106,7 +106,7 @@ class Cell:
             middle = np.array([frame.x, frame.y])
             view = geometry.similarity(scale=FACE_SPAN * frame.size / side, angle=frame.angle)
         else:
-            middle = np.where(np.isnan(face.points), expected_points(face.points), face.points)[self.landmark]
+            middle = fill_missing_points(face.points, FIVE_POINTS)[self.landmark]
             view = geometry.similarity(scale=LANDMARK_SPAN * frame.size / side, angle=frame.angle)
         centre = QRectF(self.box).center()
         view[:, 2] = middle - geometry.apply(view, np.array([centre.x(), centre.y()]))

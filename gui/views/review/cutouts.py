@@ -14,8 +14,8 @@ from PySide6.QtCore import QObject, Signal
 from faceloupe.core.data import geometry
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.shapes import fill_missing_points
 from faceloupe.core.labels.entry import Stamp
-from faceloupe.core.labels.gestures import expected_points
 from faceloupe.core.labels.stamps import stat_file
 from faceloupe.core.media.images import image_size, read_preview
 from faceloupe.core.media.warp import warp
@@ -47,7 +47,7 @@ class TilePose(NamedTuple):
         points = np.frombuffer(packed).reshape(-1, 2)
         if np.isnan(points).all():
             return cls(0.0, 0.0, 40.0, 0.0)
-        fit = geometry.fit_similarity(FIVE_POINTS.mean_shape, expected_points(points))
+        fit = geometry.fit_similarity(FIVE_POINTS.mean_shape, fill_missing_points(points, FIVE_POINTS))
         return cls(fit[0, 2], fit[1, 2], max(geometry.scale_of(fit), 4.0), geometry.angle_of(fit))
 
     def distance(self, other: "TilePose") -> float:

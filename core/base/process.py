@@ -1,0 +1,20 @@
+"""The settings that apply to a whole process, which are made only in processes that are Faceloupe's own."""
+
+import warnings
+from functools import cache
+
+import cv2
+from PIL import Image
+from threadpoolctl import threadpool_limits
+
+
+@cache
+def configure_process() -> None:
+    """Set up the native libraries. Entry points and worker processes call this, and the library never does."""
+    # Work is spread over the cores by image or by training job. Thread pools inside BLAS and OpenCV would only spin.
+    threadpool_limits(1)
+    cv2.setNumThreads(1)
+    # `media.images` has a limit of its own, and a message that says how large the image is.
+    Image.MAX_IMAGE_PIXELS = None
+    # Damaged metadata beside sound pixels is no concern of the user's.
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
