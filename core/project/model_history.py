@@ -3,45 +3,60 @@
 import json
 import re
 import threading
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.labels.locations import DIRECTORY, fallback_directory, writable_directory
+
+if TYPE_CHECKING:
+    from faceloupe.core.detection.model import Model
 
 FORMAT_VERSION = 1
 DEFAULT = "default"  # stands for whichever model ships with the release that is running
 
-_MODELS, _INDEX = "models", "history.json"
-_NUMBERED = re.compile(r"^Model (\d{1,9})$")
-_changing = threading.Lock()
+_MODELS_DIRECTORY = "models"
+_INDEX_FILE = "history.json"
+_NUMBERED_TITLE = re.compile(r"Model (\d{1,9})")
+_IDENTITY = re.compile(r"[0-9a-f]{6,64}")
+_index_lock = threading.Lock()
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 @dataclass(frozen=True)
-class Record:
-    """What is remembered about one model."""
+class ModelRecord:
+    """One model's entry in the history. The fields' names are saved."""
 
     identity: str  # `Model.identity`, or DEFAULT
     title: str
-    summary: str = ""  # how it was made and how it fared
-    made: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    summary: str = ""  # how it was made and how it tested
+    made: str = field(default_factory=_now)
 
 
-DEFAULT_RECORD = Record(DEFAULT, "Default model", "Ships with Faceloupe.", made="")
+DEFAULT_RECORD = ModelRecord(DEFAULT, "Default model", "Ships with Faceloupe.", made="")
 
 
 @dataclass(frozen=True)
-class Index:
-    """The history at one moment."""
+class ModelIndex:
+    """A folder's models at one moment."""
 
-    records: tuple[Record, ...] = (DEFAULT_RECORD,)  # oldest first
-    current: str = DEFAULT
+    records: tuple[ModelRecord, ...] = (DEFAULT_RECORD,)  # oldest first
+    current: str = DEFAULT  # the identity of the one in use
 
-    def record(self, identity: str) -> Record | None:
+    def record(self, identity: str) -> ModelRecord | None:
+        """The record that has this identity, if any."""
         return next((record for record in self.records if record.identity == identity), None)
+
+    @property
+    def current_record(self) -> ModelRecord:
+        """The record of the model in use."""
+        return self.record(self.current) or DEFAULT_RECORD
 
 
 class NewerHistory(FaceloupeError):
@@ -49,117 +64,157 @@ class NewerHistory(FaceloupeError):
 
 
 class ModelHistory:
-    """Kept beside the folder's labels. Every call goes to the disk, so all views and windows agree."""
+    """A folder's model files and their index. Every call goes to the disk, so all views and windows agree."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         # A folder that cannot be written has its later models among the user's own data.
-        self._places = folder / DIRECTORY / _MODELS, fallback_directory(folder) / _MODELS
+        self._directories = (
+            folder / DIRECTORY / _MODELS_DIRECTORY,
+            fallback_directory(folder) / _MODELS_DIRECTORY,
+        )
 
-    def read(self) -> Index:
-        """Raises if the index is damaged or too new."""
-        paths = [place / _INDEX for place in self._places if (place / _INDEX).is_file()]
+    def read(self) -> ModelIndex:
+        """Read the index. Raises FaceloupeError if it is damaged or too new."""
+        paths = self._existing(_INDEX_FILE)
         if not paths:
-            return Index()
-        path = max(paths, key=lambda path: path.stat().st_mtime_ns)
+            return ModelIndex()
+        path = max(paths, key=_modified)
         try:
-            data = json.loads(path.read_bytes())
-            if data["version"] > FORMAT_VERSION:
-                raise NewerHistory(f"{path}: made by a newer Faceloupe (history format {data['version']}); update it")
-            index = Index((DEFAULT_RECORD, *map(_parse, data["models"])), data["current"])
+            document = json.loads(path.read_bytes())
+            version = document["version"]
+            if version > FORMAT_VERSION:
+                raise NewerHistory(f"{path}: made by a newer Faceloupe (history format {version}); update it")
+            records = map(_parse_record, document["models"])
+            index = ModelIndex((DEFAULT_RECORD, *records), document["current"])
             if index.record(index.current) is None:
                 raise LookupError(index.current)
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise FaceloupeError(f"{path}: the list of models is damaged") from error
         return index
 
-    def salvage(self) -> Index:
-        """As `read`, but a damaged index is made again from the model files."""
+    def read_or_rebuild(self) -> ModelIndex:
+        """Read the index or, if it is damaged, make it again from the model files."""
         try:
             return self.read()
         except NewerHistory:
             raise
         except FaceloupeError:
-            found = {path.stem: path for place in self._places for path in place.glob("*.npz") if _is_hash(path.stem)}
-            made = {name: datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat() for name, path in found.items()}
-            records = (
-                Record(name, f"Recovered {name[:6]}", made=made[name]) for name in sorted(made, key=made.__getitem__)
-            )
-            return Index((DEFAULT_RECORD, *records))
+            return self._rebuilt_index()
 
-    def beside(self, model: Model | None) -> Index:
-        """The index for showing: `model`, if it has loaded, is the current one, and a history too new is empty."""
+    def index_for_display(self, in_use: "Model | None") -> ModelIndex:
+        """The index with `in_use`, if given, as its current model. A history that is too new shows as empty."""
         try:
-            index = self.salvage()
+            index = self.read_or_rebuild()
         except NewerHistory:
-            return Index()
-        if model is None:
+            return ModelIndex()
+        if in_use is None:
             return index
-        return Index(index.records, model.identity if index.record(model.identity) else DEFAULT)
+        if index.record(in_use.identity):
+            return replace(index, current=in_use.identity)
+        return replace(index, current=DEFAULT)
 
-    def load(self, identity: str) -> Model:
-        """The model of a record."""
+    def load(self, identity: str) -> "Model":
+        """Read the model that has this identity."""
+        from faceloupe.core.detection.model import Model, default_model  # Late, since it imports Numba.
+
         if identity == DEFAULT:
             return default_model()
-        paths = [place / f"{identity}.npz" for place in self._places]
-        return Model.load(next(filter(Path.is_file, paths), paths[0]))
+        name = f"{identity}.npz"
+        paths = self._existing(name) or [self._directories[0] / name]
+        return Model.load(paths[0])
 
-    def add(self, model: Model, summary: str) -> Record:
+    def load_current(self) -> "tuple[Model, str]":
+        """The model in use and ""; or, if that cannot be read, the default model and a line that says why."""
+        try:
+            return self.load(self.read().current), ""
+        except FaceloupeError as error:
+            return self.load(DEFAULT), f"The default model stands in for this folder's own. {error}"
+
+    def add(self, model: "Model", summary: str) -> ModelRecord:
         """Keep a model, without choosing it. One that is already kept keeps its record."""
-        if model.identity == default_model().identity:
+        if model.identity == self.load(DEFAULT).identity:
             return DEFAULT_RECORD
-        with _changing:
-            self._write(self.salvage())  # A damaged index is mended before the new file could be swept into it.
+        with _index_lock:
+            # A damaged index is mended first, or rebuilding it would take the new file for a recovered one.
+            self._write(self.read_or_rebuild())
         # The file comes first, so that the index never names a model that is not there.
-        model.save(self._writable() / f"{model.identity}.npz")
-        with _changing:
+        model.save(self._writable_directory() / f"{model.identity}.npz")
+        with _index_lock:
             index = self.read()
-            number = max((int(digits) for each in index.records for digits in _NUMBERED.findall(each.title)), default=0)
-            record = index.record(model.identity) or Record(model.identity, f"Model {number + 1}", summary)
-            self._write(Index(tuple(dict.fromkeys((*index.records, record))), index.current))
+            record = index.record(model.identity)
+            if record is None:
+                record = ModelRecord(model.identity, _next_title(index), summary)
+                self._write(replace(index, records=(*index.records, record)))
         return record
 
     def choose(self, identity: str) -> None:
         """Make a kept model the one that the folder opens with."""
-        with _changing:
-            index = self.salvage()
+        with _index_lock:
+            index = self.read_or_rebuild()
             if index.record(identity) is None:
                 raise FaceloupeError(f"{self.folder}: that model is no longer in the folder's history")
-            self._write(Index(index.records, identity))
+            self._write(replace(index, current=identity))
 
     def remove(self, identity: str) -> None:
         """Delete a model for good, unless it is the default or the current one."""
-        with _changing:
-            index = self.salvage()
-            if identity not in (DEFAULT, index.current) and (record := index.record(identity)):
-                self._write(Index(tuple(other for other in index.records if other != record), index.current))
-                (self._writable() / f"{identity}.npz").unlink(missing_ok=True)
+        with _index_lock:
+            index = self.read_or_rebuild()
+            if identity in (DEFAULT, index.current) or index.record(identity) is None:
+                return
+            others = tuple(record for record in index.records if record.identity != identity)
+            self._write(replace(index, records=others))
+            path = self._writable_directory() / f"{identity}.npz"
+            path.unlink(missing_ok=True)
 
-    def _writable(self) -> Path:
-        return writable_directory(self.folder) / _MODELS
+    def _existing(self, name: str) -> list[Path]:
+        paths = [directory / name for directory in self._directories]
+        return [path for path in paths if path.is_file()]
 
-    def _write(self, index: Index) -> None:
-        data = {"version": FORMAT_VERSION, "current": index.current, "models": list(map(asdict, index.records[1:]))}
-        with replacing(self._writable() / _INDEX) as draft:
-            draft.write_text(json.dumps(data, indent=1))
+    def _rebuilt_index(self) -> ModelIndex:
+        paths = {}
+        for directory in self._directories:
+            for path in directory.glob("*.npz"):
+                if _IDENTITY.fullmatch(path.stem):
+                    paths[path.stem] = path
+        records = [DEFAULT_RECORD]
+        for path in sorted(paths.values(), key=_modified):
+            made = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+            records.append(ModelRecord(path.stem, f"Recovered {path.stem[:6]}", made=made.isoformat()))
+        return ModelIndex(tuple(records))
+
+    def _writable_directory(self) -> Path:
+        return writable_directory(self.folder) / _MODELS_DIRECTORY
+
+    def _write(self, index: ModelIndex) -> None:
+        document = {
+            "version": FORMAT_VERSION,
+            "current": index.current,
+            "models": [asdict(record) for record in index.records if record.identity != DEFAULT],
+        }
+        with replacing(self._writable_directory() / _INDEX_FILE) as draft:
+            draft.write_text(json.dumps(document, indent=1))
 
 
-def current_model(folder: Path) -> tuple[Model, str]:
-    """The folder's chosen model and ""; or, if that cannot be had, the default model and a line that says why."""
-    history = ModelHistory(folder)
-    try:
-        return history.load(history.read().current), ""
-    except FaceloupeError as error:
-        return default_model(), f"The default model stands in for this folder's own. {error}"
+def current_model(folder: Path) -> "tuple[Model, str]":
+    """`ModelHistory.load_current` for a folder."""
+    return ModelHistory(folder).load_current()
 
 
-def _is_hash(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9a-f]{6,64}", text))
+def _modified(path: Path) -> int:
+    return path.stat().st_mtime_ns
 
 
-def _parse(values: dict[str, str]) -> Record:
-    record = Record(*(str(values[each.name]) for each in fields(Record)))
+def _next_title(index: ModelIndex) -> str:
+    matches = [_NUMBERED_TITLE.fullmatch(record.title) for record in index.records]
+    numbers = [int(match[1]) for match in matches if match]
+    return f"Model {max(numbers, default=0) + 1}"
+
+
+def _parse_record(saved: dict[str, str]) -> ModelRecord:
+    values = [str(saved[each.name]) for each in fields(ModelRecord)]
+    record = ModelRecord(*values)
     datetime.fromisoformat(record.made)
-    if not _is_hash(record.identity):  # It becomes a file name.
+    if not _IDENTITY.fullmatch(record.identity):  # It becomes a file name.
         raise ValueError(record.identity)
     return record

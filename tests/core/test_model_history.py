@@ -26,7 +26,7 @@ def index_file(history):
 
 
 def titles(history):
-    return [record.title for record in history.salvage().records]
+    return [record.title for record in history.read_or_rebuild().records]
 
 
 def test_a_new_folder_has_the_default_model_and_nothing_is_written(tmp_path):
@@ -70,7 +70,7 @@ def test_the_default_stands_in_for_a_damaged_model_and_says_so(history, index_fi
     model, problem = current_model(history.folder)
     assert model is default_model()
     assert "damaged" in problem
-    assert history.beside(model).current == DEFAULT
+    assert history.index_for_display(model).current == DEFAULT
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
 
 from faceloupe.core.detection.settings import Method, Settings, Strategy
 from faceloupe.core.evaluation.evaluation import Predictor
-from faceloupe.core.project.model_history import Index, ModelHistory
+from faceloupe.core.project.model_history import ModelHistory, ModelIndex
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.common import row
 
@@ -52,7 +52,7 @@ class Picker(QWidget):
         for box in (self.model, self.method):
             box.activated.connect(self._follow_choice)
 
-    def offer(self, index: Index, identity: str | None) -> None:
+    def offer(self, index: ModelIndex, identity: str | None) -> None:
         """List a history's models, newest first, and choose one of them or nothing."""
         self.model.clear()
         if self._optional:

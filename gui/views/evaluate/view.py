@@ -15,7 +15,7 @@ from faceloupe.core.evaluation.evaluation import TRAINED_ON, UNSEEN, Evaluation,
 from faceloupe.core.evaluation.metrics import Match
 from faceloupe.core.evaluation.report import write_report
 from faceloupe.core.evaluation.summary import GROUP_NOTES, UNITS, landmark_table, measure_table
-from faceloupe.core.project.model_history import DEFAULT, Index, ModelHistory
+from faceloupe.core.project.model_history import DEFAULT, ModelHistory, ModelIndex
 from faceloupe.gui.tasks.workers import Worker, describe
 from faceloupe.gui.views.cards import FigureTable, card, scrolling
 from faceloupe.gui.views.evaluate.curves import SIDE_COLOURS, Curves
@@ -36,7 +36,7 @@ class EvaluateView(QWidget):
         super().__init__()
         self._window, self._session = window, window.session
         self.evaluation: Evaluation | None = None
-        self._index: Index | None = None
+        self._index: ModelIndex | None = None
         self._evaluated: list[Pick] = []  # empty once the labels have changed
         self._worker, self._writer = Worker(self), Worker(self)
         self._soon = QTimer(self, singleShot=True, interval=0)
@@ -127,7 +127,7 @@ class EvaluateView(QWidget):
         if store is None or not self.isVisible():
             return
         history = ModelHistory(store.folder)
-        self._offer_models(history.beside(self._session.model))
+        self._offer_models(history.index_for_display(self._session.model))
         picks = [pick for picker in (self.first, self.second) if (pick := picker.pick(self._session.settings))]
         if len(picks) == 2 and picks[0].name == picks[1].name:
             picks = [replace(pick, name=f"{pick.name} ({letter})") for pick, letter in zip(picks, "AB", strict=True)]
@@ -153,7 +153,7 @@ class EvaluateView(QWidget):
             lambda step: self.progress.setValue(round(1000 * step.share)),
         )
 
-    def _offer_models(self, index: Index) -> None:
+    def _offer_models(self, index: ModelIndex) -> None:
         """When the folder changes its model, that one is set against the one before it."""
         before, self._index = self._index, index
         if before is None or before.current != index.current:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QPushButton, QToolButton, QWidget
 
-from faceloupe.core.project.model_history import DEFAULT, Index, Record
+from faceloupe.core.project.model_history import DEFAULT, ModelIndex, ModelRecord
 from faceloupe.gui.views.cards import scrolling
 from faceloupe.gui.views.train.training import Training
 from faceloupe.gui.widgets import theme
@@ -21,7 +21,7 @@ class Models(QWidget):
     def __init__(self, training: Training) -> None:
         super().__init__()
         self._training = training
-        self._index: Index | None = None
+        self._index: ModelIndex | None = None
         self.use_buttons: dict[str, QPushButton] = {}
         self.delete_buttons: dict[str, QToolButton] = {}
         self._area = scrolling(QWidget())
@@ -32,7 +32,7 @@ class Models(QWidget):
         heading = row(label("MODELS OF THIS FOLDER", "heading"), margins=(2, 4, 0, 0))
         self.setLayout(column(heading, self._area, row(self.add_file, self.save_copy), spacing=8))
 
-    def show_index(self, index: Index) -> None:
+    def show_index(self, index: ModelIndex) -> None:
         if index == self._index:
             return
         self._index, self.use_buttons, self.delete_buttons = index, {}, {}
@@ -41,7 +41,7 @@ class Models(QWidget):
             old.deleteLater()  # Not at once: one of its buttons may be in the middle of its click.
         self._area.setWidget(frame("", column(*cards, None, spacing=8)))
 
-    def _card(self, record: Record, *, in_use: bool) -> QWidget:
+    def _card(self, record: ModelRecord, *, in_use: bool) -> QWidget:
         top = row(label(record.title, "strong"), None)
         if in_use:
             top.addWidget(label("In use", "good"))
@@ -60,7 +60,7 @@ class Models(QWidget):
             parts.addWidget(label(f"{made.day} {made:%b %Y, %H:%M}", "heading"))
         return frame("card", parts)
 
-    def _delete(self, record: Record) -> None:
+    def _delete(self, record: ModelRecord) -> None:
         if ask(self, "Delete the model", f"{record.title} will be deleted for good. Your labels are kept.", "Delete"):
             self._training.remove(record)
 

@@ -12,7 +12,7 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.core.base.wording import counted
 from faceloupe.core.detection.model import Model
-from faceloupe.core.project.model_history import Index, ModelHistory, Record
+from faceloupe.core.project.model_history import ModelHistory, ModelIndex, ModelRecord
 from faceloupe.core.training.run import Outcome, adapt_and_compare, retrain_and_compare
 from faceloupe.core.training.scratch import TrainingSettings
 from faceloupe.gui.session import Session
@@ -32,8 +32,8 @@ class Result:
     """A finished run, and the records of the two models that it compared."""
 
     outcome: Outcome
-    old: Record
-    new: Record
+    old: ModelRecord
+    new: ModelRecord
 
 
 class Training(QObject):
@@ -64,10 +64,10 @@ class Training(QObject):
         """Seconds since the run started."""
         return time.monotonic() - self._started_at
 
-    def index(self) -> Index:
+    def index(self) -> ModelIndex:
         """The open folder's models."""
         session = self._session
-        return ModelHistory(session.folder).beside(session.model) if session.folder else Index()
+        return ModelHistory(session.folder).index_for_display(session.model) if session.folder else ModelIndex()
 
     def start(self, scratch: Scratch | None = None) -> None:
         """Adapt the folder's model, or train from scratch, unless a run is under way."""
@@ -79,7 +79,7 @@ class Training(QObject):
         assert before
 
         def work(reporter: Reporter) -> Result:
-            history.salvage()  # One that cannot take the result should say so now.
+            history.read_or_rebuild()  # One that cannot take the result should say so now.
             labels, old = store.label_set(), history.load(before.identity)
             if scratch:
                 outcome = retrain_and_compare(old, labels, scratch.settings, scratch.backgrounds, progress=reporter)
@@ -102,7 +102,7 @@ class Training(QObject):
             self._session.notify("Training was cancelled. The model is unchanged.")
             self.changed.emit()
 
-    def use(self, record: Record) -> None:
+    def use(self, record: ModelRecord) -> None:
         """Predict with one of the folder's models, now and whenever the folder is opened."""
         self._switch(lambda history: record)
 
@@ -117,7 +117,7 @@ class Training(QObject):
                 partial(model.save, path), lambda _: self._session.notify(f"Saved {path}"), self._complain
             )
 
-    def remove(self, record: Record) -> None:
+    def remove(self, record: ModelRecord) -> None:
         """Delete a model that is not in use."""
         assert self._session.folder
         if self.result and record in (self.result.old, self.result.new):
@@ -125,21 +125,21 @@ class Training(QObject):
         remove = partial(ModelHistory(self._session.folder).remove, record.identity)
         self._copier.request(remove, lambda _: self.changed.emit(), self._complain)
 
-    def _switch(self, find: Callable[[ModelHistory], Record]) -> None:
+    def _switch(self, find: Callable[[ModelHistory], ModelRecord]) -> None:
         assert self._session.folder
         history = ModelHistory(self._session.folder)
 
-        def load() -> tuple[Record, Model]:
+        def load() -> tuple[ModelRecord, Model]:
             record = find(history)
             return record, history.load(record.identity)
 
-        def loaded(answer: tuple[Record, Model]) -> None:
+        def loaded(answer: tuple[ModelRecord, Model]) -> None:
             if self._adopt(history, *answer):
                 self._session.notify(f"{answer[0].title} now places the unconfirmed faces.")
 
         self._switcher.request(load, loaded, self._complain)
 
-    def _adopt(self, history: ModelHistory, record: Record, model: Model) -> bool:
+    def _adopt(self, history: ModelHistory, record: ModelRecord, model: Model) -> bool:
         # On the UI thread, so that a cancelled request can never have changed what the folder opens with.
         try:
             history.choose(record.identity)
@@ -153,7 +153,7 @@ class Training(QObject):
     def _finish(self, history: ModelHistory, result: Result) -> None:
         self.result = result
         # If the person chose another model meanwhile, the comparison says nothing about that one.
-        index = self.index() if history.folder == self._session.folder else history.beside(None)
+        index = self.index() if history.folder == self._session.folder else history.index_for_display(None)
         earned = result.outcome.no_worse and not result.outcome.unchanged and index.current == result.old.identity
         switched = earned and self._adopt(history, result.new, result.outcome.model)
         effect = "It is now in use." if switched else "The model in use is unchanged."

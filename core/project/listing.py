@@ -1,0 +1,159 @@
+"""Filtering, searching and sorting a folder's images."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Self
+
+from faceloupe.core.labels.entry import Status
+from faceloupe.core.labels.store import Store
+from faceloupe.core.media.folders import natural_order
+from faceloupe.core.project.queue import queue_order
+
+# The statuses of images that need no more of the person's time.
+FINISHED = frozenset({Status.CONFIRMED, Status.NO_FACE, Status.SKIP})
+
+
+class _SavedChoice(Enum):
+    """An option with a `key`, which is saved and never changes, and a `title`, which is shown."""
+
+    def __init__(self, key: str, title: str) -> None:
+        self.key = key
+        self.title = title
+
+    @classmethod
+    def parse(cls, saved: object) -> Self | None:
+        """The option that has this key, if any."""
+        if isinstance(saved, str):
+            key = _KEYS_OF_RELEASED_TITLES.get(saved, saved)
+            return next((option for option in cls if option.key == key), None)
+        return None
+
+
+class Filter(_SavedChoice):
+    """Which images are listed."""
+
+    ALL = "all", "All images"
+    TO_DO = "to-do", "To do"
+    CONFIRMED = "confirmed", "Confirmed"
+    EDITED = "edited", "Edited"
+    LOOK_AGAIN = "look-again", "Look again"
+    SKIPPED = "skipped", "Skipped"
+    NO_FACE = "no-face", "No face"
+    NONE_FOUND = "none-found", "None found"
+    CHANGED = "changed", "Changed"
+    MISSING = "missing", "Missing"
+    UNREADABLE = "unreadable", "Unreadable"
+
+
+class Sort(_SavedChoice):
+    """The order in which images are listed."""
+
+    NAME = "name", "By name"
+    CONFIDENCE = "confidence", "Least sure"
+    SUSPICION = "suspicion", "Most suspect"
+
+
+# Release 0.1 saved these titles in place of keys.
+_KEYS_OF_RELEASED_TITLES = {
+    "All images": "all",
+    "To do": "to-do",
+    "Confirmed": "confirmed",
+    "Edited": "edited",
+    "Look again": "look-again",
+    "Skipped": "skipped",
+    "No face": "no-face",
+    "None found": "none-found",
+    "Changed": "changed",
+    "Missing": "missing",
+    "Unreadable": "unreadable",
+    "By name": "name",
+    "Least sure": "confidence",
+    "Most suspect": "suspicion",
+}
+
+_STATUSES_PASSED = {
+    Filter.TO_DO: frozenset(Status) - FINISHED,
+    Filter.CONFIRMED: {Status.CONFIRMED},
+    Filter.EDITED: {Status.EDITED},
+    Filter.LOOK_AGAIN: {Status.LOOK_AGAIN},
+    Filter.SKIPPED: {Status.SKIP},
+    Filter.NO_FACE: {Status.NO_FACE},
+    Filter.NONE_FOUND: {Status.UNLABELLED},
+    Filter.CHANGED: {Status.CHANGED},
+    Filter.MISSING: {Status.MISSING},
+}
+
+
+@dataclass(frozen=True)
+class Query:
+    """What the list of images is asked to show."""
+
+    search: str = ""  # words that must all be in a file's path
+    filter: Filter = Filter.ALL
+    sort: Sort = Sort.NAME
+
+    @classmethod
+    def from_json(cls, saved: Any) -> "Query":
+        """The query that `to_json` saved. A part that is not understood gets its default."""
+        if not isinstance(saved, dict):
+            return cls()
+        return cls(
+            filter=Filter.parse(saved.get("filter")) or Filter.ALL,
+            sort=Sort.parse(saved.get("sort")) or Sort.NAME,
+        )
+
+    def to_json(self) -> dict[str, str]:
+        """The filter and the sort. A search is not worth keeping."""
+        return {"filter": self.filter.key, "sort": self.sort.key}
+
+    @property
+    def depends_on_predictions(self) -> bool:
+        """Whether the list may change as the model works through the folder."""
+        return self.sort is Sort.CONFIDENCE or self.filter in (Filter.NONE_FOUND, Filter.UNREADABLE)
+
+
+def finished_files(store: Store) -> set[str]:
+    """The images that need no more of the person's time."""
+    return {file for file, status in store.statuses().items() if status in FINISHED}
+
+
+def select(
+    store: Store,
+    files: list[str],
+    query: Query,
+    *,
+    confidences: Mapping[str, float],
+    unreadable: Container[str],
+    suspicion_ranks: Mapping[str, int],
+) -> list[str]:
+    """The files that pass the query's filter and search, in its order. `Project.select` describes the arguments."""
+    listed = _filtered(store, files, query.filter, confidences=confidences, unreadable=unreadable)
+    for word in query.search.casefold().split():
+        listed = [file for file in listed if word in file.casefold()]
+
+    if query.sort is Sort.CONFIDENCE:
+        finished = finished_files(store)
+        waiting = queue_order(listed, confidences, finished)
+        return waiting + [file for file in listed if file in finished]
+    if query.sort is Sort.SUSPICION:
+        last = len(suspicion_ranks)
+        return sorted(listed, key=lambda file: suspicion_ranks.get(file, last))
+    return listed
+
+
+def _filtered(
+    store: Store, files: list[str], chosen: Filter, *, confidences: Mapping[str, float], unreadable: Container[str]
+) -> list[str]:
+    if chosen is Filter.ALL:
+        return files
+    if chosen is Filter.UNREADABLE:
+        return [file for file in files if file in unreadable]
+
+    statuses = store.statuses()
+    if chosen is Filter.MISSING:  # Only the store still knows these.
+        files = natural_order(list(statuses))
+    if chosen is Filter.NONE_FOUND:
+        files = [file for file in files if confidences.get(file) == 0]
+    passed = _STATUSES_PASSED[chosen]
+    return [file for file in files if statuses.get(file, Status.UNLABELLED) in passed]

@@ -1,0 +1,283 @@
+"""`Project`, the open folder that the window, the commands and the library all work on."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.progress import Reporter, no_progress, subrange
+from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.detection.settings import Settings
+from faceloupe.core.labels.reconcile import Findings
+from faceloupe.core.labels.store import Store
+from faceloupe.core.media.folders import find_images
+from faceloupe.core.project import listing, prelabels
+from faceloupe.core.project.listing import Query
+from faceloupe.core.project.model_history import ModelHistory
+
+# These are imported where they are used, so that the window's first image waits neither for Numba nor for the formats.
+if TYPE_CHECKING:
+    from faceloupe.core.detection.model import Model
+    from faceloupe.core.evaluation.evaluation import Evaluation, Predictor
+    from faceloupe.core.exchange.exporting import ExportReport
+    from faceloupe.core.exchange.merging import ImportPlan
+    from faceloupe.core.project.retraining import TrainingRun
+
+
+class Project:
+    """A folder of images, with its labels, models and settings.
+
+    It holds no lock and need not be closed. Each method reads the labels as they are at that moment, so the folder
+    may be open in the window meanwhile.
+
+    Parameters
+    ----------
+    folder : str or path-like
+        The folder of images, which is read recursively. It need not have labels yet.
+
+    Attributes
+    ----------
+    folder : pathlib.Path
+        The folder's absolute path.
+    models : ModelHistory
+        The models that the folder has had.
+
+    Raises
+    ------
+    FaceloupeError
+        If there is no such folder.
+    """
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        if not Path(folder).is_dir():
+            raise FaceloupeError(f"{folder}: there is no such folder")
+        self.folder = Path(folder).absolute()
+        self.models = ModelHistory(self.folder)
+        self._editing = False
+
+    @classmethod
+    def open_for_editing(cls, folder: Path, files: list[str]) -> Project:
+        """Open a folder whose images are `files`, and hold its labels until `store.close()`, as the window does.
+
+        The caller keeps `files` up to date and calls `reconcile`, which can take long; no other method does so.
+        """
+        project = cls(folder)
+        project.files = files
+        project.store = Store.open(project.folder)
+        project._editing = True
+        return project
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.folder)!r})"
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The images, as paths from `folder` with forward slashes, in natural order."""
+        return find_images(self.folder)
+
+    @cached_property
+    def store(self) -> Store:
+        """The folder's labels and cached predictions. It is read-only unless the project was opened for editing."""
+        return Store(self.folder, writing=False)
+
+    @property
+    def scheme(self) -> Scheme:
+        """The landmarks that the folder's faces have."""
+        return self.store.scheme
+
+    @property
+    def model(self) -> Model:
+        """The model that the folder uses, read from its file. Raises FaceloupeError if that is damaged."""
+        return self.models.load(self.models.read().current)
+
+    @property
+    def settings(self) -> Settings:
+        """The folder's detection settings. Raises FaceloupeError if the saved ones cannot be used."""
+        return prelabels.parse_settings(self.store.settings.get("pipeline", {}))
+
+    def save_settings(self, settings: Settings) -> None:
+        """Make these the detection settings of a folder that is open for editing."""
+        self.store.settings.set("pipeline", asdict(settings))
+
+    def reconcile(self, progress: Reporter = no_progress) -> Findings:
+        """Fit the labels to images that were renamed, changed or removed, and say what was found."""
+        if not self._editing:
+            self.files = find_images(self.folder)
+            self.store = Store(self.folder, writing=False)
+        return self.store.reconcile(self.files, progress)
+
+    def labels(self, *, unconfirmed: bool = False, progress: Reporter = no_progress) -> LabelSet:
+        """Read the folder's confirmed labels.
+
+        Parameters
+        ----------
+        unconfirmed : bool, optional
+            Also give the faces that were edited but not confirmed.
+        progress : callable, optional
+            Called now and then with a record that has `text` and `share`, from 0 to 1.
+
+        Returns
+        -------
+        LabelSet
+            The labelled images, in natural order.
+        """
+        if not self._editing:
+            self.reconcile(progress)
+        return self.store.label_set(unconfirmed=unconfirmed)
+
+    def import_labels(
+        self, path: str | PathLike[str], *, dry_run: bool = False, progress: Reporter = no_progress
+    ) -> ImportPlan:
+        """Add labels in any format to the folder's own, which are kept wherever the two disagree.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A label file, a folder of them, or another labelled folder.
+        dry_run : bool, optional
+            Change nothing.
+        progress : callable, optional
+            As for `labels`.
+
+        Returns
+        -------
+        ImportPlan
+            The `additions` by image, the `conflicts`, and a `summary()`.
+
+        Raises
+        ------
+        FaceloupeError
+            If the file is broken, fits no image, or the labels cannot be written. Nothing is added then.
+        """
+        from faceloupe.core.project.importing import import_labels
+
+        self.files = find_images(self.folder)
+        return import_labels(self.folder, self.files, Path(path), dry_run=dry_run, progress=progress)
+
+    def plan_import(self, path: Path, progress: Reporter = no_progress) -> ImportPlan:
+        """Work out what importing `path` into a folder that is open for editing would do.
+
+        `store.apply(plan.edit(conflicts))` carries it out.
+        """
+        from faceloupe.core.exchange.loading import load_for
+        from faceloupe.core.exchange.merging import plan_import
+
+        loaded = load_for(self.folder, self.files, path, subrange(progress, 0, 0.9))
+        return plan_import(self.store, loaded, subrange(progress, 0.9, 1))
+
+    def export(
+        self,
+        path: str | PathLike[str],
+        format: str,
+        *,
+        unconfirmed: bool = False,
+        validation: float = 0.0,
+        seed: int = 0,
+        progress: Reporter = no_progress,
+    ) -> ExportReport:
+        """Write the folder's confirmed labels for another tool.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A label file, or a folder, which also gets copies of the images.
+        format : str
+            A name that `faceloupe export --format` takes, such as "coco", "csv" or "yolo".
+        unconfirmed : bool, optional
+            Also write the faces that were edited but not confirmed.
+        validation : float, optional
+            The share of the images to split off, such as 0.2.
+        seed : int, optional
+            Chooses which images the split takes.
+        progress : callable, optional
+            As for `labels`.
+
+        Returns
+        -------
+        ExportReport
+            What was `written`, `notes` on it, and the `failures`: a line for each image that could not be read.
+        """
+        from faceloupe.core.exchange.exporting import export
+        from faceloupe.core.formats.registry import EXPORTED
+
+        if format not in EXPORTED:
+            raise ValueError(f"format must be one of {', '.join(sorted(EXPORTED))}, not {format!r}")
+        labels = self.labels(unconfirmed=unconfirmed, progress=subrange(progress, 0, 0.1))
+        writing = subrange(progress, 0.1, 1)
+        return export(labels, EXPORTED[format], Path(path), validation=validation, seed=seed, progress=writing)
+
+    def left_out(self, *, unconfirmed: bool = False) -> list[str]:
+        """Lines that count the images that an export leaves out, by cause."""
+        from faceloupe.core.exchange.exporting import left_out
+
+        return left_out(self.store, len(self.files), unconfirmed=unconfirmed)
+
+    def train(self, *, seed: int = 0, progress: Reporter = no_progress) -> TrainingRun:
+        """Adapt the folder's model to its confirmed labels, and use the result if it is no worse on held-out faces.
+
+        The new model joins `models` either way.
+
+        Parameters
+        ----------
+        seed : int, optional
+            Chooses the held-out faces.
+        progress : callable, optional
+            As for `labels`.
+
+        Returns
+        -------
+        TrainingRun
+            Its `outcome` has the new `model`, the `comparison` with the old one, and a `verdict()`.
+        """
+        from faceloupe.core.project.retraining import train_successor
+
+        old = self.models.read_or_rebuild().current_record
+        run = train_successor(self.models, old, self.labels(), scratch=None, seed=seed, progress=progress)
+        if run.takes_over_from(self.models.read().current):
+            self.models.choose(run.new.identity)
+        return run
+
+    def evaluate(self, predictors: Sequence[Predictor] = (), *, progress: Reporter = no_progress) -> Evaluation:
+        """Measure the folder's model against its confirmed labels."""
+        from faceloupe.core.evaluation.evaluation import Predictor, evaluate
+
+        # With the unconfirmed faces, which are not scored, a face has the number that it has on screen.
+        labels = self.labels(unconfirmed=True)
+        predictors = predictors or [Predictor("Model", self.model, self.settings)]
+        return evaluate(labels, predictors, progress=progress)
+
+    def select(
+        self,
+        query: Query,
+        *,
+        confidences: Mapping[str, float],
+        unreadable: Container[str],
+        suspicion_ranks: Mapping[str, int],
+    ) -> list[str]:
+        """The images that pass a query's filter and search, in its order.
+
+        `confidences` are those of `prelabels.lowest_confidences`, and `suspicion_ranks` count from the most suspect.
+        """
+        return listing.select(
+            self.store,
+            self.files,
+            query,
+            confidences=confidences,
+            unreadable=unreadable,
+            suspicion_ranks=suspicion_ranks,
+        )
+
+    @property
+    def query(self) -> Query:
+        """The filter and sort that the folder was left with."""
+        return Query.from_json(self.store.settings.get("list"))
+
+    def save_query(self, query: Query) -> None:
+        """Keep the filter and sort of a folder that is open for editing."""
+        self.store.settings.set("list", query.to_json())

@@ -1,0 +1,63 @@
+"""Training a successor to a folder's model, and deciding whether it takes over."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.project.model_history import ModelHistory, ModelRecord
+from faceloupe.core.training.run import Outcome, adapt_and_compare, retrain_and_compare
+from faceloupe.core.training.scratch import TrainingSettings
+
+
+@dataclass(frozen=True)
+class FromScratch:
+    """The options of training from scratch."""
+
+    settings: TrainingSettings
+    backgrounds: Path | None  # a folder of photos without faces
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRun:
+    """A finished run, and the records of the two models that it compared."""
+
+    outcome: Outcome
+    old: ModelRecord
+    new: ModelRecord
+
+    def takes_over_from(self, in_use: str) -> bool:
+        """Whether the new model replaces the one whose identity is `in_use`."""
+        # If the person chose another model meanwhile, the comparison says nothing about that one.
+        return in_use == self.old.identity and takes_over(self.outcome)
+
+
+def takes_over(outcome: Outcome) -> bool:
+    """Whether a trained model replaces the old one unasked: it differs, and is no worse on held-out faces."""
+    return outcome.no_worse and not outcome.unchanged
+
+
+def train_successor(
+    history: ModelHistory,
+    old: ModelRecord,
+    labels: LabelSet,
+    *,
+    scratch: FromScratch | None,
+    seed: int,
+    progress: Reporter,
+) -> TrainingRun:
+    """Adapt the model `old`, or train from scratch, and add the result to the history without choosing it."""
+    history.read_or_rebuild()  # A history that cannot take the result should say so before the work.
+    old_model = history.load(old.identity)
+    if scratch:
+        outcome = retrain_and_compare(old_model, labels, scratch.settings, scratch.backgrounds, progress=progress)
+        origin = "Trained from scratch on"
+    else:
+        outcome = adapt_and_compare(old_model, labels, seed=seed, progress=progress)
+        origin = f"{old.title} adapted to"
+
+    progress(Progress("Saving", 1.0))
+    faces = counted(outcome.counts.faces, "face")
+    summary = f"{origin} {faces}. {outcome.finding().capitalize()}."
+    return TrainingRun(outcome, old, history.add(outcome.model, summary))
