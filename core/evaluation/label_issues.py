@@ -7,9 +7,9 @@ import numpy as np
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import MEAN_SHAPE, fill_missing, fit_pose, to_complex
+from faceloupe.core.data.sides import mirrored_names
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model
-from faceloupe.core.formats.landmarks import mirrored_names
 
 # Lengths are in face sizes.
 _SLIP = 0.15  # A point this far from a sure model's is as likely wrong as right.
@@ -44,7 +44,7 @@ def form_opinion(grey: np.ndarray, model: Model, face: Face) -> LabelResidual | 
         return None
     inside = ((face.points > -1) & (face.points < grey.shape[::-1])).all(axis=1)
     known = np.isfinite(face.points[:, 0])
-    swapped = mirrored_names(face.points[None])[0] & (known | known[FIVE_POINTS.mirror])
+    swapped = mirrored_names(face.points[None], FIVE_POINTS)[0] & (known | known[FIVE_POINTS.mirror])
     readings = [np.zeros_like(swapped), swapped] if swapped.any() else [swapped]
     # Two eyes alone cannot show whether they are swapped or the face is upside down, so the model is asked both ways.
     return max((_read(grey, model, face, reading, not inside.any()) for reading in readings), key=_agreement)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.core.formats.landmarks import mirrored_names
+from faceloupe.core.data.sides import mirrored_names
 
 MAX_COORDINATE = 1_000_000  # pixels
 ANY_SUFFIX = ".*"  # ends the name of an image that is known only by its stem
@@ -100,7 +100,9 @@ class LabelBuilder:
         occluded = np.array(self._occluded, bool).reshape(-1, len(FIVE_POINTS)) & np.isfinite(points[..., 0])
         if self._doubted:
             doubted = np.array(self._doubted)[:, None]
-            order = np.where(mirrored_names(points[self._doubted]), FIVE_POINTS.mirror, np.arange(len(FIVE_POINTS)))
+            order = np.where(
+                mirrored_names(points[self._doubted], FIVE_POINTS), FIVE_POINTS.mirror, np.arange(len(FIVE_POINTS))
+            )
             points[self._doubted], occluded[self._doubted] = points[doubted, order], occluded[doubted, order]
         return points, occluded
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.media.folders import is_image
 
 POINT_COLUMNS = tuple(f"{name}_{axis}" for name in FIVE_POINTS.names for axis in "xy")
@@ -24,8 +24,13 @@ def safe_name(file: str) -> str:
     return f"./{file}" if file[0] in "=+-@" or file[0].isspace() else file
 
 
+def point_columns(scheme: Scheme) -> list[str]:
+    """The headings of the coordinate columns, in the scheme's order."""
+    return [f"{name}_{axis}" for name in scheme.names for axis in "xy"]
+
+
 def point_cells(points: np.ndarray) -> list[str]:
-    """The cells under `POINT_COLUMNS`: to a thousandth of a pixel, and empty for an absent point."""
+    """The cells under `point_columns`: to a thousandth of a pixel, and empty for an absent point."""
     return [f"{value:.3f}" if value == value else "" for value in points.ravel().tolist()]
 
 

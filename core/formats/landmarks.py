@@ -5,9 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-
-from faceloupe.core.data.scheme import EYES, FIVE_POINTS, MOUTH
+from faceloupe.core.data.scheme import FIVE_POINTS
 
 ABSENT = [math.nan] * (2 * len(FIVE_POINTS))
 
@@ -31,7 +29,6 @@ _MARKUPS: dict[int, dict[str, Sequence[int]]] = {
 _COUNTS = ", ".join(map(str, sorted({len(FIVE_POINTS), *_MARKUPS})))
 _SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])|^[lr](?=eye|mouth)")
 _FILLER = re.compile(r"image|cent(?:er|re)|pupil|tip|(?<=mouth)corner")
-_OTHERS = [index for index in range(len(FIVE_POINTS)) if index not in EYES]
 
 
 def _key(name: str) -> tuple[str, str]:
@@ -92,33 +89,3 @@ def from_named(
             values[2 * index], values[2 * index + 1], occluded[index] = x, y, hidden
             doubt = doubt or not says_image_side(name)
     return values, occluded, doubt
-
-
-def mirrored_names(points: np.ndarray) -> np.ndarray:
-    """Which points of (faces, landmarks, 2) carry their mirror partner's name, as (faces, landmarks) bool.
-
-    A face with eyes and a mouth shows its own sides, whichever way up it is. The others follow the majority, in which
-    a face that has only eyes counts as upright.
-    """
-    known = np.isfinite(points[..., 0])
-
-    def middle(indices: list[int]) -> np.ndarray:
-        with np.errstate(invalid="ignore"):
-            return np.nansum(points[:, indices], axis=1) / known[:, indices].sum(axis=1, keepdims=True)
-
-    down = middle(_OTHERS) - middle(EYES)
-    oriented = np.isfinite(down[:, 0]) & known[:, MOUTH].any(axis=1)
-    down = np.where(np.isfinite(down), down, (0.0, 1.0))
-    pairs = [(left, right) for left, right in enumerate(FIVE_POINTS.mirror) if left < right]
-    turns = {}
-    for left, right in pairs:
-        across = points[:, right] - points[:, left]
-        turns[left] = np.nan_to_num(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0])
-    overall = sum(np.sign(turn).sum() for turn in turns.values())
-    swapped = np.zeros(known.shape, bool)
-    for left, right in pairs:
-        # In profile a pair nearly coincides, and its order says nothing.
-        clear = oriented & (np.abs(turns[left]) > 0.15 * (down**2).sum(axis=1))
-        majority = np.sign(turns[left]).sum() or overall
-        swapped[:, left] = swapped[:, right] = np.where(clear, turns[left] < 0, majority < 0)
-    return swapped

@@ -12,7 +12,7 @@ _MODULES = (
     "retinaface",
     "celeba",
     "eye",
-    "table",
+    "csv_table",
     "mtfl",
     "cuhk",
     "pts",
