@@ -7,6 +7,10 @@ import sys
 import time
 from contextlib import contextmanager
 
+import cv2
+from PIL import Image
+from threadpoolctl import threadpool_info
+
 from faceloupe.core.media.images import image_size
 from tests.data import ROOT
 
@@ -15,6 +19,11 @@ def size_or_death(path):
     if path.name == "17.png":
         os._exit(1)
     return image_size(path)
+
+
+def native_settings(path):
+    blas_threads = max((pool["num_threads"] for pool in threadpool_info()), default=1)
+    return blas_threads, cv2.getNumThreads(), Image.MAX_IMAGE_PIXELS
 
 
 def wait_for(condition):

@@ -1,6 +1,5 @@
-"""Aligned face crops: the first paper's eq. 17, and the ArcFace and FFHQ templates."""
+"""Aligned face crops: the symmetry paper's eq. 17, and the ArcFace and FFHQ templates."""
 
-import math
 from enum import StrEnum
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS, MOUTH
+from faceloupe.core.data.shapes import fill_missing_points, to_complex
 from faceloupe.core.media.warp import warp
 
 # The symmetry paper's normalised face, which its method also takes as the standard face.
@@ -32,14 +32,15 @@ SIZES = {
     Template.FFHQ: (1024, 1024),
 }
 _PAPER_EYES = np.array([[-0.5, 1.0], [0.5, 1.0]]) * STANDARD_EYE_DISTANCE + ((_PAPER_WIDTH - 1) / 2, 0)
-_ARCFACE_POINTS = {
-    "image_left_eye": (38.2946, 51.6963),
-    "image_right_eye": (73.5318, 51.5014),
-    "nose_tip": (56.0252, 71.7366),
-    "image_left_mouth": (41.5493, 92.3655),
-    "image_right_mouth": (70.7299, 92.2041),
-}
-_ARCFACE = np.array([_ARCFACE_POINTS.get(name, (math.nan, math.nan)) for name in FIVE_POINTS.names])
+_ARCFACE_POINTS = np.array(
+    [
+        (38.2946, 51.6963),  # the eyes
+        (73.5318, 51.5014),
+        (56.0252, 71.7366),  # the nose's tip
+        (41.5493, 92.3655),  # the mouth's corners
+        (70.7299, 92.2041),
+    ]
+)
 _SMALLEST_SPREAD = 0.25  # pixels; closer points fix no angle
 
 
@@ -59,27 +60,38 @@ def align(image: np.ndarray, points: np.ndarray, template: Template = Template.P
 def alignment(points: np.ndarray, template: Template = Template.PAPER) -> tuple[np.ndarray, tuple[int, int]]:
     """The transform from the crop to the image, and the crop's (width, height).
 
-    `points` is (landmarks, 2). Any two will do: the mean shape stands in for those that are NaN.
+    `points` are the five points, (5, 2). Any two will do: the mean shape stands in for those that are NaN.
     """
-    known = points[np.isfinite(points).all(axis=1)]
+    is_known = np.isfinite(points).all(axis=1)
+    known = points[is_known]
     if len(known) < 2 or np.ptp(known, axis=0).max() < _SMALLEST_SPREAD:
         raise AlignmentError("a face needs two separate points to be aligned")
-    typical = geometry.apply(geometry.fit_similarity(FIVE_POINTS.mean_shape, points), FIVE_POINTS.mean_shape)
-    whole = np.where(np.isfinite(points), points, typical)
+    size = SIZES[template]
     if template == Template.ARCFACE:
-        return geometry.invert(geometry.fit_similarity(points, _ARCFACE)), SIZES[template]
-    if FIVE_POINTS.eye_distance(whole) < _SMALLEST_SPREAD:
+        to_crop = geometry.fit_similarity(points, _ARCFACE_POINTS)
+        return geometry.invert(to_crop), size
+
+    filled = fill_missing_points(points, FIVE_POINTS)
+    if FIVE_POINTS.eye_distance(filled) < _SMALLEST_SPREAD:
         raise AlignmentError("a face whose eyes are at one place cannot be aligned")
     if template == Template.PAPER:
-        return geometry.fit_similarity(_PAPER_EYES, whole[EYES]), SIZES[template]
-    return _ffhq(whole[EYES] @ (1, 1j), whole[MOUTH] @ (1, 1j)), SIZES[template]
+        return geometry.fit_similarity(_PAPER_EYES, filled[EYES]), size
+    return _ffhq_transform(to_complex(filled)), size
 
 
-def _ffhq(eyes: np.ndarray, mouth: np.ndarray) -> np.ndarray:
-    across, down = eyes[1] - eyes[0], mouth.mean() - eyes.mean()
-    side = SIZES[Template.FFHQ][0]
-    scale = 2 * max(2 * abs(across), 1.8 * abs(down)) / side
-    to_image = geometry.similarity(scale=scale, angle=np.angle(across - 1j * down))
-    centre = eyes.mean() + 0.1 * down
-    to_image[:, 2] = (centre.real, centre.imag) - geometry.apply(to_image, np.full(2, (side - 1) / 2))
+def _ffhq_transform(shape: np.ndarray) -> np.ndarray:
+    """The transform to the image from FFHQ's square, which the eyes and the mouth of a complex shape fix."""
+    left_eye, right_eye = shape[EYES]
+    between_eyes = (left_eye + right_eye) / 2
+    eye_to_eye = right_eye - left_eye
+    eye_to_mouth = shape[MOUTH].mean() - between_eyes
+
+    side, _ = SIZES[Template.FFHQ]
+    half_side_in_image = max(2 * abs(eye_to_eye), 1.8 * abs(eye_to_mouth))
+    angle = np.angle(eye_to_eye - 1j * eye_to_mouth)
+    to_image = geometry.similarity(scale=2 * half_side_in_image / side, angle=angle)
+
+    centre = between_eyes + 0.1 * eye_to_mouth
+    crop_centre = np.full(2, (side - 1) / 2)
+    to_image[:, 2] = (centre.real, centre.imag) - geometry.apply(to_image, crop_centre)
     return to_image

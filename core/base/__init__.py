@@ -1,1 +1,1 @@
-"""Errors, progress, files and compiling: what every other package builds on."""
+"""Errors, progress, the log, files and compiling: what every other package builds on."""

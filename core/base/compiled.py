@@ -11,9 +11,14 @@ Result = TypeVar("Result")
 
 def compiled(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Compile on first use and release the GIL. Numba caches beside the source, or per user if that is read-only."""
-    # Not all of fastmath: NaN marks absent points, so it must keep its meaning.
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
-    # A callee that is not inlined rounds differently when fresh than when cached, and one seed would give two models.
-    return cast(
-        "Callable[Parameters, Result]", numba.njit(no_cfunc_wrapper=True, forceinline=True, **options)(function)
+    compile_lazily = numba.njit(
+        cache=True,
+        nogil=True,
+        error_model="numpy",
+        # Not all of fastmath: NaN stands for an absent point, so it must keep its meaning.
+        fastmath={"contract", "reassoc", "arcp", "nsz"},
+        no_cfunc_wrapper=True,
+        # A callee that is not inlined rounds differently fresh than cached, so one seed would give two models.
+        forceinline=True,
     )
+    return cast("Callable[Parameters, Result]", compile_lazily(function))

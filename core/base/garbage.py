@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """For work that makes a million lasting objects and no cycles, which the collector would walk again and again."""
+    """Pause the cycle collector, which would walk a million new, lasting objects again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

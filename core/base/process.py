@@ -14,7 +14,7 @@ def configure_process() -> None:
     # Work is spread over the cores by image or by training job. Thread pools inside BLAS and OpenCV would only spin.
     threadpool_limits(1)
     cv2.setNumThreads(1)
-    # `media.images` has a limit of its own, and a message that says how large the image is.
+    # `media.decoding` has a limit of its own, and a message that says how large the image is.
     Image.MAX_IMAGE_PIXELS = None
     # Damaged metadata beside sound pixels is no concern of the user's.
     warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")

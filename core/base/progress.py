@@ -29,15 +29,20 @@ class Progress:
 Reporter = Callable[[Progress], None]
 
 
-def no_progress(step: Progress) -> None:
+def no_progress(progress: Progress) -> None:
     """The reporter for callers who do not watch."""
 
 
-def subrange(progress: Reporter, start: float, end: float) -> Reporter:
+def subrange(reporter: Reporter, start: float, end: float) -> Reporter:
     """The reporter for a part of a job that takes it from share `start` to share `end`."""
-    return lambda step: progress(replace(step, share=start + (end - start) * step.share))
+
+    def report(progress: Progress) -> None:
+        share = start + (end - start) * progress.share
+        reporter(replace(progress, share=share))
+
+    return report
 
 
-def keep_alive(progress: Reporter, step: Progress) -> Reporter:
-    """The reporter for a short part of a job: it repeats `step`, so that the job can be cancelled meanwhile."""
-    return lambda _: progress(step)
+def keep_alive(reporter: Reporter, progress: Progress) -> Reporter:
+    """The reporter for a short part of a job: it repeats `progress`, so that the job can be cancelled meanwhile."""
+    return lambda _: reporter(progress)

@@ -4,8 +4,9 @@ import math
 
 
 def counted(count: int, noun: str) -> str:
-    """Such as "1 face" or "1,200 faces"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """A count with its noun, such as "1 face" or "1,200 faces"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def number(value: float, decimals: int = 2) -> str:

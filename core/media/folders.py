@@ -4,6 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from faceloupe.core.base.errors import FaceloupeError
@@ -16,8 +17,17 @@ IMAGE_SUFFIXES = (
 # A subfolder that holds a file of this name is passed over: it is an export's copies of the images around it.
 SKIP_MARKER = ".faceloupe-skip"
 
-_JOINED = 5000
+_NAMES_PER_PASS = 5000
 _NUMBER = re.compile("([0-9]+)")
+
+
+@dataclass
+class _Listing:
+    """What one folder holds, without what is hidden."""
+
+    files: list[str] = field(default_factory=list)  # names
+    folders: list[os.DirEntry[str]] = field(default_factory=list)
+    linked_folders: list[os.DirEntry[str]] = field(default_factory=list)
 
 
 def is_image(name: str) -> bool:
@@ -52,37 +62,31 @@ def find_files(
     visited: set[str] = set()
     waiting = deque([("", os.path.realpath(folder))])
     while waiting:
-        prefix, real = waiting.popleft()
-        if real in visited or (prefix and os.path.lexists(f"{real}/{SKIP_MARKER}")):
+        prefix, real_path = waiting.popleft()
+        if real_path in visited:
             continue
-        visited.add(real)
-        links = []
+        if prefix and os.path.lexists(f"{real_path}/{SKIP_MARKER}"):
+            continue
+        visited.add(real_path)
+
+        listing = _Listing()
         try:
-            with os.scandir(real) as entries:
-                for entry in entries:
-                    name = entry.name
-                    if name[0] == ".":
-                        continue
-                    if entry.is_symlink():
-                        if os.path.isdir(entry.path):  # noqa: PTH112 - a Path per entry would double the time
-                            links.append(entry)
-                        elif name.lower().endswith(suffixes):
-                            found.append(prefix + name)
-                    elif entry.is_dir():
-                        # Ahead of all links, so that a folder goes by its real name.
-                        waiting.appendleft((f"{prefix}{name}/", entry.path))
-                    elif name.lower().endswith(suffixes):
-                        found.append(prefix + name)
+            _list_into(listing, real_path, suffixes)
         except OSError as error:
             message = f"{folder / prefix}: {error.strerror}"
             if not prefix:
                 raise FaceloupeError(message) from error
             if unreadable:
                 unreadable(message)
-        for link in sorted(links, key=lambda entry: entry.name):
+
+        found += [prefix + name for name in listing.files]
+        for entry in listing.folders:
+            # Ahead of all links, so that a folder goes by its real name.
+            waiting.appendleft((f"{prefix}{entry.name}/", entry.path))
+        for link in sorted(listing.linked_folders, key=lambda entry: entry.name):
             target = os.path.realpath(link.path)
             # A link to a folder above is a loop too, and would bring in everything beside this one.
-            if not Path(real).is_relative_to(target):
+            if not Path(real_path).is_relative_to(target):
                 waiting.append((f"{prefix}{link.name}/", target))
     return natural_order(found)
 
@@ -92,8 +96,27 @@ def natural_order(files: list[str]) -> list[str]:
     files = sorted(files)  # This breaks ties, as between 1.jpg and 01.jpg.
     keys: list[str] = []
     # One pass over many names joined is several times faster than a call per name.
-    for start in range(0, len(files), _JOINED):
-        pieces = _NUMBER.split("\0".join(files[start : start + _JOINED]).casefold().replace("/", "\1"))
-        pieces[1::2] = [number.zfill(20) for number in pieces[1::2]]
+    for start in range(0, len(files), _NAMES_PER_PASS):
+        joined = "\0".join(files[start : start + _NAMES_PER_PASS])
+        joined = joined.casefold().replace("/", "\1")
+        pieces = _NUMBER.split(joined)
+        numbers = pieces[1::2]
+        pieces[1::2] = [number.zfill(20) for number in numbers]
         keys += "".join(pieces).split("\0")
-    return [files[index] for index in sorted(range(len(files)), key=keys.__getitem__)]
+    order = sorted(range(len(files)), key=keys.__getitem__)
+    return [files[index] for index in order]
+
+
+def _list_into(listing: _Listing, folder: str, suffixes: tuple[str, ...]) -> None:
+    """Add a folder's entries to `listing`, which keeps those that came before any OSError."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            name = entry.name
+            if name[0] == ".":
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                listing.folders.append(entry)
+            elif entry.is_symlink() and os.path.isdir(entry.path):  # noqa: PTH112 - a Path would double the time
+                listing.linked_folders.append(entry)
+            elif name.lower().endswith(suffixes):
+                listing.files.append(name)

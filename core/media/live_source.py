@@ -1,4 +1,4 @@
-"""Frames from a camera or a video file. No Qt."""
+"""Frames from a camera or a video file, as they come."""
 
 import io
 from pathlib import Path
@@ -8,7 +8,11 @@ import numpy as np
 
 from faceloupe.core.base.errors import FaceloupeError
 
-_USUAL_RATE = 30.0
+_USUAL_RATE = 30.0  # frames a second
+_NO_CAMERA = (
+    "No camera answers. Check that one is connected, that no other program is using it, "
+    "and that Faceloupe is allowed to."
+)
 
 
 class LiveSource:
@@ -22,17 +26,16 @@ class LiveSource:
 
     def read(self) -> np.ndarray:
         """The next frame, as uint8 RGB."""
-        good, frame = self._capture.read() if self._capture else (False, None)
-        if not good and (self.path or self._capture is None):
-            good, frame = self._open().read()
-        if not good or frame is None:
+        frame = None
+        if self._capture:
+            frame = _next_frame(self._capture)
+        if frame is None and (self.path or self._capture is None):
+            frame = _next_frame(self._open())
+        if frame is None:
             self.close()
-            raise FaceloupeError(
-                f"{self.path}: this is not a video that can be played"
-                if self.path
-                else "No camera answers. Check that one is connected, that no other program is using it, "
-                "and that Faceloupe is allowed to."
-            )
+            if self.path:
+                raise FaceloupeError(f"{self.path}: this is not a video that can be played")
+            raise FaceloupeError(_NO_CAMERA)
         return cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
 
     def close(self) -> None:
@@ -41,7 +44,8 @@ class LiveSource:
             self._capture.release()
         if self._file:
             self._file.close()
-        self._capture = self._file = None
+        self._capture = None
+        self._file = None
 
     def _open(self) -> cv2.VideoCapture:
         self.close()
@@ -52,5 +56,12 @@ class LiveSource:
         self._file = self.path.open("rb")
         self._capture = cv2.VideoCapture(self._file, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
         rate = self._capture.get(cv2.CAP_PROP_FPS)
-        self.interval = 1 / (rate if 1 <= rate <= 240 else _USUAL_RATE)
+        if not 1 <= rate <= 240:
+            rate = _USUAL_RATE
+        self.interval = 1 / rate
         return self._capture
+
+
+def _next_frame(capture: cv2.VideoCapture) -> np.ndarray | None:
+    succeeded, frame = capture.read()
+    return frame if succeeded else None

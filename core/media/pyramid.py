@@ -11,7 +11,7 @@ Pyramid = tuple[np.ndarray, ...]
 
 
 def build_pyramid(grey: np.ndarray) -> Pyramid:
-    """Level k is `grey`, uint8 (height, width), halved k times. The last level repeats once it is tiny."""
+    """The pyramid of `grey`, uint8 (height, width): level k is it halved k times. A tiny last level repeats."""
     if min(grey.shape) < 2:  # Sampling reads two rows and two columns.
         grey = np.pad(grey, (0, 1), mode="edge")
     levels = [np.ascontiguousarray(grey).view()]
@@ -19,7 +19,8 @@ def build_pyramid(grey: np.ndarray) -> Pyramid:
         levels.append(halve(levels[-1]))
     for level in levels:
         level.flags.writeable = False
-    return tuple(levels + levels[-1:] * (_DEPTH - len(levels)))
+    repeats = [levels[-1]] * (_DEPTH - len(levels))
+    return tuple(levels + repeats)
 
 
 def sample_patches(
@@ -31,7 +32,10 @@ def sample_patches(
     right. A `mirrored` patch is flipped left to right.
     """
     patches = np.empty((len(centres), side, side), np.uint8)
-    _sample_patches(pyramid, centres, steps if mirrored is None else np.where(mirrored, -steps, steps), steps, patches)
+    rights = steps
+    if mirrored is not None:
+        rights = np.where(mirrored, -steps, steps)
+    _sample_patches(pyramid, centres, rights, steps, patches)
     return patches
 
 

@@ -1,4 +1,4 @@
-"""Looking at every labelled image once, with progress, carrying on past those that cannot be read."""
+"""Applying a function to each of many images, with progress, carrying on past those that cannot be read."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -16,8 +16,9 @@ def map_images(
     progress: Reporter,
     jobs: int | None = 1,
 ) -> tuple[dict[str, Result], dict[str, str]]:
-    """By file, what `function` returned for the images that it could do, and the message for each of the others."""
-    results, failures = {}, {}
+    """Call `function` on each image. Returns, by file, its results and the messages of its failures."""
+    results = {}
+    failures = {}
     progress(Progress(activity, 0.0))
     with closing(run_batch(function, root, files, jobs=jobs)) as batch:
         for done, (file, result) in enumerate(batch, 1):
@@ -25,5 +26,6 @@ def map_images(
                 failures[file] = result.message
             else:
                 results[file] = result
-            progress(Progress(f"{activity} {done:,} of {len(files):,}", done / len(files)))
+            text = f"{activity} {done:,} of {len(files):,}"
+            progress(Progress(text, done / len(files)))
     return results, failures

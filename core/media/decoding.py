@@ -1,0 +1,183 @@
+"""Decoding with Pillow: opening a file safely, and making 8-bit pixels of whatever it holds."""
+
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageFile, UnidentifiedImageError
+
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.files import regular_file_size
+from faceloupe.core.media.headers import exif_orientation
+
+MAX_PIXELS = 250_000_000
+
+# Only these decoders, and that for HEIC, ever see a file, whatever it is called.
+PILLOW_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "WEBP", "TIFF", "AVIF")
+
+_WHITE_LEVELS = tuple(2**bits - 1 for bits in (1, 8, 10, 12, 14, 16))
+
+
+class ImageError(FaceloupeError):
+    """A file that cannot be used as an image. `cause` says why, without the path."""
+
+    def __init__(self, path: Path | str, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path = Path(path)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+class _PillowLimitLifted:
+    """A block in which Pillow's size limit gives way to `MAX_PIXELS`. Any number of threads may be inside at once.
+
+    Pillow has only a global for it, which is put back as soon as the last thread leaves.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inside = 0
+        self._callers_limit: int | None = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._callers_limit = Image.MAX_IMAGE_PIXELS
+                Image.MAX_IMAGE_PIXELS = None
+            self._inside += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                Image.MAX_IMAGE_PIXELS = self._callers_limit
+
+
+_pillow_limit_lifted = _PillowLimitLifted()
+
+
+@contextmanager
+def open_file(path: Path | str) -> Iterator[io.BufferedReader]:
+    """Open an image's file. Whatever goes wrong inside the block becomes an ImageError."""
+    try:
+        if not regular_file_size(path):
+            raise ImageError(path, "the file is empty")
+        with open(path, "rb") as file:  # noqa: PTH123 - making a Path costs as much as reading a header
+            yield file
+    except ImageError:
+        raise
+    except UnidentifiedImageError as error:
+        raise ImageError(path, "this is not an image in a supported format, or its header is damaged") from error
+    except MemoryError as error:
+        raise ImageError(path, "there is not enough memory to open this image") from error
+    except Exception as error:  # Decoders report damage with exceptions of every kind.
+        detail = " ".join(str(error).split())
+        cause = getattr(error, "strerror", None) or f"the image is truncated or damaged ({detail})"
+        raise ImageError(path, cause) from error
+
+
+def open_picture(file: io.BufferedReader, path: Path | str) -> ImageFile.ImageFile:
+    """Pillow's image for an open file, with its size checked and its pixels not yet decoded."""
+    file.seek(0)
+    is_heif = file.read(8)[4:] == b"ftyp"
+    try:
+        with _pillow_limit_lifted:
+            picture = Image.open(file, formats=PILLOW_FORMATS)
+    except UnidentifiedImageError:
+        if not is_heif:
+            raise
+        picture = _open_heic(file)
+    check_size(picture.size, path)
+    return picture
+
+
+def check_size(size: tuple[int, int], path: Path | str) -> None:
+    """Refuse an image of more than `MAX_PIXELS`."""
+    width, height = size
+    if width * height > MAX_PIXELS:
+        megapixels = MAX_PIXELS // 10**6
+        raise ImageError(path, f"{width:,} × {height:,} pixels is over the limit of {megapixels} megapixels")
+
+
+def decode(picture: Image.Image) -> None:
+    """Have Pillow decode the pixels, if it has not yet."""
+    if picture.format == "TIFF":  # Only this decoder checks the size a second time.
+        with _pillow_limit_lifted:
+            picture.load()
+    else:
+        picture.load()
+
+
+def orientation_of(picture: Image.Image) -> int:
+    """The EXIF orientation that is left for us to apply."""
+    if picture.format == "TIFF":  # Pillow turns these itself.
+        return 1
+    if picture.format == "PNG":  # Its EXIF may lie behind the pixels.
+        decode(picture)
+    return exif_orientation(picture.getexif)
+
+
+def stored_pixels(picture: ImageFile.ImageFile, path: Path) -> np.ndarray:
+    """Writable 8-bit grey or RGB pixels, before any EXIF rotation. What is transparent shows white."""
+    # Decoding clears the tile list, which alone tells the depth of colour samples.
+    is_16_bit = picture.format in ("PNG", "TIFF") and ";16" in str(picture.tile[:1])
+    decode(picture)
+    if picture.mode.startswith(("I", "F")):
+        return _to_eight_bits(np.asarray(picture))
+    if is_16_bit and _is_dark_colour(picture):
+        # Pillow keeps only the high byte of colour samples, which is next to nothing when 10 to 14 bits are used.
+        flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+        samples = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+        if samples is not None:
+            return cv2.cvtColor(_to_eight_bits(samples), cv2.COLOR_BGR2RGB)
+    return np.array(_opaque(picture))
+
+
+def _open_heic(file: io.BufferedReader) -> ImageFile.ImageFile:
+    import pi_heif  # Here, because few folders need it and the window's start-up should not pay for it.
+
+    file.seek(0)
+    try:
+        # Not through `Image.open`, which would need the plugin registered for the whole process.
+        return pi_heif.HeifImageFile(file)
+    except SyntaxError as error:
+        raise UnidentifiedImageError from error
+
+
+def _is_dark_colour(picture: Image.Image) -> bool:
+    if picture.mode not in ("RGB", "RGBA"):
+        return False
+    colours = np.asarray(picture)[..., :3]
+    return colours.max() < 64
+
+
+def _opaque(picture: Image.Image) -> Image.Image:
+    """`picture` in grey or RGB, on white."""
+    mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
+    if picture.has_transparency_data:
+        layer = picture.convert("RGBA")
+        background = Image.new(mode, picture.size, "white")
+        background.paste(layer, mask=layer)
+        return background
+    if picture.mode == mode:
+        return picture
+    return picture.convert(mode)
+
+
+def _to_eight_bits(samples: np.ndarray) -> np.ndarray:
+    """Scale by the depth that the samples use: cameras store 10, 12 or 14 bits in 16 without saying so."""
+    if samples.dtype.kind == "u":
+        samples = samples.astype(np.uint16, copy=False)  # in this machine's byte order
+    else:
+        samples = samples.astype(np.float32)
+        samples = np.nan_to_num(samples, posinf=0).clip(0)
+    brightest = float(samples.max())
+    fitting = [level for level in _WHITE_LEVELS if brightest <= level]
+    white = min(fitting, default=brightest)
+    return cv2.convertScaleAbs(samples, alpha=255 / white)
