@@ -18,11 +18,12 @@ DAYS_KEPT = 7  # beyond those, the last backup of each of this many days of work
 
 
 def backups(directory: Path) -> list[Path]:
-    """Oldest first."""
+    """The backups of the labels in `directory`, oldest first."""
     return sorted((directory / "backups").glob("labels-*.sqlite"))
 
 
 def is_due(directory: Path) -> bool:
+    """Whether it is time for another backup."""
     made = backups(directory)
     return not made or abs(time.time() - made[-1].stat().st_mtime) > INTERVAL
 

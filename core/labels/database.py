@@ -23,23 +23,24 @@ VERSION = 1
 
 _LAST_VERSION = 255  # A number beyond this is damage.
 _LANDMARKS = ", ".join(FIVE_POINTS.names)
-_PATIENCE = 5.0  # seconds to wait for a command that is reading
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_BUSY_SECONDS = 5.0  # to wait for a command that is reading
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
-def connect(path: Path, mode: str, *, timeout: float = _PATIENCE) -> sqlite3.Connection:
+def connect(path: Path, mode: str, *, timeout: float = _BUSY_SECONDS) -> sqlite3.Connection:
     """A connection that any thread may use, in turn. `mode` is SQLite's: ro, rw or rwc."""
     # SQLite takes no host in a URI, so that of a Windows share has to be part of the path.
     uri = "file://" + ("//" if path.drive.startswith("\\") else "") + path.absolute().as_uri().removeprefix("file://")
     return sqlite3.connect(f"{uri}?mode={mode}", uri=True, timeout=timeout, check_same_thread=False)
 
 
-def code(error: sqlite3.Error) -> int:
+def result_code(error: sqlite3.Error) -> int:
     """SQLite's primary result code."""
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
 
 
 def journal(path: Path) -> Path:
+    """The path of a database's rollback journal."""
     return path.with_name(f"{path.name}-journal")
 
 
@@ -66,8 +67,8 @@ def read(path: Path, prefix: str = "") -> Records:
             where, limits = ("WHERE file >= ? AND file < ?", [start, start + b"\xff"]) if prefix else ("", [])
             rows = connection.execute(f"SELECT record FROM labels {where}", limits)
             found = {}
-            for (sealed,) in rows:
-                if not isinstance(sealed, bytes) or not (intact := records.unseal(sealed)):
+            for (stored,) in rows:
+                if not isinstance(stored, bytes) or not (intact := records.verify(stored)):
                     raise _damaged(path)
                 found[intact[0]] = intact[1]
             if not prefix and connection.execute("SELECT count(*) FROM labels").fetchone() != (len(found),):
@@ -76,7 +77,7 @@ def read(path: Path, prefix: str = "") -> Records:
                 raise _damaged(path)
             return found
     except sqlite3.Error as error:
-        if code(error) != sqlite3.SQLITE_READONLY or not journal(path).exists():
+        if result_code(error) != sqlite3.SQLITE_READONLY or not journal(path).exists():
             raise StoreError(f"{path}: the labels cannot be read ({error})", State.UNSUPPORTED) from error
     # A write was cut short, and SQLite may not tidy up after it here.
     with tempfile.TemporaryDirectory() as scratch:
@@ -96,7 +97,7 @@ def write(path: Path, changes: Mapping[str, bytes], known: Mapping[str, bytes | 
         unknown = {}
         for file, expected in known.items():
             row = connection.execute("SELECT record FROM labels WHERE file = ?", [records.key(file)]).fetchone()
-            if row and (found := records.unseal(row[0])) and found[1] not in (expected, changes[file]):
+            if row and (found := records.verify(row[0])) and found[1] not in (expected, changes[file]):
                 unknown[file] = found[1]
         if not unknown:
             _insert(connection, changes)
@@ -111,7 +112,7 @@ def copy(path: Path, target: Path) -> None:
 
 
 def _insert(connection: sqlite3.Connection, contents: Mapping[str, bytes]) -> None:
-    rows = ((records.key(file), records.seal(file, record)) for file, record in contents.items())
+    rows = ((records.key(file), records.with_checksum(file, record)) for file, record in contents.items())
     connection.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?)", rows)
 
 
@@ -132,7 +133,7 @@ def _checked(path: Path) -> Iterator[sqlite3.Connection]:
                 raise StoreError(f"{path}: these labels are of other landmarks ({scheme[0]})", State.UNSUPPORTED)
             yield connection
     except sqlite3.Error as error:
-        if code(error) in _DAMAGE:
+        if result_code(error) in _DAMAGE_CODES:
             raise _damaged(path) from error
         raise
     except UnicodeDecodeError as error:  # SQLite's message quoted the damage.

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from faceloupe.core.data.faces import Face, LabelledImage, Prediction
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.matching import is_same_face
+from faceloupe.core.data.scheme import Scheme
 
 
 class Mark(IntEnum):
@@ -34,7 +35,10 @@ class Status(IntEnum):
 
     @property
     def title(self) -> str:
-        return "Image changed" if self is Status.CHANGED else self.name.replace("_", " ").capitalize()
+        """The status as the window shows it."""
+        if self is Status.CHANGED:
+            return "Image changed"
+        return self.name.replace("_", " ").capitalize()
 
 
 class Stamp(NamedTuple):
@@ -60,17 +64,21 @@ class Entry:
     def of(cls, image: LabelledImage) -> "Entry":
         """The entry that says what a label file says."""
         no_face = image.no_face and not image.faces
-        return cls(image.faces or None, image.false_faces, Mark.NO_FACE if no_face else Mark.NONE)
+        mark = Mark.NO_FACE if no_face else Mark.NONE
+        return cls(image.faces or None, image.false_faces, mark)
 
     @property
     def status(self) -> Status:
+        """The status that follows from the entry. Only the store knows whether the image is missing."""
         if self.faces is None and not self.false_faces and not self.mark:
             return Status.UNLABELLED
         if self.changed:
             return Status.CHANGED
         if self.mark:
             return Status[self.mark.name]
-        return Status.CONFIRMED if self.faces and all(face.confirmed for face in self.faces) else Status.EDITED
+        if self.faces and all(face.confirmed for face in self.faces):
+            return Status.CONFIRMED
+        return Status.EDITED
 
 
 def shown(entry: Entry, predictions: Sequence[Prediction] | None) -> tuple[Face, ...]:
@@ -87,19 +95,25 @@ def shown(entry: Entry, predictions: Sequence[Prediction] | None) -> tuple[Face,
     return entry.faces
 
 
-def labelled_image(file: str, entry: Entry, *, unconfirmed: bool = False) -> LabelledImage | None:
+def labelled_image(file: str, entry: Entry, scheme: Scheme, *, unconfirmed: bool = False) -> LabelledImage | None:
     """What can be relied on in an entry, if anything. `unconfirmed` adds the person's unfinished faces."""
     faces = tuple(face for face in shown(entry, None) if unconfirmed or face.confirmed)
-    status = entry.status
-    no_face = status is Status.NO_FACE
-    false_faces: tuple[np.ndarray, ...] = ()
-    if status in (Status.EDITED, Status.CONFIRMED, Status.NO_FACE):
-        # Deleting a badly placed face and adding it afresh does not say that there is no face there.
-        real = () if no_face else entry.faces or ()
-        false_faces = tuple(false for false in entry.false_faces if not any(_covers(false, face) for face in real))
-    return LabelledImage(file, faces, false_faces, no_face) if faces or false_faces or no_face else None
+    false_faces = _reliable_false_faces(entry, scheme)
+    no_face = entry.status is Status.NO_FACE
+    if faces or false_faces or no_face:
+        return LabelledImage(file, faces, false_faces, no_face=no_face)
+    return None
 
 
-def _covers(points: np.ndarray, face: Face) -> bool:
-    """Whether any landmark of `face` is within an eye distance of the same landmark in `points`."""
-    return bool((np.linalg.norm(points - face.points, axis=1) < FIVE_POINTS.eye_distance(points)).any())
+def _reliable_false_faces(entry: Entry, scheme: Scheme) -> tuple[np.ndarray, ...]:
+    if not entry.false_faces:
+        return ()
+    if entry.status is Status.NO_FACE:
+        return entry.false_faces
+    if entry.status not in (Status.EDITED, Status.CONFIRMED):
+        return ()
+    # Deleting a badly placed face and adding it afresh does not say that there is no face there.
+    real_faces = entry.faces or ()
+    return tuple(
+        points for points in entry.false_faces if not any(is_same_face(points, face, scheme) for face in real_faces)
+    )

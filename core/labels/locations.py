@@ -32,21 +32,22 @@ class StoreLocation(NamedTuple):
         wanted = _prefix(self.folder, folder) if folder.is_relative_to(self.folder) else ""
         return self.rename(database.read(path, wanted), folder)
 
-    def rename(self, held: Records, folder: Path) -> Records:
+    def rename(self, stored: Records, folder: Path) -> Records:
         """Those of its records that are of images under `folder`, by their names from there."""
         if folder.is_relative_to(self.folder):
             prefix = _prefix(self.folder, folder)
-            return {file.removeprefix(prefix): record for file, record in held.items() if file.startswith(prefix)}
+            return {file.removeprefix(prefix): record for file, record in stored.items() if file.startswith(prefix)}
         prefix = _prefix(folder, self.folder)
-        return {prefix + file: record for file, record in held.items()}
+        return {prefix + file: record for file, record in stored.items()}
 
 
 def fallback_directory(folder: Path) -> Path:
-    """The place among the user's own data for labels that cannot be written into `folder`."""
-    return _spares() / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+    """The directory among the user's own data for labels that cannot be written into `folder`."""
+    return _fallback_root() / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 
 
-def make_spare_directory(folder: Path) -> Path:
+def make_fallback_directory(folder: Path) -> Path:
+    """Make `fallback_directory`, with a note in it that names the folder."""
     directory = fallback_directory(folder)
     if not (directory / "folder").exists():
         with replacing(directory / "folder") as draft:
@@ -55,7 +56,7 @@ def make_spare_directory(folder: Path) -> Path:
 
 
 def writable_directory(folder: Path) -> Path:
-    """The folder's own directory if we can write there, else the spare one. It is made if need be."""
+    """The folder's own directory if we can write there, else the fallback one. It is made if need be."""
     directory = folder / DIRECTORY
     try:
         directory.mkdir(exist_ok=True)
@@ -69,27 +70,34 @@ def writable_directory(folder: Path) -> Path:
         raise
     except OSError:
         pass
-    return make_spare_directory(folder)
+    return make_fallback_directory(folder)
 
 
 def orphans() -> list[StoreLocation]:
-    """The spare places of folders that are no longer where they were."""
-    return [place for place in spare_places() if not os.access(place.folder, os.F_OK)]
+    """The fallback stores of folders that are no longer where they were."""
+    return [location for location in fallback_locations() if not os.access(location.folder, os.F_OK)]
 
 
-def spare_places() -> list[StoreLocation]:
-    return [StoreLocation(note.parent, Path(os.fsdecode(note.read_bytes()))) for note in _spares().glob("*/folder")]
+def fallback_locations() -> list[StoreLocation]:
+    """Every fallback store of this user."""
+    return [
+        StoreLocation(note.parent, Path(os.fsdecode(note.read_bytes()))) for note in _fallback_root().glob("*/folder")
+    ]
 
 
-def places_around(folder: Path) -> list[StoreLocation]:
-    """The places of `folder` and of the folders above it, and the spare places of those and of the folders below."""
+def locations_around(folder: Path) -> list[StoreLocation]:
+    """The stores of `folder` and of the folders above it, and the fallback stores of those and of folders below."""
     inside = [StoreLocation(above / DIRECTORY, above) for above in (folder, *folder.parents)]
-    spare = [place for place in spare_places() if folder.is_relative_to(place.folder) or folder in place.folder.parents]
-    return [place for place in inside + spare if os.access(place.directory, os.R_OK)]
+    fallback = [
+        location
+        for location in fallback_locations()
+        if folder.is_relative_to(location.folder) or folder in location.folder.parents
+    ]
+    return [location for location in inside + fallback if os.access(location.directory, os.R_OK)]
 
 
-def places_below(folder: Path, files: Iterable[str]) -> Iterator[StoreLocation]:
-    """The places in the subfolders that lead to `files`."""
+def locations_below(folder: Path, files: Iterable[str]) -> Iterator[StoreLocation]:
+    """The stores in the subfolders that lead to `files`."""
     subfolders: set[str] = set()
     for subfolder in {file.rpartition("/")[0] for file in files}:
         while subfolder and subfolder not in subfolders:
@@ -110,9 +118,9 @@ def lock(directory: Path) -> sqlite3.Connection | None:
         connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE;")
     except sqlite3.Error as error:
         connection.close()
-        if database.code(error) == sqlite3.SQLITE_BUSY:
+        if database.result_code(error) == sqlite3.SQLITE_BUSY:
             return None
-        if database.code(error) not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+        if database.result_code(error) not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
             raise
         (directory / "lock").unlink()  # It is meant to be empty.
         return lock(directory)
@@ -120,15 +128,16 @@ def lock(directory: Path) -> sqlite3.Connection | None:
 
 
 def is_locked(directory: Path) -> bool:
+    """Whether someone holds the right to write in `directory`."""
     try:
         with closing(database.connect(directory / "lock", "ro", timeout=0)) as connection:
             connection.execute("PRAGMA user_version")
     except sqlite3.Error as error:
-        return database.code(error) == sqlite3.SQLITE_BUSY
+        return database.result_code(error) == sqlite3.SQLITE_BUSY
     return False
 
 
-def _spares() -> Path:
+def _fallback_root() -> Path:
     return platformdirs.user_data_path("faceloupe", appauthor=False) / "labels"
 
 

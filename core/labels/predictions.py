@@ -1,4 +1,4 @@
-"""What models have predicted. It can all be computed again, so it has a file of its own and no failure matters."""
+"""A cache of what models predicted. It can all be computed again, so it has its own file and no failure matters."""
 
 import math
 import sqlite3
@@ -11,16 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from faceloupe.core.data.faces import Prediction
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.labels import database, records
 from faceloupe.core.labels.stamps import stat_file
 
 NAME = "predictions-1.sqlite"  # Another layout would take another name.
 MODELS_KEPT = 4
 
-_FACE = np.dtype(
-    [("points", "<f8", (len(FIVE_POINTS), 2)), ("confidence", "<f8"), ("point_confidence", "<f8", len(FIVE_POINTS))]
-)
 _SCHEMA = """
     PRAGMA journal_mode = MEMORY;
     PRAGMA synchronous = OFF;
@@ -31,64 +28,89 @@ _SCHEMA = """
 """
 
 
+def _face_layout(scheme: Scheme) -> np.dtype:
+    """How one predicted face is packed."""
+    return np.dtype(
+        [
+            ("points", "<f8", (len(scheme), 2)),
+            ("confidence", "<f8"),
+            ("point_confidence", "<f8", len(scheme)),
+        ]
+    )
+
+
 class Predictions:
     """Predictions by model and image. `model` is any text that changes when the predictions would."""
 
-    def __init__(self, folder: Path, directory: Path | None) -> None:
+    def __init__(self, folder: Path, directory: Path | None, scheme: Scheme) -> None:
         """With no `directory`, they last as long as this object."""
         self._folder = folder
         self._path = directory / NAME if directory else None
-        self._guard = threading.Lock()
+        self._lock = threading.Lock()
         self._model = ""
+        self._layout = _face_layout(scheme)
         try:
             self._connection = self._connect()
         except sqlite3.Error:
-            self._start_afresh()
+            self._fall_back_to_memory()
 
     def get(self, model: str, file: str) -> list[Prediction] | None:
-        """None if the model has not seen the image as it now is."""
+        """A model's predictions for an image; None if it has not seen the image as that now is."""
         stamp = stat_file(self._folder, file)
         if stamp is None:
             return None
         query = "SELECT faces FROM predictions WHERE model = ? AND file = ? AND size = ? AND modified = ?"
         rows = self._run(query, [(model, records.key(file), stamp.size, stamp.modified)])
-        if not rows or not isinstance(rows[0][0], bytes) or len(rows[0][0]) % _FACE.itemsize:
+        if not rows:
             return None
-        faces = np.frombuffer(rows[0][0], _FACE)
-        return list(map(Prediction, faces["points"], faces["confidence"].tolist(), faces["point_confidence"]))
+        (packed,) = rows[0]
+        if not isinstance(packed, bytes) or len(packed) % self._layout.itemsize:
+            return None
+        faces = np.frombuffer(packed, self._layout)
+        confidences = faces["confidence"].tolist()
+        return list(map(Prediction, faces["points"], confidences, faces["point_confidence"]))
 
     def put(self, model: str, file: str, predictions: Sequence[Prediction]) -> None:
+        """Keep a model's predictions for one image."""
         self.put_many(model, {file: predictions})
 
     def put_many(self, model: str, predictions: Mapping[str, Sequence[Prediction]]) -> None:
+        """Keep a model's predictions for several images, in one transaction."""
         rows = []
         for file, faces in predictions.items():
-            if stamp := stat_file(self._folder, file):
-                packed = np.array([(face.points, face.confidence, face.point_confidence) for face in faces], _FACE)
-                lowest = min((float(face.confidence) for face in faces), default=None)
-                rows.append((model, records.key(file), stamp.size, stamp.modified, lowest, packed.tobytes()))
+            stamp = stat_file(self._folder, file)
+            if stamp is None:
+                continue
+            fields = [(face.points, face.confidence, face.point_confidence) for face in faces]
+            packed = np.array(fields, self._layout).tobytes()
+            lowest = min((float(face.confidence) for face in faces), default=None)
+            rows.append((model, records.key(file), stamp.size, stamp.modified, lowest, packed))
         if model != self._model:
-            self._make_room(model)
+            self._drop_old_models(model)
         self._run("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def confidences(self, model: str) -> dict[str, float]:
         """For each image that the model has seen, the confidence of its least sure face; NaN if it found none."""
-        found: dict[str, float] = {}
+        # In parts, so that the window's own look-ups get a turn.
         query = "SELECT file, confidence FROM predictions WHERE model = ? AND file > ? ORDER BY file LIMIT 5000"
-        last = b""
-        while rows := self._run(query, [(model, last)]):  # In parts, so that the window's own look-ups get a turn.
-            found.update((records.name(file), math.nan if lowest is None else lowest) for file, lowest in rows)
-            last = rows[-1][0]
-        return found
+        found: dict[str, float] = {}
+        last_key = b""
+        while True:
+            rows = self._run(query, [(model, last_key)])
+            if not rows:
+                return found
+            for key, lowest in rows:
+                found[records.name(key)] = math.nan if lowest is None else lowest
+            last_key, _ = rows[-1]
 
     def close(self) -> None:
         """Let go of the file. A worker that is still finishing may go on using this object."""
-        with self._guard:
+        with self._lock:
             self._connection.close()
             self._path = None
             self._connection = self._connect()
 
-    def _make_room(self, model: str) -> None:
+    def _drop_old_models(self, model: str) -> None:
         self._model = model
         self._run("INSERT OR REPLACE INTO models VALUES (?, ?)", [(model, time.time())])
         old = self._run("SELECT model FROM models ORDER BY used DESC LIMIT -1 OFFSET ?", [(MODELS_KEPT,)])
@@ -97,7 +119,7 @@ class Predictions:
 
     def _run(self, statement: str, parameters: Sequence[tuple]) -> list[tuple]:
         """Run a statement once for each set of parameters, in one transaction, and give all the rows."""
-        with self._guard:
+        with self._lock:
             while True:
                 try:
                     with self._connection as connection:
@@ -106,9 +128,9 @@ class Predictions:
                     if not self._path:
                         raise
                     self._connection.close()
-                    self._start_afresh()
+                    self._fall_back_to_memory()
 
-    def _start_afresh(self) -> None:
+    def _fall_back_to_memory(self) -> None:
         """Give up a file that is damaged or has no room to grow, and carry on in memory."""
         if self._path:
             with suppress(OSError):
@@ -117,9 +139,10 @@ class Predictions:
         self._connection = self._connect()
 
     def _connect(self) -> sqlite3.Connection:
-        connection = (
-            database.connect(self._path, "rwc") if self._path else sqlite3.connect(":memory:", check_same_thread=False)
-        )
+        if self._path:
+            connection = database.connect(self._path, "rwc")
+        else:
+            connection = sqlite3.connect(":memory:", check_same_thread=False)
         try:
             connection.executescript(_SCHEMA)
         except sqlite3.Error:

@@ -37,19 +37,19 @@ class Findings:
 
 
 def reconcile(
-    folder: Path, held: Mapping[str, bytes], files: Sequence[str], progress: Reporter, *, lasting: bool
+    folder: Path, stored: Mapping[str, bytes], files: Sequence[str], progress: Reporter, *, will_be_saved: bool
 ) -> Findings:
-    """Work out, without changing anything, how the records `held` must change to fit `files`.
+    """Work out, without changing anything, how the records `stored` must change to fit `files`.
 
-    No point or flag of a person's is altered, and no record replaces another person's work. If the result will be
-    `lasting`, images that have no fingerprint yet are read for one.
+    No point or flag of a person's is altered, and no record replaces another person's work. If the result
+    `will_be_saved`, images that have no fingerprint yet are read for one.
     """
-    return _Reconciler(folder, held, files, progress, lasting).run()
+    return _Reconciler(folder, stored, files, progress, will_be_saved).run()
 
 
-def belongs_here(folder: Path, held: Mapping[str, bytes]) -> bool:
+def belongs_here(folder: Path, stored: Mapping[str, bytes]) -> bool:
     """Whether records made for a folder that has gone are of `folder`: most of a sample match in name and content."""
-    stamps = ((file, records.head(record).stamp) for file, record in held.items())
+    stamps = ((file, records.head(record).stamp) for file, record in stored.items())
     sample = list(islice(((file, stamp) for file, stamp in stamps if stamp and stamp.fingerprint), 20))
     same = [
         file
@@ -60,23 +60,32 @@ def belongs_here(folder: Path, held: Mapping[str, bytes]) -> bool:
 
 
 class _Reconciler:
+    """One run of `reconcile`, which reads each file at most once."""
+
     def __init__(
-        self, folder: Path, held: Mapping[str, bytes], files: Sequence[str], progress: Reporter, lasting: bool
+        self, folder: Path, stored: Mapping[str, bytes], files: Sequence[str], progress: Reporter, will_be_saved: bool
     ) -> None:
-        self._lasting = lasting
-        self._folder, self._held, self._files, self._progress = folder, held, files, progress
+        self._will_be_saved = will_be_saved
+        self._folder = folder
+        self._stored = stored
+        self._files = files
+        self._progress = progress
         self._findings = Findings()
-        self._labelled = [file for file, record in held.items() if record[0]]
+        self._labelled = [file for file, record in stored.items() if record[0]]
         self._present = set(files) if self._labelled else set()
         self._stamps: dict[str, Stamp] = {}  # of the files that had to be read
 
     def run(self) -> Findings:
-        strays = [file for file in self._watched(self._labelled, "Checking labelled images") if not self._stays(file)]
-        if strays:
-            self._follow(strays)
+        unmatched = [
+            file
+            for file in self._with_progress(self._labelled, "Checking labelled images")
+            if not self._is_unchanged(file)
+        ]
+        if unmatched:
+            self._follow_renames(unmatched)
         return self._findings
 
-    def _watched(self, files: Sequence[str], text: str) -> Iterator[str]:
+    def _with_progress(self, files: Sequence[str], text: str) -> Iterator[str]:
         for index, file in enumerate(files):
             if index % 32 == 0:
                 self._progress(Progress(text, index / len(files)))
@@ -87,14 +96,14 @@ class _Reconciler:
             self._stamps[file] = with_fingerprint(self._folder, file, now)
         return self._stamps[file]
 
-    def _stays(self, file: str) -> bool:
+    def _is_unchanged(self, file: str) -> bool:
         """Whether the file is there with the content that was labelled. If so, its stamp is brought up to date."""
         now = stat_file(self._folder, file) if file in self._present else None
         if now is None:
             return False
-        head = records.head(self._held[file])
+        head = records.head(self._stored[file])
         then = head.stamp
-        if then and (then.fingerprint or not self._lasting) and looks_alike(then, now) and not head.changed:
+        if then and (then.fingerprint or not self._will_be_saved) and looks_alike(then, now) and not head.changed:
             return True
         if then and then.size != now.size:
             return False
@@ -102,62 +111,62 @@ class _Reconciler:
         if then and then.fingerprint and then.fingerprint != now.fingerprint:
             return not now.fingerprint and not head.changed  # What cannot be read is not known to have changed.
         if now != then or head.changed:
-            self._amend(file, replace(records.decode(self._held[file]), stamp=now, changed=False))
+            self._amend(file, replace(records.decode(self._stored[file]), stamp=now, changed=False))
         return True
 
-    def _follow(self, strays: list[str]) -> None:
-        """Move each stray record to the file that has its content, and flag those for which there is none."""
+    def _follow_renames(self, unmatched: list[str]) -> None:
+        """Move each unmatched record to the file that has its content, and flag those for which there is none."""
         findings = self._findings
-        settled = set(self._labelled).difference(strays)
-        copies = self._copies(strays, settled)
-        free = [file for file in self._files if file not in settled]
-        moves = self._matches([file for file in strays if file not in copies], free)
-        stuck = set(strays).difference(moves, copies)
+        matched = set(self._labelled).difference(unmatched)
+        copies = self._copies(unmatched, matched)
+        unclaimed = [file for file in self._files if file not in matched]
+        moves = self._matches([file for file in unmatched if file not in copies], unclaimed)
+        unresolved = set(unmatched).difference(moves, copies)
         # When an image is deleted and the rest are renumbered, its record has to make way.
-        for file in stuck.intersection(moves.values()):
-            moves[file] = f"{file} (replaced {records.head(self._held[file]).lineage:x})"
+        for file in unresolved.intersection(moves.values()):
+            moves[file] = f"{file} (replaced {records.head(self._stored[file]).lineage:x})"
             findings.missing.add(moves[file])
         for source in (*moves, *copies):
-            findings.updates[source] = records.encode(Entry(), records.head(self._held[source]).time + 1, None)
+            findings.updates[source] = records.encode(Entry(), records.head(self._stored[source]).time + 1, None)
         for source, target in moves.items():
             self._move(source, target)
         for source, target in copies.items():
-            if records.head(self._held[source]).time > records.head(self._held[target]).time:
+            if records.head(self._stored[source]).time > records.head(self._stored[target]).time:
                 self._move(source, target)
-        for file in stuck.difference(moves):
+        for file in unresolved.difference(moves):
             if file not in self._present:
                 findings.missing.add(file)
-            elif not records.head(self._held[file]).changed:
+            elif not records.head(self._stored[file]).changed:
                 findings.changed.add(file)
-                self._amend(file, replace(records.decode(self._held[file]), changed=True))
+                self._amend(file, replace(records.decode(self._stored[file]), changed=True))
 
-    def _copies(self, strays: Iterable[str], settled: Iterable[str]) -> dict[str, str]:
-        """Strays whose record is also held under a right name, as when a subfolder with its own store is renamed."""
-        lineages = {records.head(self._held[file]).lineage: file for file in strays}
-        pairs = ((lineages.get(records.head(self._held[file]).lineage), file) for file in settled)
-        return {stray: file for stray, file in pairs if stray is not None}
+    def _copies(self, unmatched: Iterable[str], matched: Iterable[str]) -> dict[str, str]:
+        """Unmatched files whose record is also stored under a right name, as when a subfolder with its own store is renamed."""
+        lineages = {records.head(self._stored[file]).lineage: file for file in unmatched}
+        pairs = ((lineages.get(records.head(self._stored[file]).lineage), file) for file in matched)
+        return {source: file for source, file in pairs if source is not None}
 
-    def _matches(self, strays: list[str], free: list[str]) -> dict[str, str]:
-        stamps = {file: records.head(self._held[file]).stamp for file in strays}
+    def _matches(self, unmatched: list[str], unclaimed: list[str]) -> dict[str, str]:
+        stamps = {file: records.head(self._stored[file]).stamp for file in unmatched}
         sizes = {stamp.size for stamp in stamps.values() if stamp}
-        unsized = {_spelling(file) for file, stamp in stamps.items() if not stamp}
-        # Indexes from the most telling likeness to the least, so that of two equal images the namesake is taken.
+        unsized = {_normalised_name(file) for file, stamp in stamps.items() if not stamp}
+        # Indexes from the most telling key to the least, so that of two equal images the namesake is taken.
         index: defaultdict[tuple, list[str]] = defaultdict(list)
-        for file in self._watched(free if strays else [], "Looking for renamed images"):
+        for file in self._with_progress(unclaimed if unmatched else [], "Looking for renamed images"):
             now = stat_file(self._folder, file)
-            if now and (now.size in sizes or (unsized and _spelling(file) in unsized)):
+            if now and (now.size in sizes or (unsized and _normalised_name(file) in unsized)):
                 content = self._read(file, now).fingerprint
-                for likeness in _likenesses(file, now._replace(fingerprint=content), candidate=True):
-                    index[likeness].append(file)
+                for key in _lookup_keys(file, now._replace(fingerprint=content), candidate=True):
+                    index[key].append(file)
         moves: dict[str, str] = {}
         taken: set[str] = set()
-        wishes = {file: _likenesses(file, stamp, candidate=False) for file, stamp in stamps.items()}
+        keys_by_file = {file: _lookup_keys(file, stamp, candidate=False) for file, stamp in stamps.items()}
         for rank in range(3):
-            for file, likenesses in wishes.items():
-                if file in moves or rank >= len(likenesses):
+            for file, keys in keys_by_file.items():
+                if file in moves or rank >= len(keys):
                     continue
-                candidates = index.get(likenesses[rank], [])
-                if likenesses[rank][0] == "time" and len({self._stamps[other].fingerprint for other in candidates}) > 1:
+                candidates = index.get(keys[rank], [])
+                if keys[rank][0] == "time" and len({self._stamps[other].fingerprint for other in candidates}) > 1:
                     continue  # Size and time fit different pictures.
                 if target := next((other for other in candidates if other not in taken), None):
                     moves[file] = target
@@ -165,21 +174,21 @@ class _Reconciler:
         return moves
 
     def _move(self, source: str, target: str) -> None:
-        entry = records.decode(self._held[source])
+        entry = records.decode(self._stored[source])
         entry = replace(entry, stamp=self._stamps.get(target, entry.stamp), changed=False)
-        rival = self._findings.updates.get(target) or self._held.get(target)
-        later = records.head(rival).time + 1 if rival else 0
-        self._findings.updates[target] = records.encode(entry, later, self._held[source])
+        existing = self._findings.updates.get(target) or self._stored.get(target)
+        later = records.head(existing).time + 1 if existing else 0
+        self._findings.updates[target] = records.encode(entry, later, self._stored[source])
         self._findings.renamed[source] = target
 
     def _amend(self, file: str, entry: Entry) -> None:
         # Only just later than before, so that it never outranks an edit that a person has made in another store.
-        self._findings.updates[file] = records.encode(entry, 0, self._held[file])
+        self._findings.updates[file] = records.encode(entry, 0, self._stored[file])
 
 
-def _likenesses(file: str, stamp: Stamp | None, *, candidate: bool) -> list[tuple]:
+def _lookup_keys(file: str, stamp: Stamp | None, *, candidate: bool) -> list[tuple]:
     """The keys under which a record looks for its file, best first, or all those under which a file can be found."""
-    path = _spelling(file)
+    path = _normalised_name(file)
     if stamp is None:
         return [("path", path)]
     by_content = [
@@ -193,6 +202,6 @@ def _likenesses(file: str, stamp: Stamp | None, *, candidate: bool) -> list[tupl
     return by_content if stamp.fingerprint else unread
 
 
-def _spelling(file: str) -> str:
+def _normalised_name(file: str) -> str:
     """A name without what systems disagree on: separators, letter case, and how accents are composed."""
     return unicodedata.normalize("NFC", file.replace("\\", "/")).casefold()

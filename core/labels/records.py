@@ -1,4 +1,4 @@
-"""Entries as bytes, which is how they are held in memory and on disk. docs/storage.md gives the layout.
+"""Entries as bytes, which is how they are stored in memory and on disk. docs/storage.md gives the layout.
 
 Every record carries the time of its edit. Wherever two records of one image meet, from backups or from the stores of
 nested folders, the later one wins. Clearing an image leaves a blank record, so that this works for removals too.
@@ -40,18 +40,20 @@ class Head(NamedTuple):
 
 
 _HEAD = struct.Struct("<BB?qQqq16sii")
-_VERDICT, _COUNTS = 3, _HEAD.size - 8  # where status, mark and flag end, and where the counts of faces start
+_STATUS_END = 3  # bytes: the status, the mark and the flag for a changed image
+_COUNTS_START = _HEAD.size - 8  # of the counts of faces
 _POINTS = np.dtype(("<f8", (len(FIVE_POINTS), 2)))
 _FACE = np.dtype(
     [("points", _POINTS), ("occluded", "?", len(FIVE_POINTS)), ("moved", "?", len(FIVE_POINTS)), ("confirmed", "?")]
 )
-_SEAL = struct.Struct("<4sIII")
+_ENVELOPE = struct.Struct("<4sIII")
 _MAGIC = b"\xfaLBL"
 _NO_STAMP = Stamp(-1, 0)
 _MARKS = tuple(Mark)
 
 
 def head(record: bytes) -> Head:
+    """The fixed-size start of a record."""
     return Head._make(_HEAD.unpack_from(record))
 
 
@@ -78,6 +80,7 @@ def encode(entry: Entry, time: int, previous: bytes | None) -> bytes:
 
 
 def decode(record: bytes) -> Entry:
+    """The entry that a record holds."""
     known = head(record)
     rows = np.frombuffer(record, _FACE, max(known.faces, 0), _HEAD.size)
     faces = tuple(map(Face, _points(rows), rows["occluded"], rows["moved"], rows["confirmed"].tolist()))
@@ -87,11 +90,11 @@ def decode(record: bytes) -> Entry:
     )
 
 
-def lone_confirmed_faces(held: Mapping[str, bytes]) -> dict[str, Face]:
+def lone_confirmed_faces(stored: Mapping[str, bytes]) -> dict[str, Face]:
     """The face of each record that has one confirmed face and nothing else, decoded together for speed."""
     length = _HEAD.size + _FACE.itemsize
-    files = [file for file, record in held.items() if len(record) == length and record[0] == Status.CONFIRMED]
-    rows = np.frombuffer(b"".join([held[file][_HEAD.size :] for file in files]), _FACE)
+    files = [file for file, record in stored.items() if len(record) == length and record[0] == Status.CONFIRMED]
+    rows = np.frombuffer(b"".join([stored[file][_HEAD.size :] for file in files]), _FACE)
     return dict(zip(files, map(Face, _points(rows), rows["occluded"], rows["moved"]), strict=True))
 
 
@@ -100,15 +103,15 @@ def says_the_same(entry: Entry, record: bytes | None) -> bool:
     if not record or not record[0]:
         return not entry.status
     new = encode(entry, 0, record)
-    return new[:_VERDICT] == record[:_VERDICT] and new[_COUNTS:] == record[_COUNTS:]
+    return new[:_STATUS_END] == record[:_STATUS_END] and new[_COUNTS_START:] == record[_COUNTS_START:]
 
 
-def newer(candidates: Iterable[tuple[str, bytes]], held: Mapping[str, bytes]) -> Records:
-    """The latest candidate for each image, where it is later than the record held."""
+def newer(candidates: Iterable[tuple[str, bytes]], stored: Mapping[str, bytes]) -> Records:
+    """The latest candidate for each image, where it is later than the record stored."""
     found: Records = {}
     for file, record in candidates:
-        rival = found.get(file) or held.get(file)
-        if rival is None or (rival != record and head(record).time > head(rival).time):
+        other = found.get(file) or stored.get(file)
+        if other is None or (other != record and head(record).time > head(other).time):
             found[file] = record
     return found
 
@@ -119,26 +122,27 @@ def key(file: str) -> bytes:
 
 
 def name(key: bytes) -> str:
+    """The file name that `key` encoded."""
     return key.decode("utf-8", "surrogatepass")
 
 
-def rivals(first: bytes, second: bytes | None) -> bool:
+def in_conflict(first: bytes, second: bytes | None) -> bool:
     """Whether two records of one image are separate work, rather than one being an edit of the other."""
     return bool(second and second[0] and head(first).lineage != head(second).lineage)
 
 
-def seal(file: str, record: bytes) -> bytes:
-    """A record with its name and a checksum, so that it can be checked, and found in the ruins of a database."""
+def with_checksum(file: str, record: bytes) -> bytes:
+    """A record with its name and a checksum, so that it can be checked, and found in a damaged database."""
     body = key(file) + record
-    return _SEAL.pack(_MAGIC, zlib.crc32(body), len(body) - len(record), len(body)) + body
+    return _ENVELOPE.pack(_MAGIC, zlib.crc32(body), len(body) - len(record), len(body)) + body
 
 
-def unseal(data: bytes, offset: int = 0) -> tuple[str, bytes] | None:
-    """The name and record sealed at `offset`, or None if they are not intact."""
-    start = offset + _SEAL.size
+def verify(data: bytes, offset: int = 0) -> tuple[str, bytes] | None:
+    """The name and record that `with_checksum` put at `offset`, or None if they are not intact."""
+    start = offset + _ENVELOPE.size
     if start > len(data):
         return None
-    _, checksum, split, length = _SEAL.unpack_from(data, offset)
+    _, checksum, split, length = _ENVELOPE.unpack_from(data, offset)
     body = data[start : start + length]
     if len(body) < split + _HEAD.size or zlib.crc32(body) != checksum:
         return None
@@ -150,9 +154,9 @@ def unseal(data: bytes, offset: int = 0) -> tuple[str, bytes] | None:
 
 def salvage(data: bytes) -> Iterator[tuple[str, bytes]]:
     """Every intact record anywhere in `data`."""
-    return filter(None, (unseal(data, match.start()) for match in re.finditer(re.escape(_MAGIC), data)))
+    return filter(None, (verify(data, match.start()) for match in re.finditer(re.escape(_MAGIC), data)))
 
 
 def _points(rows: np.ndarray) -> np.ndarray:
-    """A copy, as in a record they are not aligned in memory, which compiled code assumes."""
+    """A copy of the points: in a record they are not aligned in memory, which compiled code assumes."""
     return rows["points"].copy()

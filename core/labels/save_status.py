@@ -7,6 +7,8 @@ from faceloupe.core.base.errors import FaceloupeError
 
 
 class State(Enum):
+    """Whether the labels are on disk, or else what kind of trouble they are in."""
+
     SAVED = "saved"
     UNSAVED = "not saved"  # a write failed, and the edits are kept for a retry
     LOCKED = "read-only"  # another window has the labels
@@ -19,11 +21,14 @@ _REMEDIES = {State.UNSAVED: "Retry", State.LOCKED: "Try again", State.DAMAGED: "
 
 @dataclass(frozen=True)
 class SaveStatus:
+    """A store's state, with a message for the user if there is anything to say."""
+
     state: State = State.SAVED
     message: str = ""
 
     @property
     def editable(self) -> bool:
+        """Whether edits are accepted, even if they cannot be saved at once."""
         return self.state in (State.SAVED, State.UNSAVED)
 
     @property

@@ -35,5 +35,5 @@ def has_changed(folder: Path, file: str, then: Stamp) -> bool:
 
 
 def looks_alike(first: Stamp, second: Stamp) -> bool:
-    """Whether size and time agree, which spares reading the file."""
+    """Whether size and time agree, which saves reading the file."""
     return first.size == second.size and first.modified == second.modified

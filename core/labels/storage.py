@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from faceloupe.core.base.log import log
 from faceloupe.core.labels import backups, database, locations, records
 from faceloupe.core.labels.locations import StoreLocation
+from faceloupe.core.labels.reconcile import belongs_here
 from faceloupe.core.labels.records import Records
 from faceloupe.core.labels.save_status import SaveStatus, State, StoreError
 
@@ -23,13 +25,13 @@ class Storage:
         self.condition = SaveStatus(State.LOCKED, f"{folder}: the labels are not open for writing")
         self._unsaved: dict[str, bytes | None] = {}  # each with the record that the disk has instead
         self._lock: sqlite3.Connection | None = None
-        self._rescued = False
+        self._in_fallback = False
         self._backup_wanted = False
 
     @property
     def is_safe(self) -> bool:
         """Whether every edit is on some disk."""
-        return not self._unsaved or self._rescued or not self.condition.editable
+        return not self._unsaved or self._in_fallback or not self.condition.editable
 
     def claim(self) -> None:
         """Become the folder's one writer if possible. `condition` says whether it worked."""
@@ -41,19 +43,19 @@ class Storage:
             return
         self.condition = self._saved()
         if not self._lock:
-            self._give_way(self.folder)
-        self.defer_to(locations.places_around(self.folder))
+            self._become_read_only(self.folder)
+        self.defer_to(locations.locations_around(self.folder))
 
     def defer_to(self, others: Iterable[StoreLocation]) -> None:
         """Stop writing if a window on a folder above or below has some of the same images."""
-        for place in others:
+        for location in others:
             if (
                 self._lock
                 and self.is_safe
-                and place.directory != self.directory
-                and locations.is_locked(place.directory)
+                and location.directory != self.directory
+                and locations.is_locked(location.directory)
             ):
-                self._give_way(place.folder)
+                self._become_read_only(location.folder)
 
     def load(self) -> None:
         """Read the folder's own records, and any later ones that are kept around it. Raises StoreError."""
@@ -63,25 +65,37 @@ class Storage:
             self.records = database.read(path)
         elif backups.backups(self.directory):
             raise StoreError(f"{path}: the labels file is gone; the window can restore it from backups", State.DAMAGED)
-        others = [place for place in locations.places_around(self.folder) if place.directory != self.directory]
+        others = [
+            location for location in locations.locations_around(self.folder) if location.directory != self.directory
+        ]
         self.put(self.prepare_merge(self.read(others)))
 
     def read(self, others: Iterable[StoreLocation]) -> list[tuple[str, bytes]]:
-        """The records that other places have of this folder's images."""
+        """The records that other locations have of this folder's images."""
         found: list[tuple[str, bytes]] = []
-        for place in others:
+        for location in others:
             try:
-                found += place.read(self.folder).items()
+                found += location.read(self.folder).items()
             except StoreError as error:
                 if error.condition.state is not State.DAMAGED:
                     raise
-                found += place.rename(backups.salvage(place.directory), self.folder).items()
+                found += location.rename(backups.salvage(location.directory), self.folder).items()
         return found
+
+    def read_orphan(self, location: StoreLocation) -> list[tuple[str, bytes]]:
+        """The records of a fallback store whose folder has gone, if this is that folder, but for any that conflict."""
+        try:
+            found = self.read([location._replace(folder=self.folder)])
+        except StoreError:  # Unreadable, and most likely of some other folder.
+            return []
+        if not belongs_here(self.folder, dict(found)):
+            return []
+        return [(file, record) for file, record in found if not records.in_conflict(record, self.records.get(file))]
 
     def prepare_merge(self, found: Iterable[tuple[str, bytes]]) -> Records:
         """Those of `found` that are later than ours. If they would replace separate work, that is set aside first."""
         later = records.newer(found, self.records)
-        if self._lock and any(records.rivals(record, self.records.get(file)) for file, record in later.items()):
+        if self._lock and any(records.in_conflict(record, self.records.get(file)) for file, record in later.items()):
             with suppress(OSError):  # Then the merge cannot be saved either.
                 backups.set_aside(self.directory, "conflict")
         return later
@@ -103,10 +117,11 @@ class Storage:
         try:
             self._write()
         except _FAILURES as error:
-            self._rescued = self._rescue()
-            kept = "A spare copy is in your own data folder" if self._rescued else "They are kept in this window"
+            self._in_fallback = self._write_to_fallback()
+            kept = "A spare copy is in your own data folder" if self._in_fallback else "They are kept in this window"
             message = f"Edits are not saved to {self.directory}: {_cause(error)}. {kept} until a retry succeeds."
             self.condition = SaveStatus(State.UNSAVED, message)
+            log.error("%s", message, exc_info=error)
             return
         self._unsaved, self._backup_wanted = {}, True
         self.condition = self._saved()
@@ -126,8 +141,8 @@ class Storage:
         if self._lock:
             with suppress(*_FAILURES):
                 if self._backup_wanted and not self._unsaved:
-                    # Damage that no write has run into can be mended now, while every record is still in memory.
-                    with self._mending():
+                    # Damage that no write has run into can be repaired now, while every record is still in memory.
+                    with self._rebuilding_if_damaged():
                         database.read(self.directory / database.NAME)
                     self._back_up()
             self._lock.close()
@@ -143,14 +158,14 @@ class Storage:
             database.create(path, self.records)
             return
         changes = {file: self.records[file] for file in self._unsaved}
-        with self._mending():
+        with self._rebuilding_if_damaged():
             if database.write(path, changes, self._unsaved):
                 # Someone got round the lock, as a file-syncing service does. Their version must outlive ours.
                 backups.set_aside(self.directory, "conflict")
                 database.write(path, changes, {})
 
     @contextmanager
-    def _mending(self) -> Iterator[None]:
+    def _rebuilding_if_damaged(self) -> Iterator[None]:
         """If the block finds the file damaged, make it anew from memory."""
         try:
             yield
@@ -159,10 +174,10 @@ class Storage:
                 raise
             backups.rebuild(self.directory, self.records)
 
-    def _rescue(self) -> bool:
-        """Copy what is unsaved to the spare place, which is read whenever the folder is opened."""
+    def _write_to_fallback(self) -> bool:
+        """Copy what is unsaved to the fallback store, which is read whenever the folder is opened."""
         try:
-            path = locations.make_spare_directory(self.folder) / database.NAME
+            path = locations.make_fallback_directory(self.folder) / database.NAME
             if not path.exists():
                 database.create(path, {})
             database.write(path, {file: self.records[file] for file in self._unsaved}, {})
@@ -174,7 +189,7 @@ class Storage:
         backups.back_up(self.directory)
         self._backup_wanted = False
 
-    def _give_way(self, folder: Path) -> None:
+    def _become_read_only(self, folder: Path) -> None:
         self.release()
         message = f"{folder} is open in another Faceloupe window. Close that one to change the labels here."
         self.condition = SaveStatus(State.LOCKED, message)

@@ -16,6 +16,7 @@ class Edit:
 
     @property
     def files(self) -> list[str]:
+        """The images that the edit changes."""
         return list(self.entries)
 
 
@@ -29,10 +30,12 @@ class History:
 
     @property
     def undo_title(self) -> str:
+        """The title of the edit that `undo` would take back; empty if there is none."""
         return self._undo[-1].title if self._undo else ""
 
     @property
     def redo_title(self) -> str:
+        """The title of the edit that `redo` would make again; empty if there is none."""
         return self._redo[-1].title if self._redo else ""
 
     def record(self, inverse: Edit) -> None:
@@ -41,9 +44,11 @@ class History:
         self._redo.clear()
 
     def undo(self) -> Edit | None:
+        """Take back the last edit, and return the edit that did so."""
         return self._step(self._undo, self._redo)
 
     def redo(self) -> Edit | None:
+        """Make the last undone edit again, and return it."""
         return self._step(self._redo, self._undo)
 
     def rename(self, names: Mapping[str, str]) -> None:
@@ -60,5 +65,6 @@ class History:
     def _step(self, source: list[Edit], target: list[Edit]) -> Edit | None:
         if not source:
             return None
-        target.append(self._perform(source[-1]))
+        inverse = self._perform(source[-1])  # If this fails, the step stays where it is.
+        target.append(inverse)
         return source.pop()
