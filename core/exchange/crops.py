@@ -21,7 +21,7 @@ from faceloupe.core.media.images import read_image, to_grey, write_image
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
 
-_MARK = "Aligned crops. `faceloupe align` replaces them.\n"
+_MARKER_TEXT = "Aligned crops. `faceloupe align` replaces them.\n"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Cropped:
 
 @dataclass(frozen=True, eq=False)
 class Cropper:
-    """Call it with an image's path. It pickles, so that workers can."""
+    """Writes the aligned crops of the image whose path it is called with. It pickles, so that workers can call it."""
 
     root: Path
     output: Path
@@ -43,7 +43,7 @@ class Cropper:
     settings: Settings
     model: "Model | None"
     labels: dict[str, list[np.ndarray]]  # by file, where a person has settled which faces there are
-    namesakes: frozenset[str]  # lower-case names that need their ending to tell their crops apart
+    shared_names: frozenset[str]  # lower-case names that need their ending to tell their crops apart
     replacing: bool  # the output folder holds nothing but earlier crops
 
     @classmethod
@@ -58,24 +58,30 @@ class Cropper:
     ) -> "Cropper":
         """Read the labels of `files`, which are relative to `root`, and make the output folder."""
         labels = _labels(root, files)
-        names = Counter(name.casefold() for file in files for name in (file, file.rpartition(".")[0]))
-        namesakes = frozenset(name for name, count in names.items() if count > 1)
+        names = Counter(file.casefold() for file in files)
+        names.update(file.rpartition(".")[0].casefold() for file in files)
         output = output.resolve()
-        return cls(root, output, template, settings, model, labels, namesakes, _claim(output, root, files))
+        return cls(
+            root=root,
+            output=output,
+            template=template,
+            settings=settings,
+            model=model,
+            labels=labels,
+            shared_names=frozenset(name for name, count in names.items() if count > 1),
+            replacing=_prepare_output(output, root, files),
+        )
 
     def __call__(self, path: Path) -> Cropped:
         file = path.relative_to(self.root).as_posix()
         image = read_image(path)
-        faces = self.labels.get(file)
-        if faces is None:
-            from faceloupe.core.detection.pipeline import detect  # Late: a folder that is all labelled needs no Numba.
-
-            faces = [face.points for face in detect(to_grey(image), self.model, self.settings)]
+        faces = self._faces(file, image)
         stem = file.rpartition(".")[0]
-        name = file if stem.casefold() in self.namesakes else stem
+        name = file if stem.casefold() in self.shared_names else stem
         targets = (self.output / f"{name}_{number}.png" for number in itertools.count(1))
         # A link inside the output folder may lead anywhere.
-        ours = self.replacing and (self.output / name).parent.resolve().is_relative_to(self.output)
+        target_folder = (self.output / name).parent
+        may_replace = self.replacing and target_folder.resolve().is_relative_to(self.output)
         problems = []
         for number, points in enumerate(faces, 1):
             try:
@@ -84,30 +90,40 @@ class Cropper:
                 problems.append(f"{path}: face {number}: {error}")
                 continue
             target = next(targets)
-            if not ours and os.path.lexists(target):
+            if not may_replace and os.path.lexists(target):
                 problems.append(f"{target}: this file exists and may be a photo, so it is kept; choose a new folder")
             else:
                 write_image(target, crop, durable=False)
-        if ours:
+        if may_replace:
             # An earlier run may have had more faces for this image.
             for stale in itertools.takewhile(Path.exists, targets):
                 stale.unlink()
-        return Cropped(len(faces) - len(problems), file in self.labels, tuple(problems))
+        return Cropped(faces=len(faces) - len(problems), labelled=file in self.labels, problems=tuple(problems))
+
+    def _faces(self, file: str, image: np.ndarray) -> list[np.ndarray]:
+        if file in self.labels:
+            return self.labels[file]
+        from faceloupe.core.detection.pipeline import detect  # Late: a folder that is all labelled needs no Numba.
+
+        return [face.points for face in detect(to_grey(image), self.model, self.settings)]
 
 
 def _labels(root: Path, files: Sequence[str]) -> dict[str, list[np.ndarray]]:
     """Each image's faces as the window shows them, unless they are the model's or the image has changed since."""
     store = Store(root, writing=False)
     store.reconcile(files)
-    return {
-        file: [] if status is Status.SKIP else [face.points for face in shown(entry, None)]
-        for file, status in store.statuses().items()
-        if status not in (Status.CHANGED, Status.MISSING)
-        and ((entry := store.entry(file)).faces is not None or status in (Status.NO_FACE, Status.SKIP))
-    }
+    labels: dict[str, list[np.ndarray]] = {}
+    for file, status in store.statuses().items():
+        if status is Status.SKIP:
+            labels[file] = []
+        elif status not in (Status.CHANGED, Status.MISSING):
+            entry = store.entry(file)
+            if entry.faces is not None or status is Status.NO_FACE:
+                labels[file] = [face.points for face in shown(entry, None)]
+    return labels
 
 
-def _claim(output: Path, root: Path, files: Sequence[str]) -> bool:
+def _prepare_output(output: Path, root: Path, files: Sequence[str]) -> bool:
     """Make the output folder, and say whether its files may be replaced: it is marked as ours and holds no source."""
     if output.exists() and not output.is_dir():
         raise FaceloupeError(f"{output}: this is a file; the crops need a folder")
@@ -119,9 +135,9 @@ def _claim(output: Path, root: Path, files: Sequence[str]) -> bool:
         if any(output.iterdir()):
             return False
         # The marker also keeps a folder of crops out of the photos, should it lie among them.
-        marker.write_text(_MARK, encoding="utf-8")
+        marker.write_text(_MARKER_TEXT, encoding="utf-8")
         return True
+    if marker.read_bytes().strip() != _MARKER_TEXT.strip().encode():
+        return False
     inside = os.path.join(output, "")  # noqa: PTH118 - a Path per file would be slow
-    return marker.read_bytes().strip() == _MARK.strip().encode() and not any(
-        os.path.realpath(f"{root}/{file}").startswith(inside) for file in files
-    )
+    return not any(os.path.realpath(f"{root}/{file}").startswith(inside) for file in files)

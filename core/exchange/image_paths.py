@@ -3,202 +3,207 @@
 import os
 import posixpath
 import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from faceloupe.core.formats.builder import ANY_SUFFIX
+from faceloupe.core.exchange.image_index import ImageIndex, fold_case, index_near
 from faceloupe.core.formats.output import unescaped
-from faceloupe.core.media.folders import is_image
 from faceloupe.core.media.images import ImageError, read_preview, to_grey
 
 SPLIT_NAME = r"(?:train|val|valid|validation|test)\d*"
 
-Renaming = Callable[[str], str]
+# Turns an image's name in a label file into a path in the folder; empty if the rule does not apply to that name.
+PathRule = Callable[[str], str]
 
-_SAMPLE = 200  # names on which each way of renaming is tried
-
-
-def _fold(name: str) -> str:
-    """Windows and macOS ignore letter case, and macOS stores accents apart from their letters."""
-    return name.lower() if name.isascii() else unicodedata.normalize("NFKC", name).casefold()
+_SAMPLE = 200  # names on which each rule is tried
+_PICTURES_COMPARED = 3
+_SAME_PICTURE = 4  # grey levels: the most by which two thumbnails of one picture differ on average
 
 
-def _stem(name: str) -> str:
-    return name.rpartition(".")[0] if name.endswith(ANY_SUFFIX) or is_image(name) else name
+class _PrefixChange(NamedTuple):
+    """The rule that drops or adds leading folders. One of the two is empty, and the other ends in a slash."""
+
+    dropped: str
+    added: str
+
+    def __call__(self, name: str) -> str:
+        if not name.startswith(self.dropped):
+            return ""
+        return self.added + name.removeprefix(self.dropped)
 
 
-class ImageIndex:
-    """Looks images up by a name that may differ in letter case or in suffix."""
-
-    def __init__(self, files: Iterable[str]) -> None:
-        self.files = set(files)
-
-    def candidates(self, name: str) -> list[str]:
-        """The files that fit `name` best."""
-        if name in self.files:
-            return [name]
-        stem = _stem(name)
-        if stem in self.files:  # a.png.txt, where a.txt would have been ambiguous
-            return [stem]
-        alike = self._by_stem.get(_fold(stem), [])
-        if len(alike) < 2:
-            return alike
-        return (
-            [file for file in alike if _fold(file) == _fold(name)]
-            or [file for file in alike if _stem(file) == stem]
-            or alike
-        )
-
-    def named(self, name: str) -> list[str]:
-        """The files, in any folder, with the last part of `name`."""
-        return self._by_last_part.get(_fold(_stem(posixpath.basename(name))), [])
-
-    @cached_property
-    def _by_stem(self) -> dict[str, list[str]]:
-        return self._grouped(lambda file: file)
-
-    @cached_property
-    def _by_last_part(self) -> dict[str, list[str]]:
-        return self._grouped(lambda file: file.rpartition("/")[2])
-
-    def _grouped(self, part: Renaming) -> dict[str, list[str]]:
-        groups = defaultdict(list)
-        for file in sorted(self.files):
-            groups[_fold(part(file).rpartition(".")[0])].append(file)
-        return groups
-
-
-def images_beside(root: Path, names: Iterable[str]) -> ImageIndex:
-    """The images in the folders that `names` point into."""
-    files = []
-    for parent in {posixpath.dirname(name) for name in names}:
-        try:
-            files += [posixpath.join(parent, file) for file in os.listdir(root / parent) if is_image(file)]  # noqa: PTH208
-        except OSError:
-            continue
-    return ImageIndex(files)
-
-
-def likely_root(root: Path, names: Sequence[str], label_stem: str) -> Path:
-    """Where the images are: beside the labels, or in one of the places that data sets usually put them."""
-    sample = _sample(names)
-    split = re.search(SPLIT_NAME, label_stem)
+def find_image_root(root: Path, names: Sequence[str], label_stem: str) -> Path:
+    """The folder that `names` are relative to: the label file's, `root`, or one where data sets usually put images."""
     celeba = "img_align_celeba" if "align" in label_stem else "img_celeba"
-    inner = ["", "images", celeba, f"Img/{celeba}", *([split[0], f"images/{split[0]}"] if split else [])]
-    for candidate in (base / part for base in (root, root / "..") for part in inner):
-        index = images_beside(candidate, sample)
-        if any(index.candidates(name) for name in sample):
-            return candidate
+    subfolders = ["", "images", celeba, f"Img/{celeba}"]
+    split = re.search(SPLIT_NAME, label_stem)
+    if split:
+        subfolders += split[0], f"images/{split[0]}"
+    sample = _sample(names)
+    for base in (root, root / ".."):
+        for subfolder in subfolders:
+            index = index_near(base / subfolder, sample)
+            if any(index.candidates(name) for name in sample):
+                return base / subfolder
     return root
 
 
-def renaming_into(folder: Path, index: ImageIndex, root: Path, names: Sequence[str]) -> Renaming:
-    """The one rule that turns the names, which are relative to `root`, into paths in `folder`.
+def choose_path_rule(names: Sequence[str], root: Path, *, folder: Path, index: ImageIndex) -> PathRule:
+    """The rule that turns `names`, which are relative to `root`, into the paths in `folder` that `index` holds.
 
-    One rule serves the whole file, so the labels of a missing a/1.jpg never land on b/1.jpg.
+    Names are tried relative to the label file, then to the folder, then with a prefix changed. One rule serves the
+    whole file, so the labels of a missing a/1.jpg never land on b/1.jpg. Raises ValueError if two fit equally well.
     """
-    sample = _sample(names)
-
-    def hits(rename: Renaming) -> int:
-        return sum(bool(index.candidates(rename(name))) for name in sample)
-
-    def shows_the_same(rename: Renaming) -> bool:
-        """False if the file's own images are at hand and are other pictures than those that it would label."""
-        pairs = [(own.candidates(name), index.candidates(rename(name))) for name in sample]
-        pairs = [(theirs, ours) for theirs, ours in pairs if theirs and ours][:3]
-        return not pairs or any(_look_alike(root / theirs[0], folder / ours[0]) for theirs, ours in pairs)
-
     in_place = _in_place(root, folder)
-    if hits(in_place) == len(sample):
+    if all(index.candidates(in_place(name)) for name in _sample(names)):
         return in_place
-    if 2 * sum(bool(index.named(unescaped(name))) for name in sample) < len(sample):
-        # The folder holds a small part of a large set, which an even sample could miss.
-        sample = _sample([name for name in names if index.named(unescaped(name))])
-    own = images_beside(root, sample)
-    plain = [in_place, *filter(shows_the_same, [lambda name: name])]
-    if hits(best := max(plain, key=hits)):
-        return best
-    moves = _moves(index, sample)
-    here = _fold(folder.resolve().name)
-    # Labels of a/ and b/, imported into a folder called a, are those of a/, even if b/ fits more of its names.
-    homely = [move for move in moves if _fold(posixpath.basename(move[0][:-1])) == here]
-    rules = [_moved(*move) for move in homely or moves]
-    if not homely:
-        rules += [_out_of_data_set(1), _out_of_data_set(2), _by_last_part(index)]
-    scored = [(count, rule) for rule in rules if (count := hits(rule)) and shows_the_same(rule)]
-    most = max((count for count, _ in scored), default=0)
-    winners = [rule for count, rule in scored if count == most]
-    outcomes = {tuple(tuple(index.candidates(rule(name))) for name in sample) for rule in winners}
-    if len(outcomes) > 1:
+
+    trial = _RuleTrial(names, root, folder=folder, index=index)
+    if trial.score(_unchanged) > trial.hits(in_place):
+        return _unchanged
+    if trial.hits(in_place):
+        return in_place
+
+    scores = {rule: trial.score(rule) for rule in _prefix_rules(trial.sample, folder, index)}
+    best_score = max(scores.values())
+    if not best_score:
+        return in_place
+    best_rules = [rule for rule, score in scores.items() if score == best_score]
+    outcomes = [trial.outcome(rule) for rule in best_rules]
+    if any(outcome != outcomes[0] for outcome in outcomes):
         raise ValueError(
             "its paths fit this folder's images in more than one way; "
             "put the label file where its paths lead to them, and import it from there"
         )
-    return winners[0] if winners else in_place
+    return best_rules[0]
+
+
+class _RuleTrial:
+    """Tries path rules on a sample of a label file's names."""
+
+    def __init__(self, names: Sequence[str], root: Path, *, folder: Path, index: ImageIndex) -> None:
+        self._root = root
+        self._folder = folder
+        self._index = index
+        self.sample = _sample(names)
+        if 2 * sum(map(self._in_folder, self.sample)) < len(self.sample):
+            # The folder holds a small part of a large set, which an even sample could miss.
+            self.sample = _sample(list(filter(self._in_folder, names)))
+        self._their_index = index_near(root, self.sample)
+
+    def outcome(self, rule: PathRule) -> list[list[str]]:
+        """The folder's images that fit each name of the sample."""
+        return [self._index.candidates(rule(name)) for name in self.sample]
+
+    def hits(self, rule: PathRule) -> int:
+        """How many names of the sample find an image."""
+        return sum(map(bool, self.outcome(rule)))
+
+    def score(self, rule: PathRule) -> int:
+        """`hits`, or 0 if the label file's own images are at hand and are other pictures than the rule would label."""
+        pairs = []
+        for name, ours in zip(self.sample, self.outcome(rule), strict=True):
+            theirs = self._their_index.candidates(name)
+            if theirs and ours and len(pairs) < _PICTURES_COMPARED:
+                pairs.append((self._root / theirs[0], self._folder / ours[0]))
+        if pairs and not any(_same_picture(*pair) for pair in pairs):
+            return 0
+        return self.hits(rule)
+
+    def _in_folder(self, name: str) -> bool:
+        return bool(self._index.in_any_folder(unescaped(name)))
 
 
 def _sample(names: Sequence[str]) -> Sequence[str]:
     return names[:: len(names) // _SAMPLE + 1]
 
 
-def _in_place(root: Path, folder: Path) -> Renaming:
+def _unchanged(name: str) -> str:
+    return name
+
+
+def _in_place(root: Path, folder: Path) -> PathRule:
+    """The rule that takes names to lead from `root` to the folder's own images."""
+
     @lru_cache(maxsize=4096)
-    def prefix(parent: str) -> str:
+    def prefix_in_folder(parent: str) -> str:
         # As spelled first, since a linked subfolder is listed under the link's name.
         for resolve in (os.path.abspath, os.path.realpath):
-            place, top = Path(resolve(root / parent)), resolve(folder)
-            if place.is_relative_to(top):
-                return "".join(f"{part}/" for part in place.relative_to(top).parts)
+            path = Path(resolve(root / parent))
+            top = resolve(folder)
+            if path.is_relative_to(top):
+                return _as_prefix(path.relative_to(top).parts)
         return "../"
 
-    def rename(name: str) -> str:
-        parent, slash, last = name.rpartition("/")
-        return prefix(parent + slash) + last
+    def rule(name: str) -> str:
+        parent, slash, base_name = name.rpartition("/")
+        return prefix_in_folder(parent + slash) + base_name
 
-    return rename
+    return rule
 
 
-def _moves(index: ImageIndex, sample: Sequence[str]) -> list[tuple[str, str]]:
-    """The likeliest (prefix to drop, prefix to add). One of each pair is empty."""
-    votes: Counter[tuple[str, str]] = Counter()
+def _prefix_rules(sample: Sequence[str], folder: Path, index: ImageIndex) -> Sequence[PathRule]:
+    """The rules worth trying for names that were written for another layout of the images."""
+    changes = _likely_prefix_changes(sample, index)
+    # Labels of a/ and b/, imported into a folder called a, are those of a/, even if b/ fits more of its names.
+    folder_name = fold_case(folder.resolve().name)
+    same_folder = [change for change in changes if fold_case(posixpath.basename(change.dropped[:-1])) == folder_name]
+    if same_folder:
+        return same_folder
+    return [*changes, _without_export_folders(1), _without_export_folders(2), _by_base_name(index)]
+
+
+def _likely_prefix_changes(sample: Sequence[str], index: ImageIndex) -> list[_PrefixChange]:
+    votes: Counter[_PrefixChange] = Counter()
     for name in sample:
-        for file in index.named(name)[:200]:
-            theirs, ours = name.split("/")[:-1], file.split("/")[:-1]
-            while theirs and ours and _fold(theirs[-1]) == _fold(ours[-1]):
-                del theirs[-1], ours[-1]
+        for file in index.in_any_folder(name)[:200]:
+            theirs = name.split("/")[:-1]
+            ours = file.split("/")[:-1]
+            while theirs and ours and fold_case(theirs[-1]) == fold_case(ours[-1]):
+                theirs.pop()
+                ours.pop()
             if bool(theirs) != bool(ours):
-                votes["".join(f"{part}/" for part in theirs), "".join(f"{part}/" for part in ours)] += 1
-    return [move for move, _ in votes.most_common(20)]
+                votes[_PrefixChange(dropped=_as_prefix(theirs), added=_as_prefix(ours))] += 1
+    return [change for change, _ in votes.most_common(20)]
 
 
-def _moved(drop: str, add: str) -> Renaming:
-    return lambda name: add + name[len(drop) :] if name.startswith(drop) else ""
+def _as_prefix(folders: Sequence[str]) -> str:
+    return "".join(f"{folder}/" for folder in folders)
 
 
-def _out_of_data_set(depth: int) -> Renaming:
-    """Undoes the folders, such as train/images/, into which an export sorts its copies."""
+def _without_export_folders(depth: int) -> PathRule:
+    """The rule that drops the folders, such as train/images/, into which an export sorts its copies."""
     folders = re.compile(rf"^(?:\.\./)*(?:(?:{SPLIT_NAME}|images)/){{0,{depth}}}")
     return lambda name: unescaped(folders.sub("", name, count=1))
 
 
-def _by_last_part(index: ImageIndex) -> Renaming:
-    """For tools that keep only the file's own name."""
-    return lambda name: files[0] if "/" not in name and len(files := index.named(name)) == 1 else ""
+def _by_base_name(index: ImageIndex) -> PathRule:
+    """The rule for tools that keep only the file's own name."""
+
+    def rule(name: str) -> str:
+        files = index.in_any_folder(name)
+        if "/" in name or len(files) != 1:
+            return ""
+        return files[0]
+
+    return rule
 
 
-def _look_alike(first: Path, second: Path) -> bool:
+def _same_picture(first: Path, second: Path) -> bool:
     """Whether two files show one picture, perhaps in different formats. In doubt they do."""
     try:
-        small = [
-            cv2.resize(to_grey(read_preview(path, 128)[0]), (16, 16), interpolation=cv2.INTER_AREA)
-            for path in (first, second)
-        ]
+        difference = cv2.absdiff(_thumbnail(first), _thumbnail(second))
     except ImageError:
         return True
-    return bool(np.mean(cv2.absdiff(*small)) < 4)
+    return bool(np.mean(difference) < _SAME_PICTURE)
+
+
+def _thumbnail(path: Path) -> np.ndarray:
+    preview = read_preview(path, 128)[0]
+    return cv2.resize(to_grey(preview), (16, 16), interpolation=cv2.INTER_AREA)

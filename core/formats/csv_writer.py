@@ -21,7 +21,9 @@ PREDICTED = "predicted"  # the status of a row that no person has seen
 
 def safe_name(file: str) -> str:
     """The same path, written so that no spreadsheet runs it as a formula and no reader trims it."""
-    return f"./{file}" if file[0] in "=+-@" or file[0].isspace() else file
+    if file[0] in "=+-@" or file[0].isspace():
+        return f"./{file}"
+    return file
 
 
 def point_columns(scheme: Scheme) -> list[str]:

@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets write them: with either decimal mark, and perhaps with thousands marked."""
+"""Numbers as spreadsheets write them: with either decimal separator, and perhaps with a thousands separator."""
 
 import math
 import re
@@ -13,15 +13,17 @@ _THOUSANDS = re.compile(r"(?<=\d)(?:[ '’\u00a0\u202f](?=\d{3}\b)|,(?=\d{3}\.)|
 
 
 class Decimals:
-    """Reads the cells of one table, in which a cell such as 1,234 means what the others show its mark to mean."""
+    """Reads the cells of one table, in which a cell such as 1,234 means what the others show its separator to mean."""
 
     def __init__(self, rows: Iterable[list[str]], delimiter: str) -> None:
         cells = "\n".join(map("\n".join, rows))
         usual = "," if delimiter == ";" else "."
-        marks = {mark for mark in ".," if mark in cells}
-        self._proven = marks if marks <= {usual} else _proven_marks(cells)
+        separators = {separator for separator in ".," if separator in cells}
+        self._proven = separators
+        if not separators <= {usual}:
+            self._proven = _proven_separators(cells)
         self._decimal = self._proven or {usual}
-        self._only_decimal = marks <= self._decimal and len(marks) < 2
+        self._only_decimal = separators <= self._decimal and len(separators) < 2
 
     def numbers(self, cells: list[str]) -> list[float]:
         """The cells' values, NaN for those that hold none."""
@@ -36,15 +38,23 @@ class Decimals:
         if cell.lower() in _NO_VALUE:
             return math.nan
         (value,) = numbers([cell])
-        if not _COULD_BE_THOUSANDS.fullmatch(cell) or self._decimal == {cell[-4]}:
+        if not _COULD_BE_THOUSANDS.fullmatch(cell):
             return value
-        whole = cell[:-4] + cell[-3:]
+        separator = cell[-4]
+        if self._decimal == {separator}:
+            return value
+        whole = cell.replace(separator, "")
         if len(self._proven) == 1:
             return float(whole)
         raise ValueError(f"{cell} could mean {whole} or {value}; save the table without thousands separators")
 
 
-def _proven_marks(cells: str) -> set[str]:
-    """The marks that some cell can only have meant as decimal."""
-    proofs = {mark: rf"\{mark}(?:\d\d?|\d{{4,}})\s*$|(?:\d{{3}}|\b0)\{mark}\d+\s*$" for mark in ".," if mark in cells}
-    return {mark for mark, proof in proofs.items() if re.search(proof, cells, re.MULTILINE)}
+def _proven_separators(cells: str) -> set[str]:
+    """The separators that some cell can only have meant as decimal."""
+    proven = set()
+    for separator in ".,":
+        not_three_digits_after = rf"\{separator}(?:\d\d?|\d{{4,}})\s*$"
+        no_thousands_before = rf"(?:\d{{3}}|\b0)\{separator}\d+\s*$"
+        if separator in cells and re.search(f"{not_three_digits_after}|{no_thousands_before}", cells, re.MULTILINE):
+            proven.add(separator)
+    return proven

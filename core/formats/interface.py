@@ -12,9 +12,12 @@ SIGNATURE = "Exported by Faceloupe"
 NO_FACE = "no_face"  # the flag or tag of an image that a person found to hold none
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Format:
-    """A reader raises ValueError with the cause, having set `source.place`; the caller adds the file's name."""
+    """A label format: how to recognise, read and write it.
+
+    A reader raises ValueError with the cause, having set `source.position`; the caller adds the file's name.
+    """
 
     name: str  # as `--format` spells it
     title: str
@@ -22,6 +25,6 @@ class Format:
     recognises: Callable[[Source], bool]
     read: Callable[[Source, LabelBuilder], None]
     write: Callable[[Output], None] | None = None
-    describe: Callable[[Output], None] | None = None  # writes what the other tool needs besides the labels
+    write_extras: Callable[[Output], None] | None = None  # what the other tool needs besides the labels
     per_image: bool = False  # a file for each image, not one for the whole set
-    yields_to: str | None = None  # a fuller format, read instead when a folder holds both
+    superseded_by: str | None = None  # a fuller format, read instead when a folder holds both

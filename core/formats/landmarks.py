@@ -1,13 +1,14 @@
-"""Turning other people's landmarks into ours: by name, by their place in a known markup, and by side."""
+"""Mapping a label file's points onto a scheme's landmarks: by name, or by their order in a known markup."""
 
 import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.scheme import Scheme
 
-ABSENT = [math.nan] * (2 * len(FIVE_POINTS))
+ABSENT_POINT = (math.nan, math.nan)
 
 # For a markup of so many points: which of them, counted from 0, average to each landmark.
 _MARKUPS: dict[int, dict[str, Sequence[int]]] = {
@@ -26,66 +27,110 @@ _MARKUPS: dict[int, dict[str, Sequence[int]]] = {
         "image_right_mouth": [3],
     },
 }
-_COUNTS = ", ".join(map(str, sorted({len(FIVE_POINTS), *_MARKUPS})))
 _SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])|^[lr](?=eye|mouth)")
 _FILLER = re.compile(r"image|cent(?:er|re)|pupil|tip|(?<=mouth)corner")
 
 
-def _key(name: str) -> tuple[str, str]:
-    name = name.casefold()
-    side = _SIDE.search(name)
-    return side[0][0] if side else "", _FILLER.sub("", re.sub(r"[\W_]", "", _SIDE.sub("", name)))
+class NamedPoint(NamedTuple):
+    """A point under the name that a label file gives it."""
+
+    name: str
+    x: float
+    y: float
+    occluded: bool = False
 
 
-_BY_KEY = {_key(name): index for index, name in enumerate(FIVE_POINTS.names)}
+class MappedFace(NamedTuple):
+    """A face's points in the scheme's order, and still in the format's coordinates."""
+
+    values: Sequence[float]  # x, y, x, y…; NaN where absent
+    occluded: Sequence[bool] = ()  # empty if none is
+    sides_in_doubt: bool = False  # The file does not say whose left it means, so the face's shape must decide.
 
 
-@lru_cache(maxsize=1024)
-def landmark_named(name: str) -> int | None:
-    """The landmark that free text such as "Left eye" or "mouth_r" means, taking the side for the image's."""
-    return _BY_KEY.get(_key(name))
+class LandmarkMapper:
+    """Maps a label file's points onto the landmarks of `scheme`."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        self.scheme = scheme
+        self.ignored_names: set[str] = set()  # of points that mean no landmark
+        self._count = len(scheme)
+        self._by_key = {_name_key(name): index for index, name in enumerate(scheme.names)}
+        self._markups = {
+            count: [groups[name] for name in scheme.names]
+            for count, groups in _MARKUPS.items()
+            if groups.keys() >= set(scheme.names)
+        }
+
+    def index_of(self, name: str) -> int | None:
+        """The landmark that free text such as "Left eye" or "mouth_r" means, taking the side for the image's."""
+        return self._by_key.get(_name_key(name))
+
+    def from_markup(
+        self, values: Sequence[float], occluded: Sequence[bool] = (), *, sides_in_doubt: bool = False
+    ) -> MappedFace:
+        """The face in an unnamed list of x, y, x, y…, whose length tells the markup."""
+        count, odd = divmod(len(values), 2)
+        if count == self._count and not odd:
+            return MappedFace(values, occluded, sides_in_doubt)
+        if odd or count not in self._markups:
+            known = ", ".join(map(str, sorted({self._count, *self._markups})))
+            raise ValueError(f"a face of {len(values) / 2:g} points is not one of the known markups ({known} points)")
+        means = []
+        mostly_occluded = []
+        for group in self._markups[count]:
+            means.append(sum(values[2 * point] for point in group) / len(group))
+            means.append(sum(values[2 * point + 1] for point in group) / len(group))
+            if occluded:
+                mostly_occluded.append(2 * sum(occluded[point] for point in group) > len(group))
+        return MappedFace(means, mostly_occluded, sides_in_doubt)
+
+    def from_named(self, points: Sequence[NamedPoint]) -> MappedFace:
+        """The face that named points make up. Names may be numbers, from 0 or 1."""
+        if points and points[0].name.isdecimal() and all(point.name.isdecimal() for point in points):
+            return self._from_numbered(points)
+        values = [math.nan] * (2 * self._count)
+        occluded = [False] * self._count
+        sides_in_doubt = False
+        for name, x, y, is_occluded in points:
+            index = self._by_key.get(_name_key(name))
+            if index is None:
+                self.ignored_names.add(name)
+                continue
+            if not math.isnan(values[2 * index]):
+                raise ValueError(f"one face has two points for {name!r}; give each face a group of its own")
+            values[2 * index] = x
+            values[2 * index + 1] = y
+            occluded[index] = is_occluded
+            if not says_image_side(name):
+                sides_in_doubt = True
+        return MappedFace(values, occluded, sides_in_doubt)
+
+    def _from_numbered(self, points: Sequence[NamedPoint]) -> MappedFace:
+        by_number = {int(point.name): point for point in points}
+        if len(by_number) != len(points):
+            raise ValueError("two points of one face have the same number; give each face a group of its own")
+        values: list[float] = []
+        occluded = []
+        for number in sorted(by_number):
+            point = by_number[number]
+            values += point.x, point.y
+            occluded.append(point.occluded)
+        return self.from_markup(values, occluded, sides_in_doubt=True)
 
 
 @lru_cache(maxsize=1024)
 def says_image_side(name: str) -> bool:
     """Whether a name leaves no doubt about its side: it has none, or calls it the image's."""
-    return "image" in name.casefold() or not _key(name)[0]
+    side, _ = _name_key(name)
+    return not side or "image" in name.casefold()
 
 
-def from_markup(values: list[float], occluded: Sequence[bool] = ()) -> tuple[list[float], Sequence[bool]]:
-    """Our x, y, x, y… and occlusion from those of an unnamed list of points, whose length tells the markup."""
-    count, odd = divmod(len(values), 2)
-    if count == len(FIVE_POINTS) and not odd:
-        return values, occluded
-    if odd or count not in _MARKUPS:
-        raise ValueError(f"a face of {len(values) / 2:g} points is not one of the known markups ({_COUNTS} points)")
-    groups = [_MARKUPS[count][name] for name in FIVE_POINTS.names]
-    means = [sum(values[2 * point + axis] for point in group) / len(group) for group in groups for axis in (0, 1)]
-    return means, [2 * sum(occluded[point] for point in group) > len(group) for group in groups] if occluded else ()
-
-
-def from_named(
-    points: Sequence[tuple[str, float, float, bool]], ignored: set[str]
-) -> tuple[list[float], Sequence[bool], bool]:
-    """Our values and occlusion from one face's (name, x, y, occluded), and whether its sides are in doubt.
-
-    Names may be numbers, from 0 or 1. Those that mean no landmark are added to `ignored`.
-    """
-    if points and points[0][0].isdecimal() and all(point[0].isdecimal() for point in points):
-        numbered = {int(point[0]): point for point in points}
-        if len(numbered) != len(points):
-            raise ValueError("two points of one face have the same number; give each face a group of its own")
-        points = [numbered[number] for number in sorted(numbered)]
-        values = [value for point in points for value in point[1:3]]
-        return *from_markup(values, [point[3] for point in points]), True
-    values, occluded, doubt = ABSENT.copy(), [False] * len(FIVE_POINTS), False
-    for name, x, y, hidden in points:
-        index = landmark_named(name)
-        if index is None:
-            ignored.add(name)
-        elif not math.isnan(values[2 * index]):
-            raise ValueError(f"one face has two points for {name!r}; give each face a group of its own")
-        else:
-            values[2 * index], values[2 * index + 1], occluded[index] = x, y, hidden
-            doubt = doubt or not says_image_side(name)
-    return values, occluded, doubt
+@lru_cache(maxsize=1024)
+def _name_key(name: str) -> tuple[str, str]:
+    """What spellings of one landmark share: its side as "l", "r" or "", and the part of the face."""
+    name = name.casefold()
+    match = _SIDE.search(name)
+    side = match[0][0] if match else ""
+    letters = re.sub(r"[\W_]", "", _SIDE.sub("", name))
+    return side, _FILLER.sub("", letters)

@@ -1,4 +1,4 @@
-"""What writers are given: the images to export, and a draft folder that becomes the export once it is whole."""
+"""What writers write to: the label files of an export, and the copies of its images."""
 
 import os
 import posixpath
@@ -15,6 +15,7 @@ from typing import NamedTuple
 from faceloupe.core.base.files import read_start, write_new
 from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.core.data.faces import Face, LabelledImage
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.media.headers import Header
 from faceloupe.core.media.images import ImageError, read_header, read_image, write_image
 
@@ -23,11 +24,12 @@ IMAGES = "images"
 _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}
 _LOSSY = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif")
 _ESCAPES = {f"%{ord(character):02X}": character for character in '/&<>"'}
-_CLIMBING = re.compile(r"^[/\\]|(?:^|[/\\])\.\.[/\\]" + ("|:" if os.name == "nt" else ""))
+_LEAVES_FOLDER = re.compile(r"^[/\\]|(?:^|[/\\])\.\.[/\\]" + ("|:" if os.name == "nt" else ""))
 _NOT_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
+_PROGRESS_INTERVAL = 0.05  # seconds
 
 
-class Item(NamedTuple):
+class ExportImage(NamedTuple):
     """An image to export. It has no faces if a person said that it holds none."""
 
     file: str
@@ -38,15 +40,18 @@ class Item(NamedTuple):
     def portable(self) -> bool:
         """Whether every tool shows this very file as we do."""
         kind = self.header.plain
-        return bool(kind and self.header.orientation == 1 and self.file.lower().endswith(_SUFFIXES[kind]))
+        if not kind or self.header.orientation != 1:
+            return False
+        return self.file.lower().endswith(_SUFFIXES[kind])
 
 
-@dataclass(frozen=True)
-class Draft:
-    """Where an export is being written."""
+@dataclass(frozen=True, kw_only=True)
+class ExportJob:
+    """What all the parts of one export share. It pickles, so that workers can write parts."""
 
     root: Path  # of the images
-    folder: Path  # hidden, beside the export's place
+    scheme: Scheme
+    draft_folder: Path  # hidden, beside the export's destination
     file_name: str | None  # of the label file; None for a folder that has copies of the images too
     suffix: str
     shared_stems: frozenset[str]  # in lower case: those that several of the images under `root` have
@@ -54,49 +59,55 @@ class Draft:
 
 @dataclass
 class Tally:
-    """What did not go out as it was."""
+    """A record of what could not be exported as it was."""
 
     skipped: dict[str, str] = field(default_factory=dict)  # by file: a line for the user
     left_out: Counter[str] = field(default_factory=Counter)  # by a plural noun phrase
     converted: int = 0
 
     def add(self, other: "Tally") -> None:
+        """Take in the record of another part of the export."""
         self.skipped |= other.skipped
         self.left_out += other.left_out
         self.converted += other.converted
 
 
 class Output:
-    """Names are relative to the folder in which the export's label files will lie."""
+    """An export that is being written. Names are relative to the folder in which its label files will lie."""
 
-    def __init__(self, draft: Draft, parts: dict[str, list[LabelledImage]], progress: Reporter) -> None:
-        self.parts = parts  # under "", or under "train" and "val"
-        self.bundled = draft.file_name is None
+    def __init__(self, job: ExportJob, splits: dict[str, list[LabelledImage]], progress: Reporter) -> None:
+        self.scheme = job.scheme
+        self.splits = splits  # under "", or under "train" and "val"
+        self.includes_images = job.file_name is None
         self.tally = Tally()
         self.notes: list[str] = []
-        self._draft = draft
-        self._made: set[str] = set()
-        self._progress, self._done, self._due = progress, 0, 0.0
+        self._job = job
+        self._made_folders: set[str] = set()
+        self._progress = progress
+        self._images_done = 0
+        self._next_report = 0.0
 
-    def label_name(self, part: str) -> str:
-        """The name of a part's label file, in a format that has one for many images."""
-        name = self._draft.file_name
-        return part_name(name, part) if name else (part or "annotations") + self._draft.suffix
+    def label_name(self, split: str) -> str:
+        """The name of a split's label file, in a format that has one for many images."""
+        if self._job.file_name:
+            return split_file_name(self._job.file_name, split)
+        return (split or "annotations") + self._job.suffix
 
-    def each(self, images: Iterable[LabelledImage]) -> Iterator[Item]:
+    def readable(self, images: Iterable[LabelledImage]) -> Iterator[ExportImage]:
         """Those of the images that can be read. The others are skipped."""
-        total, root = sum(map(len, self.parts.values())), str(self._draft.root)
+        total = sum(map(len, self.splits.values()))
+        root = str(self._job.root)
         for image in images:
-            if time.monotonic() > self._due:
-                self._progress(Progress("Writing", self._done / total))
-                self._due = time.monotonic() + 0.05
-            self._done += 1
+            if time.monotonic() > self._next_report:
+                self._progress(Progress("Writing", self._images_done / total))
+                self._next_report = time.monotonic() + _PROGRESS_INTERVAL
+            self._images_done += 1
             try:
-                header = read_header(_inside(root, image.file), whole=True)
+                header = read_header(_path_inside(root, image.file), whole=True)
             except ImageError as error:
                 self.tally.skipped[image.file] = str(error)
             else:
-                yield Item(image.file, header, image.faces)
+                yield ExportImage(image.file, header, image.faces)
 
     def fit_for_xml(self, images: Iterable[LabelledImage]) -> Iterator[LabelledImage]:
         """Those of the images whose names XML can hold. The others are skipped."""
@@ -106,74 +117,87 @@ class Output:
             else:
                 yield image
 
-    def draft(self, name: str) -> Path:
-        """Where to write the file `name`."""
-        return Path(self._draft_path(name))
+    def draft_path(self, name: str) -> str:
+        """Where to write the file `name`. Its folder is made."""
+        parent = name.rpartition("/")[0]
+        if parent not in self._made_folders:
+            (self._job.draft_folder / parent).mkdir(parents=True, exist_ok=True)
+            self._made_folders.add(parent)
+        return f"{self._job.draft_folder}/{name}"
 
     def write(self, name: str, text: str) -> None:
         """Write a whole text file."""
-        write_new(self._draft_path(name), text.encode(errors="surrogateescape"))
+        write_new(self.draft_path(name), text.encode(errors="surrogateescape"))
 
     @cached_property
     def image_folder(self) -> str:
-        """The way from the label file to the folder that `located` names are relative to."""
-        if self.bundled:
+        """The path from the label file to the folder that `located` names are relative to."""
+        if self.includes_images:
             return IMAGES
+        root = self._job.root.resolve()
+        label_folder = self._job.draft_folder.parent.resolve()
         try:
-            return Path(os.path.relpath(self._draft.root.resolve(), self._draft.folder.parent.resolve())).as_posix()
+            return Path(os.path.relpath(root, label_folder)).as_posix()
         except ValueError:  # another drive
-            return self._draft.root.resolve().as_posix()
+            return root.as_posix()
 
-    def located(self, items: Iterable[LabelledImage]) -> Iterator[tuple[Item, str]]:
-        """Each item with its path under `image_folder`, copied there if the export is a folder."""
-        if self.bundled:
-            return ((item, name[len(IMAGES) + 1 :]) for item, name in self.copied(items, IMAGES))
-        return ((item, item.file) for item in self.each(items))
+    def located(self, images: Iterable[LabelledImage]) -> Iterator[tuple[ExportImage, str]]:
+        """Each readable image with its path under `image_folder`, copied there if the export is a folder."""
+        if self.includes_images:
+            for image, name in self.copied(images, IMAGES):
+                yield image, name.removeprefix(f"{IMAGES}/")
+        else:
+            for image in self.readable(images):
+                yield image, image.file
 
     def path_to(self, name: str) -> str:
-        """The way from the label file to an image that `located` named."""
-        return name if self.image_folder == "." else f"{self.image_folder}/{name}"
+        """The path from the label file to an image that `located` named."""
+        if self.image_folder == ".":
+            return name
+        return f"{self.image_folder}/{name}"
 
-    def copied(self, items: Iterable[LabelledImage], into: str, *, avoid: str = "") -> Iterator[tuple[Item, str]]:
-        """Each item that could be copied into a folder, with its copy's name."""
-        for item in self.each(items):
-            if name := self.copy(item, into, avoid=avoid):
-                yield item, name
+    def copied(
+        self, images: Iterable[LabelledImage], into: str, *, avoid: str = ""
+    ) -> Iterator[tuple[ExportImage, str]]:
+        """Each image that could be copied into a folder, with its copy's name."""
+        for image in self.readable(images):
+            name = self.copy(image, into, avoid=avoid)
+            if name:
+                yield image, name
 
-    def copy(self, item: Item, into: str, *, avoid: str = "", tag: str = "") -> str | None:
+    def copy(self, image: ExportImage, into: str, *, avoid: str = "", tag: str = "") -> str | None:
         """Copy an image, as an upright JPEG or PNG if it is not one. No two copies share a stem.
 
-        The characters in `avoid` are escaped. Returns the copy's name, or None if the image cannot be read.
+        The characters in `avoid` are escaped, and `tag` ends the stem of a further copy of the same image.
+        Returns the copy's name, or None if the image cannot be read.
         """
-        stem, _, suffix = item.file.rpartition(".")
-        if stem.casefold() in self._draft.shared_stems:
-            stem = item.file
-        portable = item.portable
+        stem, _, suffix = image.file.rpartition(".")
+        if stem.casefold() in self._job.shared_stems:
+            stem = image.file
+        portable = image.portable
         if not portable:
-            suffix = "jpg" if item.file.lower().endswith(_LOSSY) else "png"
-        name = f"{into}{'/' if into else ''}{escaped(stem, avoid)}{tag}.{suffix}"
+            suffix = "jpg" if image.file.lower().endswith(_LOSSY) else "png"
+        name = f"{escaped(stem, avoid)}{tag}.{suffix}"
+        if into:
+            name = f"{into}/{name}"
         if portable:
-            write_new(self._draft_path(name), read_start(f"{self._draft.root}/{item.file}", sys.maxsize)[0])
+            data, _ = read_start(f"{self._job.root}/{image.file}", sys.maxsize)
+            write_new(self.draft_path(name), data)
             return name
         try:
-            write_image(self.draft(name), read_image(self._draft.root / item.file), durable=False)
+            pixels = read_image(self._job.root / image.file)
+            write_image(Path(self.draft_path(name)), pixels, durable=False)
         except ImageError as error:
-            self.tally.skipped[item.file] = str(error)
+            self.tally.skipped[image.file] = str(error)
             return None
-        self.tally.converted += not tag
+        if not tag:
+            self.tally.converted += 1
         return name
 
-    def _draft_path(self, name: str) -> str:
-        parent = name.rpartition("/")[0]
-        if parent not in self._made:
-            (self._draft.folder / parent).mkdir(parents=True, exist_ok=True)
-            self._made.add(parent)
-        return f"{self._draft.folder}/{name}"
 
-
-def _inside(root: str, file: str) -> str:
-    """An image's path. Copies are named after it, so one that climbs out of the folder would take them along."""
-    if _CLIMBING.search(file):
+def _path_inside(root: str, file: str) -> str:
+    """An image's path. Copies are named after it, so one that leaves the folder would take them along."""
+    if _LEAVES_FOLDER.search(file):
         raise ImageError(file, "this image is outside the folder")
     return f"{root}/{file}"
 
@@ -193,7 +217,9 @@ def unescaped(name: str) -> str:
     return name
 
 
-def part_name(file_name: str, part: str) -> str:
-    """The name of a label file for one part of a split."""
+def split_file_name(file_name: str, split: str) -> str:
+    """The name of the label file for one split, such as "train"."""
+    if not split:
+        return file_name
     stem, suffix = posixpath.splitext(file_name)
-    return f"{stem}-{part}{suffix}" if part else file_name
+    return f"{stem}-{split}{suffix}"

@@ -1,4 +1,4 @@
-"""A label file being read: its content in the form that a reader wants, and the place that the reader has reached."""
+"""A label file being read: its content in the form that a reader wants, and how far the reader has come."""
 
 import json
 import re
@@ -19,11 +19,12 @@ class LabelError(FaceloupeError):
 
 
 class Source:
-    """`name` is the file's path from the root of its set, with forward slashes."""
+    """A label file that is being read. `name` is its path from the root of its set, with forward slashes."""
 
     def __init__(self, path: str, name: str) -> None:
-        self.path, self.name = path, name
-        self.place: int | str = ""  # a line number, or words such as "annotation 7"
+        self.path = path
+        self.name = name
+        self.position: int | str = ""  # a line number, or words such as "annotation 7"
         self._json: Any = None
         self._start, self._size = read_start(path, _HEAD_BYTES)
         if self._size > MAX_BYTES:
@@ -32,9 +33,12 @@ class Source:
         self.head = self._start.decode("ascii", "ignore").replace("\0", "").strip()
 
     def error(self, cause: str) -> LabelError:
-        """A failure that names this file and the place reached in it."""
-        place = f"line {self.place}" if isinstance(self.place, int) else self.place
-        return LabelError(f"{self.path}, {place}: {cause}" if place else f"{self.path}: {cause}")
+        """A failure that names this file and the position reached in it."""
+        if isinstance(self.position, int):
+            return LabelError(f"{self.path}, line {self.position}: {cause}")
+        if self.position:
+            return LabelError(f"{self.path}, {self.position}: {cause}")
+        return LabelError(f"{self.path}: {cause}")
 
     @property
     def stem(self) -> str:
@@ -47,13 +51,15 @@ class Source:
         try:
             return data.decode().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         except UnicodeDecodeError as error:
-            self.place = data.count(b"\n", 0, error.start) + 1
+            self.position = data.count(b"\n", 0, error.start) + 1
             raise ValueError("this is not UTF-8 text; save the file as UTF-8") from error
 
     def lines(self) -> Iterator[str]:
-        """The lines that are not blank, stripped. `place` follows them."""
-        for self.place, line in enumerate(self.text().split("\n"), 1):  # noqa: B020
-            if line := line.strip():
+        """The lines that are not blank, stripped. `position` follows them."""
+        for number, line in enumerate(self.text().split("\n"), 1):
+            self.position = number
+            line = line.strip()
+            if line:
                 yield line
 
     def json(self) -> Any:
@@ -62,7 +68,7 @@ class Source:
             try:
                 self._json = json.loads(self.text())
             except json.JSONDecodeError as error:
-                self.place = error.lineno
+                self.position = error.lineno
                 raise ValueError(f"this is not valid JSON: {error.msg} (column {error.colno})") from error
             except RecursionError as error:
                 raise ValueError("this JSON is nested too deeply to be labels") from error
@@ -73,9 +79,10 @@ class Source:
         return self.head.startswith("{") and '"' in self.head[:200] and key in self.json()
 
     def walk_xml(self, opened: Callable[[str, dict[str, str]], None], closed: Callable[[str], None]) -> None:
-        """Call these for each element, without holding the tree. On a failure, `place` is its line."""
+        """Call `opened` and `closed` for each XML element, holding no tree. On a failure, `position` is its line."""
         parser = expat.ParserCreate()
-        parser.StartElementHandler, parser.EndElementHandler = opened, closed
+        parser.StartElementHandler = opened
+        parser.EndElementHandler = closed
         parser.StartDoctypeDeclHandler = _refuse_doctype
         try:
             # dlib's tools leave the & in a file's name bare.
@@ -83,10 +90,12 @@ class Source:
         except expat.ExpatError as error:
             raise ValueError(f"this is not valid XML: {expat.ErrorString(error.code)}") from error
         finally:
-            self.place = parser.CurrentLineNumber
+            self.position = parser.CurrentLineNumber
 
     def _data(self) -> bytes:
-        return self._start if self._size <= _HEAD_BYTES else read_start(self.path, MAX_BYTES)[0]
+        if self._size <= _HEAD_BYTES:
+            return self._start
+        return read_start(self.path, MAX_BYTES)[0]
 
 
 def _refuse_doctype(*declaration: object) -> None:

@@ -132,7 +132,7 @@ def test_a_split_folder_comes_back_whole(tmp_path, name):
 @pytest.mark.parametrize("name", ["yolo", "labelme", "pts"])
 def test_large_sets_go_in_chunks_with_the_same_result(tmp_path, monkeypatch, name):
     monkeypatch.setattr("faceloupe.core.exchange.exporting._CHUNK", 1)
-    monkeypatch.setattr("faceloupe.core.exchange.loading._CHUNK", 1)
+    monkeypatch.setattr("faceloupe.core.exchange.label_files._CHUNK", 1)
     few = awkward_set(tmp_path / "photos")
     # With eight chunks, worker processes take over.
     more = [LabelledImage(f"{index}.png", (Face(POINTS + index),)) for index in range(4 if name == "yolo" else 0)]

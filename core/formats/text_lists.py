@@ -7,13 +7,20 @@ from faceloupe.core.formats.source import Source, numbers
 from faceloupe.core.media.folders import IMAGE_SUFFIXES
 
 _PATH = re.compile(rf"""["']?(.*(?:{"|".join(map(re.escape, IMAGE_SUFFIXES))}))["']?(?:\s+|$)""", re.IGNORECASE)
+_NUMBER = re.compile(r"\s[-\d.,]+\b")
 _LETTERS = re.compile("[A-Za-z]{2}")
 
 
 def first_rows(source: Source) -> list[list[str]]:
     """The words after the path in the first few rows, for recognising a list."""
-    lines = source.head.splitlines()[:20] if _LETTERS.search(source.head) else []
-    return [line[match.end() :].split() for line in lines if (match := _PATH.match(line[:1000]))][:5]
+    if not _LETTERS.search(source.head):
+        return []
+    found = []
+    for line in source.head.splitlines()[:20]:
+        match = _PATH.match(line[:1000])
+        if match:
+            found.append(line[match.end() :].split())
+    return found[:5]
 
 
 def rows(source: Source, count: int) -> Iterator[tuple[str, list[float]]]:
@@ -21,9 +28,10 @@ def rows(source: Source, count: int) -> Iterator[tuple[str, list[float]]]:
     started = False
     for line in source.lines():
         match = _PATH.match(line)
-        if not match and (line[0] == "#" or (not started and len(re.findall(r"\s[-\d.,]+\b", line)) < count)):
-            continue
         if not match:
+            is_title = not started and len(_NUMBER.findall(line)) < count
+            if is_title or line[0] == "#":
+                continue
             raise ValueError("this row does not start with the name of an image")
         words = line[match.end() :].split()
         if len(words) != count:

@@ -1,0 +1,1 @@
+"""The label formats. Each is a module that defines `FORMAT`."""

@@ -1,0 +1,39 @@
+"""BioID .eye: the two eyes of one image. Left and right are the person's."""
+
+import re
+
+from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
+from faceloupe.core.formats.interface import Format
+from faceloupe.core.formats.landmarks import NamedPoint
+from faceloupe.core.formats.source import Source, numbers
+
+_HEADER = re.compile(r"#\s*LX\s+LY\s+RX\s+RY", re.IGNORECASE)
+_NOT_NUMBERS = re.compile(r"#|LX", re.IGNORECASE)
+
+
+def _recognises(source: Source) -> bool:
+    return source.name.lower().endswith(".eye") or bool(_HEADER.match(source.head))
+
+
+def _read(source: Source, builder: LabelBuilder) -> None:
+    words = []
+    for line in source.lines():
+        if not _NOT_NUMBERS.match(line):
+            words += line.split()
+    if len(words) != 4:
+        raise ValueError(f"there should be four numbers, LX LY RX RY, but there are {len(words)}")
+    left_x, left_y, right_x, right_y = numbers(words)
+    eyes = [NamedPoint("image_right_eye", left_x, left_y), NamedPoint("image_left_eye", right_x, right_y)]
+    name = builder.add_image(source.stem + ANY_SUFFIX)
+    builder.add_face(name, builder.mapper.from_named(eyes))
+
+
+FORMAT = Format(
+    name="eye",
+    title="BioID .eye",
+    suffixes=(".eye",),
+    recognises=_recognises,
+    read=_read,
+    per_image=True,
+    superseded_by="pts",
+)

@@ -1,0 +1,92 @@
+"""iBUG .pts: a file per face, beside its image, counted from 1."""
+
+import re
+
+from faceloupe.core.data.faces import Face
+from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
+from faceloupe.core.formats.interface import Format
+from faceloupe.core.formats.landmarks import ABSENT_POINT
+from faceloupe.core.formats.output import Output
+from faceloupe.core.formats.source import Source, numbers
+from faceloupe.core.formats.written_points import FaceEncoder
+
+_OFFSET = 1.0
+_BIOID_POINTS = 20  # That markup counts from 0.
+_LATER_FACE = re.compile(r"\.face\d+$")
+_HEADER = re.compile(r"version\s*:.*\s+n_points|n_points\s*:|(?:[-+\d.,]+[ \t]+[-+\d.,]+\s*[\r\n]\s*){4}", re.I)
+
+
+def _recognises(source: Source) -> bool:
+    return source.name.lower().endswith(".pts") or bool(_HEADER.match(source.head))
+
+
+def _read(source: Source, builder: LabelBuilder) -> None:
+    values: list[float] = []
+    declared = None
+    unclosed = False
+    for line in source.lines():
+        if line in ("{", "}"):
+            unclosed = line == "{"
+        elif ":" not in line and line[0] != "#":
+            values += _point(line)
+        elif line.lower().startswith("n_points"):
+            (declared,) = numbers([line.partition(":")[2].strip()])
+    count = len(values) // 2
+    if declared is not None and declared != count:
+        raise ValueError(f"n_points is {declared:g}, but {count} points follow")
+    if unclosed:
+        raise ValueError("the file ends before its closing brace")
+    name = builder.add_image(_LATER_FACE.sub("", source.stem) + ANY_SUFFIX)
+    offset = 0.0 if count == _BIOID_POINTS else _OFFSET
+    builder.add_face(name, builder.mapper.from_markup(values), offset=offset)
+
+
+def _point(line: str) -> list[float]:
+    words = line.split()
+    if len(words) != 2 or words[0][-1] in ",;":
+        words = re.split(r"\s*[,;]\s*", line)
+    if len(words) != 2:
+        raise ValueError(f"{line[:40]!r} should be a point's x and y")
+    point = numbers(words)
+    if point == [-1, -1]:
+        return list(ABSENT_POINT)
+    return point
+
+
+def _write(output: Output) -> None:
+    encoder = FaceEncoder(output.scheme, _OFFSET)
+    for split, images in output.splits.items():
+        for image in output.readable(images):
+            if not image.faces:
+                output.tally.left_out["images marked as holding no face, which .pts cannot express"] += 1
+            for number, face in enumerate(image.faces, 1):
+                # Readers pair a file with the image of its name, so each further face has a copy of its own.
+                tag = f".face{number}" if number > 1 else ""
+                name = output.copy(image, split, tag=tag)
+                if name is None:
+                    break
+                stem = name.rpartition(".")[0]
+                output.write(f"{stem}.pts", _text(face, encoder, output))
+
+
+def _text(face: Face, encoder: FaceEncoder, output: Output) -> str:
+    rows = []
+    for point in encoder.points(face):
+        if point is None:
+            rows.append("nan nan\n")
+            continue
+        rows.append(f"{point.x:.3f} {point.y:.3f}\n")
+        if point.occluded:
+            output.tally.left_out["marks on occluded points, which .pts cannot hold"] += 1
+    return f"version: 1\nn_points: {len(rows)}\n{{\n{''.join(rows)}}}\n"
+
+
+FORMAT = Format(
+    name="pts",
+    title="iBUG .pts",
+    suffixes=(".pts",),
+    recognises=_recognises,
+    read=_read,
+    write=_write,
+    per_image=True,
+)
