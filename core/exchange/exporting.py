@@ -98,9 +98,8 @@ def export(
         skipped = output.tally.skipped
         if len(skipped) == len(images):
             raise FaceloupeError(f"no labelled image can be exported; the first is {skipped[images[0].file]}")
-        if as_folder:
-            moves = {draft: path}
-        else:
+        moves = {draft: path}
+        if not as_folder:
             moves = {file: path.with_name(file.name) for file in sorted(draft.iterdir())}
         commit_export(moves, labels.root)
     return _report(output, targets(format, path, split=len(splits) > 1))

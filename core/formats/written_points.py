@@ -1,16 +1,11 @@
 """A face as writers need it: plain numbers in a format's origin, and a box."""
 
-from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
-from faceloupe.core.data.boxes import Box, square_around
+from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import Scheme
-
-_BOX_SIDE = 2.2  # eye distances of a frontal face: about forehead to chin
-_LEAST_EXTENT = 8.0  # pixels
+from faceloupe.core.formats.boxes import face_box
 
 
 class WrittenPoint(NamedTuple):
@@ -37,14 +32,9 @@ class FaceEncoder:
     def box(self, face: Face, image_size: tuple[int, int]) -> Box:
         """A square round the face, cut to the image, for formats that demand a box. It keeps at least a pixel."""
         width, height = image_size
-        square = square_around(face.points, scale=self._box_scale, least_extent=_LEAST_EXTENT)
+        square = face_box(face.points, self.scheme)
         left = min(max(square.left + self._offset, 0.0), width - 1.0)
         top = min(max(square.top + self._offset, 0.0), height - 1.0)
         right = max(min(square.right + self._offset, width), left + 1.0)
         bottom = max(min(square.bottom + self._offset, height), top + 1.0)
         return Box(left, top, right, bottom)
-
-    @cached_property
-    def _box_scale(self) -> float:
-        mean_extent = np.ptp(self.scheme.mean_shape, axis=0).max()
-        return _BOX_SIDE / float(mean_extent)
