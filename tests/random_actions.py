@@ -8,7 +8,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from faceloupe.core.labels.reading import open_for_reading
-from faceloupe.gui.app.actions import ACTIONS
 from tests.gui import hands
 from tests.labelling import summary
 
@@ -24,10 +23,10 @@ class RandomUser:
         self._canceller = QTimer(window, interval=50)
         self._canceller.timeout.connect(lambda: (dialog := QApplication.activeModalWidget()) and dialog.close())
         self._canceller.start()
-        self.session.labels_changed.connect(self._note)
+        self.session.labels.changed.connect(self._note)
 
     def labels(self, store):
-        return {file: summary(store.entry(file)) for file in self.session.files}
+        return {file: summary(store.entry(file)) for file in self.session.images.files}
 
     def act(self):
         """Do one thing, and let the window take it in, though not finish its background work."""
@@ -43,7 +42,9 @@ class RandomUser:
         session = self.session
         assert self.labels(session.store) == self.expected
         assert self.labels(open_for_reading(session.folder)) == self.expected
-        confirmed = {file: sum(face.confirmed for face in session.faces_of(file)) for file in session.files}
+        confirmed = {
+            file: sum(face.confirmed for face in session.selection.faces_of(file)) for file in session.images.files
+        }
         assert +Counter(confirmed) == +Counter(
             {image.file: len(image.faces) for image in session.store.label_set().images}
         )
@@ -59,8 +60,12 @@ class RandomUser:
         assert self.labels(store) == last
 
     def press(self):
-        commands = self.window.commands
-        usable = [entry for entry in ACTIONS if entry.name not in LEFT_OUT and commands[entry.name].isEnabled()]
+        commands = self.window.registry
+        usable = [
+            entry
+            for entry in commands.records.values()
+            if entry.name not in LEFT_OUT and commands[entry.name].isEnabled()
+        ]
         (entry,) = self.random.choices(usable, [WEIGHTS.get(entry.name, 1) for entry in usable])
         if keys := commands.keys_of(entry):
             hands.press(self.window, keys[0])
@@ -109,8 +114,8 @@ class RandomUser:
     def _place(self):
         """Anywhere in the view, and often on a landmark."""
         view: QWidget = self.window.view
-        face = self.session.face
-        if self.window.view_name == "Label" and face and self.random.random() < 0.4:
+        face = self.session.selection.face
+        if self.window.views.current_name == "Label" and face and self.random.random() < 0.4:
             x, y = view.canvas.to_widget(self.random.choice(face.points))
             if 0 <= x < view.canvas.width() and 0 <= y < view.canvas.height():
                 return view.canvas.mapTo(self.window, QPoint(int(x), int(y)))

@@ -1,18 +1,12 @@
 """The sheet that lists every key and lets a person change them."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QDialog, QHeaderView, QKeySequenceEdit, QLineEdit, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QDialog, QHeaderView, QKeySequenceEdit, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
-from faceloupe.gui.app.actions import ACTIONS, MENUS, Action
-from faceloupe.gui.app.commands import key_text
 from faceloupe.gui.widgets import theme
-from faceloupe.gui.widgets.common import button, column, label, row, tell
-
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
+from faceloupe.gui.widgets.actions import ActionRegistry, AnyAction, key_text
+from faceloupe.gui.widgets.common import button, column, label, row
 
 _MOUSE = (
     ("Move a point, on the image or in its loupe", "Drag"),
@@ -28,9 +22,9 @@ _HINT = "To change a key, choose its row, press Enter or double-click, then pres
 class KeySheet(QDialog):
     """One row for each entry of the action table."""
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self._commands = window.commands
+    def __init__(self, parent: QWidget, registry: ActionRegistry) -> None:
+        super().__init__(parent)
+        self._commands = registry
         self.setWindowTitle("Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(600, 640)
@@ -45,9 +39,9 @@ class KeySheet(QDialog):
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.tree.setColumnWidth(1, 190)
         self.tree.itemActivated.connect(self._record)
-        self.rows: dict[Action, QTreeWidgetItem] = {}
+        self.rows: dict[AnyAction, QTreeWidgetItem] = {}
         groups: dict[str, QTreeWidgetItem] = {}
-        for entry in sorted(ACTIONS, key=lambda entry: MENUS.index(entry.menu.partition("/")[0])):
+        for entry in registry.records.values():
             if entry.menu not in groups:
                 groups[entry.menu] = self._group(entry.menu.replace("/", ": "))
             only_there = entry.views and not {"Label", entry.menu.partition("/")[0]} & set(entry.views)
@@ -113,19 +107,3 @@ class KeySheet(QDialog):
             if known is item:
                 losers = " and ".join(f"“{loser.title}”" for loser in self._commands.assign(entry, key))
                 self.note.setText(f"{key_text(key)} was taken from {losers}." if losers else _HINT)
-
-
-def show_keys(window: "Window") -> None:
-    """Open the key sheet."""
-    KeySheet(window).open()
-
-
-def show_about(window: "Window") -> None:
-    """Say what the program is, and credit what it shows."""
-    tell(
-        window,
-        "About Faceloupe",
-        "Faceloupe labels, inspects and demonstrates facial landmarks. Its code is under the MIT licence.\n\n"
-        "The samples are public-domain portraits, credited in CREDITS.md in their folder. "
-        "The icons are Material Design Icons, by Pictogrammers.",
-    )

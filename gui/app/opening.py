@@ -3,17 +3,14 @@
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import platformdirs
 from PySide6.QtWidgets import QFileDialog, QMenu
 
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.media.folders import IMAGE_SUFFIXES
+from faceloupe.gui.session import Context
 from faceloupe.gui.widgets import preferences
-
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
 
 RECENT_FOLDERS = 10
 
@@ -39,32 +36,27 @@ def samples_folder() -> Path:
     return folder
 
 
-def open_samples(window: "Window") -> None:
-    """Open the sample portraits."""
-    window.session.open(samples_folder())
-
-
-def choose_folder(window: "Window") -> None:
+def choose_folder(context: Context) -> None:
     """Ask for a folder and open it."""
-    if name := QFileDialog.getExistingDirectory(window, "Open a folder of images", _start(window)):
-        window.session.open(Path(name))
+    if name := QFileDialog.getExistingDirectory(context.window, "Open a folder of images", _start(context)):
+        context.session.open(Path(name))
 
 
-def choose_image(window: "Window") -> None:
+def choose_image(context: Context) -> None:
     """Ask for an image, and open its folder at it."""
     patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
-    if name := QFileDialog.getOpenFileName(window, "Open an image", _start(window), f"Images ({patterns})")[0]:
-        window.session.open(Path(name))
+    if name := QFileDialog.getOpenFileName(context.window, "Open an image", _start(context), f"Images ({patterns})")[0]:
+        context.session.open(Path(name))
 
 
-def recent_menu(window: "Window") -> QMenu:
+def recent_menu(context: Context) -> QMenu:
     """A menu that lists the recent folders whenever it opens."""
-    menu = QMenu("Open recent", window)
+    menu = QMenu("Open recent", context.window)
 
     def fill() -> None:
         menu.clear()
         for folder in recent_folders():
-            menu.addAction(str(folder).replace("&", "&&"), partial(window.session.open, folder))
+            menu.addAction(str(folder).replace("&", "&&"), partial(context.session.open, folder))
         if menu.isEmpty():
             menu.addAction("No recent folders").setEnabled(False)
 
@@ -72,5 +64,5 @@ def recent_menu(window: "Window") -> QMenu:
     return menu
 
 
-def _start(window: "Window") -> str:
-    return str(window.session.folder or Path.home())
+def _start(context: Context) -> str:
+    return str(context.session.folder or Path.home())

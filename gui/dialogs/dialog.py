@@ -1,17 +1,14 @@
 """What the import and export dialogs share: a worker whose progress shows above the buttons."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QDialog, QProgressBar, QPushButton
 
 from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Result, Worker, describe
 from faceloupe.gui.widgets.common import ElidedLabel, button, column, row
-
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
 
 _BAR_STEPS = 1000
 
@@ -21,9 +18,9 @@ class WorkDialog(QDialog):
 
     _reconciled = Signal(object)
 
-    def __init__(self, window: "Window", title: str) -> None:
-        super().__init__(window)
-        self.session = window.session
+    def __init__(self, context: Context, title: str) -> None:
+        super().__init__(context.window)
+        self.session = context.session
         assert self.session.store
         self.store = self.session.store
         self.worker = Worker(self)
@@ -61,7 +58,7 @@ class WorkDialog(QDialog):
 
     def reconcile(self, progress: Reporter) -> None:
         """For `work` to call first: the window may not yet have followed renames or taken in labelled subfolders."""
-        self._reconciled.emit(self.store.reconcile(self.session.files, progress))
+        self._reconciled.emit(self.store.reconcile(self.session.images.files, progress))
 
     def done(self, result: int) -> None:
         self.worker.cancel()

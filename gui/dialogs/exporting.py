@@ -1,7 +1,6 @@
 """The export dialog: a format, a place, what to include and how to split."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLayout, QLineEdit, QSpinBox, QWidget
 
@@ -10,25 +9,23 @@ from faceloupe.core.exchange.exporting import ExportReport, export, is_folder_ex
 from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.registry import EXPORTED
 from faceloupe.gui.dialogs.dialog import WorkDialog
+from faceloupe.gui.session import Context
 from faceloupe.gui.widgets import preferences
 from faceloupe.gui.widgets.common import ask, button, column, label, row, set_role
-
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
 
 _LISTED_FAILURES = 8
 
 
-def open_export(window: "Window") -> None:
+def open_export(context: Context) -> None:
     """Show the dialog for the open folder."""
-    ExportDialog(window).open()
+    ExportDialog(context).open()
 
 
 class ExportDialog(WorkDialog):
     """Stays open after an export, to say what was written and what was left out."""
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window, "Export labels")
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Export labels")
         self.format = QComboBox()
         for name, format in sorted(EXPORTED.items(), key=lambda entry: entry[1].title.casefold()):
             self.format.addItem(format.title, name)
@@ -88,7 +85,7 @@ class ExportDialog(WorkDialog):
         else:
             also = "" if self._format.name == "csv" else " Leave off the suffix for a folder with copies of them."
             self._kind.setText(f"A label file that points to the images.{also}")
-        lines = left_out(self.store, len(self.session.files), unconfirmed=self.unconfirmed.isChecked())
+        lines = left_out(self.store, len(self.session.images.files), unconfirmed=self.unconfirmed.isChecked())
         self._left_out.setText(" ".join(lines) or "Nothing is left out.")
         self.share.setEnabled(self.split.isChecked())
         self.seed.setEnabled(self.split.isChecked())

@@ -1,7 +1,6 @@
 """The import dialog: choose labels, see what they would do, settle the conflicts, and add them in one undo step."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QPushButton, QStackedWidget
 
@@ -12,22 +11,20 @@ from faceloupe.core.exchange.merging import ImportPlan, plan_import
 from faceloupe.core.formats.registry import FORMATS
 from faceloupe.gui.dialogs.dialog import WorkDialog
 from faceloupe.gui.dialogs.preview import Preview
+from faceloupe.gui.session import Context
 from faceloupe.gui.widgets.common import ElidedLabel, EmptyState, button, column, row
 
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
 
-
-def open_import(window: "Window") -> None:
+def open_import(context: Context) -> None:
     """Show the dialog for the open folder."""
-    ImportDialog(window).open()
+    ImportDialog(context).open()
 
 
 class ImportDialog(WorkDialog):
     """Nothing changes until Import is pressed."""
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window, "Import labels")
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Import labels")
         self.preview: Preview | None = None
         self._applying = False
         self._choices = ("Choose a file…", self._choose_file), ("Choose a folder…", self._choose_folder)
@@ -40,14 +37,14 @@ class ImportDialog(WorkDialog):
         top = row(self._path, *self._other)
         top.setStretch(0, 1)
         self.setLayout(column(top, self._pages, self.footer(self.import_button), margins=(18, 14, 18, 14), spacing=12))
-        self.resize(min(1100, window.width() - 40), min(660, window.height() - 40))
+        self.resize(min(1100, context.window.width() - 40), min(660, context.window.height() - 40))
         titles = ", ".join(sorted((format.title for format in FORMATS), key=str.casefold))
         advice = "For a format with a file per image, or a colleague's labelled folder, choose the folder."
         self._say("import", "Choose the labels to import", f"{titles}.\n\n{advice}")
 
     def read(self, path: Path) -> None:
         """Work out and show what importing `path` would do."""
-        store, files = self.store, self.session.files
+        store, files = self.store, self.session.images.files
 
         def plan(progress: Reporter) -> ImportPlan:
             loaded = load_for(store.folder, files, path, subrange(progress, 0, 0.8))
@@ -114,7 +111,7 @@ class ImportDialog(WorkDialog):
             return store.apply(plan.edit(taken))
 
         def applied(files: list[str]) -> None:
-            self.session.announce(files)
+            self.session.labels.announce(files)
             self.session.listing.refresh()
             self.session.watcher.check()
             self.session.notify(f"Imported the labels of {counted(len(files), 'image')}. Undo takes them all back.")

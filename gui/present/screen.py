@@ -4,7 +4,6 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import platformdirs
@@ -20,22 +19,20 @@ from faceloupe.gui.figures.saving import current_experiment
 from faceloupe.gui.figures.walkthrough import SlideLayout
 from faceloupe.gui.present.live import Live
 from faceloupe.gui.present.show import Show
+from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker, describe
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.text import font
 from faceloupe.gui.widgets.common import frame, label, row
-
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
 
 _BAR_MILLISECONDS = 2500
 _MESSAGE_MILLISECONDS = 6000
 _VIDEOS = "Videos (*.mp4 *.m4v *.mov *.avi *.mkv *.webm *.mpg *.wmv);;All files (*)"
 
 
-def present(window: "Window") -> None:
+def present(context: Context) -> None:
     """Present the current image, or the samples if there is none."""
-    screen = Screen(window)
+    screen = Screen(context)
     screen.showFullScreen()
     screen.activateWindow()
 
@@ -43,15 +40,15 @@ def present(window: "Window") -> None:
 class Screen(QWidget):
     """It takes every key, so that none reaches the window behind it."""
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window, Qt.WindowType.Window)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.window, Qt.WindowType.Window)
         self.setWindowTitle("Faceloupe")
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._session = session = window.session
+        self._session = session = context.session
         self.live: Live | None = None
         self.blanked = False
         self._keys: dict[str, Callable[[], object]] = {}
@@ -67,16 +64,20 @@ class Screen(QWidget):
             part.setParent(self)
         self._notice.hide()
 
-        experiment = current_experiment(window)
-        model, settings = (experiment.model, experiment.settings) if experiment else (session.model, session.settings)
-        if session.folder and session.file:
-            files = [session.file] if session.row is None else session.order
+        experiment = current_experiment(context)
+        model, settings = (
+            (experiment.model, experiment.settings)
+            if experiment
+            else (session.prelabeller.model, session.prelabeller.settings)
+        )
+        if session.folder and session.navigation.file:
+            files = [session.navigation.file] if session.navigation.row is None else session.navigation.order
             self.slides = Show(self, session.folder, files, model, settings)
         else:
             self.slides = Show(self, SAMPLES, find_images(SAMPLES), model, settings)
         self.slides.changed.connect(self.update)
         self.slides.failed.connect(self.say)
-        self.slides.load(session.row or 0, experiment)
+        self.slides.load(session.navigation.row or 0, experiment)
         self._show_bar()
 
     def say(self, text: str) -> None:

@@ -11,11 +11,13 @@ from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.folders import natural_order
 from faceloupe.core.project.queue import queue_order
+from faceloupe.gui.session.labels import Labels
+from faceloupe.gui.session.navigation import FolderImages, Navigation
+from faceloupe.gui.session.prelabeller import Prelabeller
 from faceloupe.gui.tasks.workers import Worker
 
 if TYPE_CHECKING:
     from faceloupe.core.evaluation.audit import Finding
-    from faceloupe.gui.session.session import Session
 
 FINISHED = frozenset({Status.CONFIRMED, Status.NO_FACE, Status.SKIP})
 
@@ -49,12 +51,18 @@ class Query:
 class Listing(QObject):
     """The order is a snapshot: an image does not leave the list, or move, at the moment that it is confirmed."""
 
-    ordered = Signal(object, bool)  # the files, and whether the person asked for something new
+    noticed = Signal(str)
     progressed = Signal()
 
-    def __init__(self, session: "Session") -> None:
-        super().__init__(session)
-        self._session = session
+    def __init__(
+        self, parent: QObject, *, images: FolderImages, navigation: Navigation, labels: Labels, prelabeller: Prelabeller
+    ) -> None:
+        super().__init__(parent)
+        self._images = images
+        self._navigation = navigation
+        self._prelabeller = prelabeller
+        self._store: Store | None = None
+        labels.changed.connect(self.forget_findings)
         self.query = Query()
         self.findings: dict[str, Finding] = {}  # each audited image's worst, while the sort is by suspicion
         self.step: Progress | None = None  # of an audit under way
@@ -62,12 +70,13 @@ class Listing(QObject):
         self._asked = False
         self._sorted_finished = False
         self._worker = Worker(self)
-        session.predictor.progressed.connect(self._follow_predictions)
-        session.model_changed.connect(self._follow_model)
+        self._prelabeller.progressed.connect(self._follow_predictions)
+        self._prelabeller.model_changed.connect(self._follow_model)
 
     def reset(self, store: Store | None) -> None:
         """Take up the filter and sort that the folder was left with."""
         self._worker.cancel()
+        self._store = store
         self.findings, self._ranks, self.step, self._asked = {}, {}, None, False
         saved = store.settings.get("list") if store else None
         self.query = Query()
@@ -77,19 +86,19 @@ class Listing(QObject):
     def choose(self, **changes: str) -> None:
         """Change fields of the query."""
         self.query, self._asked = replace(self.query, **changes), True
-        if self._session.store:
-            self._session.store.settings.set("list", asdict(replace(self.query, search="")))
+        if self._store:
+            self._store.settings.set("list", asdict(replace(self.query, search="")))
         if "sort" in changes:
             self.findings, self._ranks = {}, {}
         self.refresh()
 
     def refresh(self) -> None:
         """Work out the order again."""
-        session, query, ranks = self._session, self.query, self._ranks
-        store, files, model = session.store, session.files, session.model
+        query, ranks = self.query, self._ranks
+        store, files, model = self._store, self._images.files, self._prelabeller.model
         if store is None:
             return
-        confidences, unreadable = session.predictor.confidences, session.unreadable
+        confidences, unreadable = self._prelabeller.confidences, self._images.unreadable
 
         def work(reporter: Reporter) -> "tuple[list[str], dict[str, Finding] | None]":
             order, found = files, None
@@ -118,7 +127,7 @@ class Listing(QObject):
                 order = sorted(order, key=lambda file: ranked.get(file, len(ranked)))
             return order, found
 
-        self._sorted_finished = session.predictor.finished
+        self._sorted_finished = self._prelabeller.finished
         self._worker.request_with_progress(work, self._done, self._failed, self._advance)
 
     def forget_findings(self, files: Collection[str]) -> None:
@@ -140,12 +149,16 @@ class Listing(QObject):
             self.findings, self._ranks = found, _ranked(found)
         asked, self._asked = self._asked, False
         self._advance(None)
-        if asked and self.query.sort == BY_SUSPICION and self._session.model and not self._ranks:
-            self._session.notify("The audit ranks confirmed faces, and there are none yet.")
-        self.ordered.emit(order, asked)
+        if asked and self.query.sort == BY_SUSPICION and self._prelabeller.model and not self._ranks:
+            self.noticed.emit("The audit ranks confirmed faces, and there are none yet.")
+        self._navigation.set_order(order)
+        # A ranking is read from the top.
+        if self._navigation.file is None or (asked and (self._navigation.row is None or self.query.sort != BY_NAME)):
+            self._navigation.go_to_row(0)
+        self._prelabeller.resume()
 
     def _follow_predictions(self) -> None:
-        finished = self._session.predictor.finished
+        finished = self._prelabeller.finished
         depends = self.query.sort == BY_CONFIDENCE or self.query.filter in ("None found", "Unreadable")
         if depends and finished and not self._sorted_finished:
             self.refresh()

@@ -41,7 +41,7 @@ def cause_of(error: Exception) -> str:
     return error.cause if isinstance(error, ImageError) else describe(error)
 
 
-class Pictures(QObject):
+class PictureCache(QObject):
     """Holds only the current image and those near it, so that memory stays flat."""
 
     arrived = Signal()  # the current image's picture or problem changed

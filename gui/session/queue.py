@@ -1,62 +1,89 @@
-"""Offering the least confident image next."""
+"""The labelling queue, which offers the least confident image next."""
 
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
+from faceloupe.core.labels.store import Store
 from faceloupe.core.project.queue import next_in_queue, queue_order
 from faceloupe.gui.session.listing import finished_files
+from faceloupe.gui.session.navigation import FolderImages, Navigation
+from faceloupe.gui.session.prelabeller import Prelabeller
+from faceloupe.gui.session.selection import Selection
 from faceloupe.gui.tasks.workers import Worker
-
-if TYPE_CHECKING:
-    from faceloupe.gui.session.session import Session
 
 
 class Queue(QObject):
-    """Works on the listed images, so a search or filter narrows it."""
+    """Goes to the least confident of the listed images, so a search or filter narrows it."""
 
-    def __init__(self, session: "Session") -> None:
-        super().__init__(session)
-        self._session = session
+    noticed = Signal(str)
+
+    def __init__(
+        self,
+        parent: QObject,
+        *,
+        images: FolderImages,
+        navigation: Navigation,
+        prelabeller: Prelabeller,
+        selection: Selection,
+    ) -> None:
+        super().__init__(parent)
+        self._images = images
+        self._navigation = navigation
+        self._prelabeller = prelabeller
+        self._selection = selection
+        self._store: Store | None = None
         self._passed: set[str] = set()
         self._offered: str | None = None
         self._worker = Worker(self)
-        session.folder_changed.connect(self._passed.clear)
-        session.image_changed.connect(self._leave)
+        navigation.image_changed.connect(self._follow_image)
 
     @property
     def active(self) -> bool:
         """Whether the queue chose the current image, in which case confirming it goes on along the queue."""
         return self._offered is not None
 
+    def reset(self, store: Store | None) -> None:
+        """Take up the store of another folder."""
+        self._store = store
+        self._passed.clear()
+
     def advance(self) -> None:
         """Go to the least confident image that is unfinished."""
-        session = self._session
-        order, confidences, unreadable = session.order, session.predictor.confidences, list(session.unreadable)
-        store, enough = session.store, len(self._passed) + 2
+        store = self._store
+        if store is None:
+            return
+        order = self._navigation.order
+        confidences = self._prelabeller.confidences
+        unreadable = list(self._images.unreadable)
+        # Images that are yet to be predicted come last, so of half a million only the first few can matter.
+        unpredicted_needed = len(self._passed) + 2
 
-        def work() -> list[str]:
-            assert store
+        def rank() -> list[str]:
             finished = finished_files(store).union(unreadable)
-            # Images that are yet to be predicted come last, so of half a million only the first few can matter.
-            unseen = islice((file for file in order if file not in confidences and file not in finished), enough)
-            return queue_order([*filter(confidences.__contains__, order), *unseen], confidences, finished)
+            predicted = filter(confidences.__contains__, order)
+            unpredicted = (file for file in order if file not in confidences and file not in finished)
+            candidates = [*predicted, *islice(unpredicted, unpredicted_needed)]
+            return queue_order(candidates, confidences, finished)
 
-        self._worker.request(work, self._offer)
+        self._worker.request(rank, self._offer)
 
     def _offer(self, queue: list[str]) -> None:
-        session = self._session
-        file = next_in_queue(queue, session.file, self._passed)
+        file = next_in_queue(queue, self._navigation.file, self._passed)
         if file is None:
-            session.notify("No other image is waiting.")
+            self.noticed.emit("No other image is waiting.")
             return
         self._offered = file
-        untouched = session.store and session.store.entry(file).faces is None
-        confidences = [face.confidence for face in session.predictor.of(file) or ()] if untouched else []
-        session.go_to(file, confidences.index(min(confidences)) if confidences else None)
+        self._selection.go_to(file, self._least_confident_face(file))
 
-    def _leave(self) -> None:
+    def _least_confident_face(self, file: str) -> int | None:
+        """The index of an image's least confident prediction, unless a person has edited its faces."""
+        if self._store is None or self._store.entry(file).faces is not None:
+            return None
+        confidences = [face.confidence for face in self._prelabeller.of(file) or ()]
+        return confidences.index(min(confidences)) if confidences else None
+
+    def _follow_image(self) -> None:
         self._worker.cancel()
-        if self._session.file != self._offered:
+        if self._navigation.file != self._offered:
             self._offered = None

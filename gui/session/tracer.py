@@ -2,53 +2,71 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
+from faceloupe.core.detection.settings import Settings
+from faceloupe.gui.session.navigation import Navigation
+from faceloupe.gui.session.prelabeller import Prelabeller
 from faceloupe.gui.tasks.workers import Worker
+from faceloupe.gui.widgets.canvas.picture import Picture
 
 if TYPE_CHECKING:
+    from faceloupe.core.detection.model import Model
     from faceloupe.core.detection.trace import Trace
-    from faceloupe.gui.session.session import Session
 
 
 class Tracer(QObject):
-    """`trace` is None whenever there is none for the current pixels and model."""
+    """Keeps `trace` up to date. It is None whenever there is none for the current pixels and model."""
 
-    def __init__(self, session: "Session") -> None:
-        super().__init__(session)
-        self._session = session
+    changed = Signal()
+
+    def __init__(self, parent: QObject, *, navigation: Navigation, prelabeller: Prelabeller) -> None:
+        super().__init__(parent)
         self.trace: Trace | None = None
-        self._wanting: set[int] = set()
-        self._inputs: tuple[object, ...] = (None, None, None)  # picture, model and settings, as last requested
+        self._navigation = navigation
+        self._prelabeller = prelabeller
+        self._owners: set[int] = set()
+        # The inputs of the last request.
+        self._picture: Picture | None = None
+        self._model: Model | None = None
+        self._settings: Settings | None = None
         self._worker = Worker(self)
-        session.picture_changed.connect(self.refresh)
-        session.model_changed.connect(self.refresh)
+        navigation.picture_changed.connect(self._refresh)
+        prelabeller.model_changed.connect(self._refresh)
 
     def want(self, owner: object, wanted: bool) -> None:
-        """Say whether `owner` needs a trace."""
-        (self._wanting.add if wanted else self._wanting.discard)(id(owner))
-        self.refresh()
+        """Say whether `owner` needs a trace. One is kept for as long as any owner does."""
+        if wanted:
+            self._owners.add(id(owner))
+        else:
+            self._owners.discard(id(owner))
+        self._refresh()
 
-    def refresh(self) -> None:
-        """Bring the trace up to date, or drop it."""
-        session = self._session
-        picture, model, settings = session.picture, session.model, session.settings
-        if picture is not self._inputs[0] or model is not self._inputs[1]:
+    def _refresh(self) -> None:
+        picture = self._navigation.picture
+        model = self._prelabeller.model
+        settings = self._prelabeller.settings
+        if picture is not self._picture or model is not self._model:
             self._worker.cancel()
-            self._inputs = (None, None, None)
-            self._set(None)
-        if not (self._wanting and picture and picture.complete and model) or settings == self._inputs[2]:
+            self._picture = self._model = self._settings = None
+            self._set_trace(None)
+        if not (self._owners and picture and picture.complete and model):
             return
-        self._inputs, previous = (picture, model, settings), self.trace
+        if settings == self._settings:
+            return
+        self._picture = picture
+        self._model = model
+        self._settings = settings
+        previous = self.trace
 
-        def work() -> "Trace":
+        def compute() -> "Trace":
             from faceloupe.core.detection import pipeline
 
             return pipeline.trace(picture.grey, model, settings, previous=previous)
 
-        self._worker.request(work, self._set)
+        self._worker.request(compute, self._set_trace)
 
-    def _set(self, trace: "Trace | None") -> None:
+    def _set_trace(self, trace: "Trace | None") -> None:
         if trace is not self.trace:
             self.trace = trace
-            self._session.trace_changed.emit()
+            self.changed.emit()

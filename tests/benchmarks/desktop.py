@@ -119,7 +119,7 @@ def window_on(folder, size=(1366, 768)):
     window.activateWindow()
     window.session.open(folder)
     try:
-        wait_until(lambda: window.isActiveWindow() and window.session.predictions is not None)
+        wait_until(lambda: window.isActiveWindow() and window.session.selection.predictions is not None)
         yield window
     finally:
         window.close()
@@ -133,4 +133,4 @@ def show_every_layer(window):
     choice = window.view.layers.selection
     if len(choice.on) < len(LAYERS):
         choice.show_only(LAYERS)
-    wait_until(lambda: window.session.trace and choice.drawings)
+    wait_until(lambda: window.session.tracer.trace and choice.drawings)

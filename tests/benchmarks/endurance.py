@@ -39,11 +39,11 @@ def paging(scratch, count):
         show_every_layer(window)
         for index in range(1, count + 1):
             QTest.keyClick(window, Qt.Key.Key_D)
-            wait_until(lambda: session.picture)
+            wait_until(lambda: session.navigation.picture)
             if index % 25 == 0:
                 show_every_layer(window)
             if index % (count // 10) == 0:
-                rows.append((f"{session.row:,}", f"{megabytes():.0f} MB", "flat"))
+                rows.append((f"{session.navigation.row:,}", f"{megabytes():.0f} MB", "flat"))
     print_table(("Images paged", "Memory", "Target"), rows)
 
 

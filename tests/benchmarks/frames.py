@@ -74,9 +74,9 @@ def main():
             for name, look in (("whole image", canvas.fit), ("zoomed to the face", canvas.frame_face)):
                 look()
                 wait_until(lambda: not any_busy())
-                nose = QPoint(*canvas.to_widget(window.session.face.points[2]).round().astype(int).tolist())
+                nose = QPoint(*canvas.to_widget(window.session.selection.face.points[2]).round().astype(int).tolist())
                 rows.append((f"Drag a point, {name}", *dragging(window, nose)))
-                assert window.session.can_undo
+                assert window.session.labels.can_undo
                 wait_until(lambda: not any_busy())
                 rows.append((f"Pan, {name}", *dragging(window, QPoint(60, 60))))
             canvas.fit()

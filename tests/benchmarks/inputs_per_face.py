@@ -62,26 +62,26 @@ class Operator:
 
     def label_all(self):
         for _ in self.truths:
-            wait_until(lambda: self.session.picture and self.session.predictions is not None)
+            wait_until(lambda: self.session.navigation.picture and self.session.selection.predictions is not None)
             self.fix_in_label()
             self.press(Qt.Key.Key_Return)
 
     def fix_in_label(self):
         session, view = self.session, self.window.view
-        truth, canvas = self.truths[session.file], view.canvas
-        while false := false_faces(session.faces, truth):
-            self.press(Qt.Key.Key_Delete if session.face_index in false else Qt.Key.Key_S)
-        if not session.faces:
+        truth, canvas = self.truths[session.navigation.file], view.canvas
+        while false := false_faces(session.selection.faces, truth):
+            self.press(Qt.Key.Key_Delete if session.selection.face_index in false else Qt.Key.Key_S)
+        if not session.selection.faces:
             self.press(Qt.Key.Key_N)
             for eye in EYES:
                 self.click(canvas, QPointF(*canvas.to_widget(truth[eye])))
-        for landmark in wrong_points(session.face, truth):
+        for landmark in wrong_points(session.selection.face, truth):
             loupe = view.side.loupes.loupes[landmark]
             target = QPointF(*loupe.to_widget(truth[landmark]))
             if loupe.rect().adjusted(2, 26, -2, -2).contains(target.toPoint()):  # clear of its title
                 self.click(loupe, target)
             else:
-                start, end = canvas.to_widget(np.array([session.face.points[landmark], truth[landmark]]))
+                start, end = canvas.to_widget(np.array([session.selection.face.points[landmark], truth[landmark]]))
                 self.drag(canvas, QPointF(*start), QPointF(*end))
 
     def review_all(self):
@@ -89,7 +89,7 @@ class Operator:
         while True:
             wait_until(lambda: view.sheet.cells and all(cell.ready for cell in view.sheet.cells))
             for row in view.pages.rows:
-                self.fix_in_review(self.session.order[row])
+                self.fix_in_review(self.session.navigation.order[row])
             last = view.pages.rows.stop == len(self.truths)
             self.press(Qt.Key.Key_Return)
             if last:
@@ -119,7 +119,7 @@ class Operator:
         if face is None or wrong_points(face, truth):  # What a tile does not show is done in the Label view.
             select(cells()[0])
             self.press(Qt.Key.Key_E)
-            wait_until(lambda: self.session.picture)
+            wait_until(lambda: self.session.navigation.picture)
             self.fix_in_label()
             self.click(self.window.tabs["Review"], QPointF(10, 10))
 
@@ -134,10 +134,10 @@ def main():
             for file in truths:
                 shutil.copyfile(bioid.root / file, folder / file)
             with window_on(folder) as window:
-                wait_until(lambda: window.session.predictor.finished)
-                shown = [(window.session.faces_of(file), truth) for file, truth in truths.items()]
+                wait_until(lambda: window.session.prelabeller.finished)
+                shown = [(window.session.selection.faces_of(file), truth) for file, truth in truths.items()]
                 right = sum(len(faces) == 1 and not wrong_points(faces[0], truth) for faces, truth in shown)
-                window.show_view(name)
+                window.views.switch_to(name)
                 operator = Operator(window, truths)
                 work(operator)
             saved = read_folder(folder).images

@@ -66,7 +66,7 @@ def slide(view, dial, stage):
 
 def sliders(folder, name, target):
     with window_on(folder, SCREEN) as window:
-        window.show_view("Inspect")
+        window.views.switch_to("Inspect")
         bench = window.view.controller
         wait_until(lambda: bench.active.study)
         dials = bench.controls.dials

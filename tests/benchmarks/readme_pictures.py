@@ -28,9 +28,9 @@ STAGES = ("magnitude", "pca", "mirror", "radial", "depth", "landmarks", "aligned
 def window_picture(window):
     session = window.session
     wait_until(lambda: window.view.layers and not any_busy())
-    window.commands["confirm"].trigger()
-    wait_until(lambda: session.face and session.picture and not any_busy())
-    window.commands["stages"].trigger()
+    window.registry["confirm"].trigger()
+    wait_until(lambda: session.selection.face and session.navigation.picture and not any_busy())
+    window.registry["stages"].trigger()
     choice = window.view.layers.selection
     choice.show_only(["pca"])
     wait_until(lambda: choice.overview and not any_busy())

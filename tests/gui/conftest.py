@@ -28,7 +28,8 @@ def settle(qtbot):
     def idle():
         QApplication.processEvents()
         return not any_busy() and not any(
-            isinstance(shown, Window) and shown.session.pictures.paging for shown in QApplication.topLevelWidgets()
+            isinstance(shown, Window) and shown.session.navigation.pictures.paging
+            for shown in QApplication.topLevelWidgets()
         )
 
     return lambda: qtbot.waitUntil(lambda: idle() and idle(), timeout=180_000)

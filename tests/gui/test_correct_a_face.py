@@ -14,11 +14,11 @@ from tests.gui.hands import RIGHT, SHIFT, aim, click, click_button, drag, mouse,
 
 
 def points(window):
-    return window.session.face.points
+    return window.session.selection.face.points
 
 
 def states(window):
-    return [state_of(window.session.face, landmark).value for landmark in range(len(FIVE_POINTS))]
+    return [state_of(window.session.selection.face, landmark).value for landmark in range(len(FIVE_POINTS))]
 
 
 def test_drag_undo_confirm_close_and_find_it_all_on_reopening(window, open_window, faces, settle):
@@ -30,20 +30,20 @@ def test_drag_undo_confirm_close_and_find_it_all_on_reopening(window, open_windo
     assert states(window) == ["predicted", "predicted", "moved", "predicted", "predicted"]
     press(window, "Ctrl+Z")
     assert np.array_equal(points(window), predicted)
-    assert not window.session.can_undo
+    assert not window.session.labels.can_undo
     press(window, "Ctrl+Shift+Z", "Return")
     assert (window.status.progress.text(), window.status.saved.text()) == ("1 of 6 confirmed", "Saved")
     window.close()
 
     again = open_window(faces.root)
-    assert again.session.file == "face-001.png"
+    assert again.session.navigation.file == "face-001.png"
     press(again, "A")
     assert points(again)[2] == pytest.approx(target)
     assert states(again) == ["confirmed", "confirmed", "moved", "confirmed", "confirmed"]
 
 
 def test_a_right_face_costs_one_key(window, settle):
-    for index in range(sum(len(window.session.faces_of(file)) for file in window.session.files)):
+    for index in range(sum(len(window.session.selection.faces_of(file)) for file in window.session.images.files)):
         press(window, "Return" if index % 2 else "Enter")
         settle()
     assert window.session.store.counts()[Status.CONFIRMED] == 6
@@ -51,18 +51,18 @@ def test_a_right_face_costs_one_key(window, settle):
 
 
 def test_an_image_that_is_not_on_screen_yet_cannot_be_confirmed(window):
-    window.session.pictures.reload()
-    window.session.go_to_row(4)
-    window.commands["confirm"].trigger()
-    window.commands["no_face"].trigger()
-    assert window.session.faces
-    assert not window.session.can_undo
+    window.session.navigation.pictures.reload()
+    window.session.navigation.go_to_row(4)
+    window.registry["confirm"].trigger()
+    window.registry["no_face"].trigger()
+    assert window.session.selection.faces
+    assert not window.session.labels.can_undo
 
 
 def test_a_click_on_a_point_only_picks_it(window):
     click(window.view.canvas, aim(window.view.canvas, points(window)[3]) + 4)
     assert window.view.pointer.landmark == 3
-    assert not window.session.can_undo
+    assert not window.session.labels.can_undo
 
 
 def test_click_and_drag_in_a_loupe(window):
@@ -87,7 +87,7 @@ def test_escape_or_paging_abandons_a_drag(window):
         press(window, key)
         mouse(canvas, "move", start + 40)
         mouse(canvas, "release", start + 40)
-        assert not window.session.can_undo
+        assert not window.session.labels.can_undo
 
 
 def test_arrows_nudge_by_a_pixel_a_tenth_or_ten(window):
@@ -110,14 +110,14 @@ def test_a_held_arrow_is_one_undo_step(window):
     QTest.keyRelease(window.windowHandle(), Qt.Key.Key_Up)
     assert points(window)[0] == pytest.approx(start[0] + np.array([0, -4]))
     press(window, "Ctrl+Z")
-    assert not window.session.can_undo
+    assert not window.session.labels.can_undo
 
 
 def test_the_whole_face_moves_only_when_asked(window):
     canvas, start = window.view.canvas, points(window)
     cheek = aim(canvas, start[0] + np.array([0, 22]))
     drag(canvas, cheek, cheek + 20)
-    assert not window.session.can_undo
+    assert not window.session.labels.can_undo
     drag(canvas, cheek + 20, cheek + 20 + 5 * canvas.zoom, SHIFT)
     assert points(window) == pytest.approx(start + 5)
     press(window, "0", "Left")
@@ -150,10 +150,10 @@ def test_undo_goes_back_across_images_and_shows_each(window, settle):
     assert list(store.statuses().values()) == [Status.CONFIRMED, Status.SKIP, Status.LOOK_AGAIN, Status.NO_FACE]
     for number in (3, 2, 1, 0):
         press(window, "Ctrl+Z")
-        assert window.session.file == f"face-{number:03}.png"
+        assert window.session.navigation.file == f"face-{number:03}.png"
     assert not store.statuses()
     press(window, "End", "Ctrl+Y")
-    assert (window.session.file, window.session.face.confirmed) == ("face-000.png", True)
+    assert (window.session.navigation.file, window.session.selection.face.confirmed) == ("face-000.png", True)
 
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])
@@ -175,7 +175,7 @@ def test_an_image_with_no_face_says_so_and_is_labelled_without_a_mouse(open_wind
     window = open_window(tmp_path)
     assert window.view.hint.text.text() == "No face was found in this image."
     press(window, "Return")
-    assert not window.session.can_undo
+    assert not window.session.labels.can_undo
     press(window, "Shift+N", "Ctrl+Left", "Return", "Ctrl+Right", "Ctrl+Right", "Return", "O")
     press(window, "Ctrl+Down", "Ctrl+Left", "Ctrl+Left", "Return", "Ctrl+Right", "Right", "Return", "Return")
     expected = np.array([(40, 50), (60, 50), (np.nan, np.nan), (40, 60), (51, 60)])
@@ -188,10 +188,10 @@ def test_several_faces_are_confirmed_in_turn(open_window, tmp_path):
     window = open_window(tmp_path)
     session, canvas = window.session, window.view.canvas
     assert window.view.side.title.text() == "Face 1 of 2"
-    click(canvas, aim(canvas, session.faces[1].points[0] + np.array([0, 22])))
-    assert session.face_index == 1
+    click(canvas, aim(canvas, session.selection.faces[1].points[0] + np.array([0, 22])))
+    assert session.selection.face_index == 1
     press(window, "Return")
-    assert ([face.confirmed for face in session.faces], session.face_index) == ([False, True], 0)
+    assert ([face.confirmed for face in session.selection.faces], session.selection.face_index) == ([False, True], 0)
     press(window, "S", "U", "Shift+Return")
     assert session.store.status("pair.png") is Status.CONFIRMED
 
@@ -210,20 +210,20 @@ def test_swap_sides_predict_again_and_clear(window, settle):
 
 
 def test_display_settings_and_hiding_change_only_what_is_shown(window):
-    canvas, before = window.view.canvas, window.session.picture.pixels.copy()
+    canvas, before = window.view.canvas, window.session.navigation.picture.pixels.copy()
     plain = pixels_of(canvas)
     click_button(window.view.side, "DISPLAY")
     QApplication.processEvents()
     slider = window.view.side.tone.sliders["brightness"]
     drag(slider, (slider.width() / 2, slider.height() / 2), (slider.width() * 0.8, slider.height() / 2))
     assert pixels_of(canvas).mean() > plain.mean() + 10
-    assert np.array_equal(window.session.picture.pixels, before)
+    assert np.array_equal(window.session.navigation.picture.pixels, before)
     assert canvas.hasFocus()
     click_button(window.view.side, "Reset")
     press(window, "H")
     assert 0 < (pixels_of(canvas) != plain).any(axis=2).mean() < 0.02
     drag(canvas, aim(canvas, points(window)[0]), aim(canvas, points(window)[0]) + 20)
-    assert not window.session.can_undo
+    assert not window.session.labels.can_undo
 
 
 def test_zoom_to_the_face_on_arrival(window, settle):
@@ -236,13 +236,13 @@ def test_zoom_to_the_face_on_arrival(window, settle):
 
 
 def test_a_layer_is_traced_only_while_it_is_on(window, settle):
-    assert window.session.trace is None
+    assert window.session.tracer.trace is None
     plain = pixels_of(window.view.canvas)
     click_button(window.view.side, "Wavelet")
     settle()
-    assert window.session.trace.faces[0].prediction.points == pytest.approx(points(window))
+    assert window.session.tracer.trace.faces[0].prediction.points == pytest.approx(points(window))
     assert (pixels_of(window.view.canvas) != plain).any()
     click_button(window.view.side, "Wavelet")
     press(window, "D")
     settle()
-    assert window.session.trace is None
+    assert window.session.tracer.trace is None

@@ -13,7 +13,7 @@ from tests.mistakes import relabelled, slipped, with_low_noses
 
 
 def confirm(window, images):
-    window.session.apply(Edit("Confirm", {image.file: Entry.of(image) for image in images}))
+    window.session.labels.apply(Edit("Confirm", {image.file: Entry.of(image) for image in images}))
 
 
 @pytest.fixture
@@ -50,7 +50,11 @@ def test_click_the_worst_face_to_open_it(window, faces, evaluate):
     assert drawn(view) == [[True, False]] * 6
     assert view.worst.item(0).text().startswith("Nose tip off by 0.")
     click(view.worst.viewport(), view.worst.visualItemRect(view.worst.item(0)).center().toTuple())
-    assert (window.view_name, window.session.file, window.session.face_index) == ("Label", "face-003.png", 1)
+    assert (window.views.current_name, window.session.navigation.file, window.session.selection.face_index) == (
+        "Label",
+        "face-003.png",
+        1,
+    )
 
 
 def test_a_missed_face_is_a_failure(open_window, faces, settle):

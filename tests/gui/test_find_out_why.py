@@ -48,7 +48,7 @@ def nudge(dial, steps):
 
 
 def confirm(window, points):
-    window.session.apply(Edit("Confirm", {window.session.file: Entry((Face(points),))}))
+    window.session.labels.apply(Edit("Confirm", {window.session.navigation.file: Entry((Face(points),))}))
 
 
 def trace_of(view):
@@ -58,14 +58,14 @@ def trace_of(view):
 def test_switch_on_layers_while_labelling(window, settle):
     layers, canvas = window.view.layers, window.view.canvas
     plain = pixels_of(canvas)
-    assert window.session.trace is None
+    assert window.session.tracer.trace is None
     row = layers.panel.rows["magnitude"]
     QTest.mouseClick(row.switch, Qt.MouseButton.LeftButton)
     settle()
     full = pixels_of(canvas)
     assert np.abs(full.astype(int) - plain).mean() > 10
     assert row.details.legend.entries[0].text.startswith("M, grey levels")
-    mouse(canvas, "move", aim(canvas, window.session.face.points[0] + 9), Qt.MouseButton.NoButton)
+    mouse(canvas, "move", aim(canvas, window.session.selection.face.points[0] + 9), Qt.MouseButton.NoButton)
     assert "M " in window.status.readout.text()
     choose(row.details.variants, "Level 1")
     assert not np.array_equal(pixels_of(canvas), full)
@@ -97,7 +97,7 @@ def test_read_each_layer_under_the_cursor(window, view):
     pane = view.controller.active
     for name in LAYERS:
         view.show_stage(name)
-        mouse(pane, "move", aim(pane, window.session.face.points[0]), Qt.MouseButton.NoButton)
+        mouse(pane, "move", aim(pane, window.session.selection.face.points[0]), Qt.MouseButton.NoButton)
         assert len(window.status.readout.text().split("·")) == 3, name
 
 
@@ -113,7 +113,7 @@ def test_a_view_of_my_own_is_kept_from_stage_to_stage(window, view):
 
 def test_be_told_the_first_stage_that_went_wrong(window, view, finish):
     assert "Confirm this face" in view.diagnosis.text()
-    points = window.session.face.points.copy()
+    points = window.session.selection.face.points.copy()
     confirm(window, points)
     finish(view)
     assert not view.stage.errors.verdicts["landmarks"].wrong
@@ -153,7 +153,7 @@ def test_only_the_stages_downstream_of_a_slider_run_again(view, finish):
 def test_tried_settings_reach_the_folder_only_when_applied(window, view, finish, open_window, faces):
     session, controls = window.session, view.controller.controls
     confirm(window, faces.images[0].faces[0].points)
-    entry = session.store.entry(session.file)
+    entry = session.store.entry(session.navigation.file)
     choose(controls.lists["wavelet"], "haar")
     nudge(controls.dials["level"], 1)
     finish(view)
@@ -161,31 +161,31 @@ def test_tried_settings_reach_the_folder_only_when_applied(window, view, finish,
     click_button(view, "Paper's preset")
     finish(view)
     assert trace_of(view).settings.symmetry == PAPER
-    assert session.settings == Settings() and session.store.settings.get("pipeline") is None
+    assert session.prelabeller.settings == Settings() and session.store.settings.get("pipeline") is None
     click_button(view, "Reset")
     finish(view)
     assert trace_of(view).settings == Settings() and not controls.apply.isEnabled()
     nudge(controls.dials["vote_radius"], 3)
     click_button(view, "Apply")
     finish(view)
-    applied = session.settings
+    applied = session.prelabeller.settings
     assert applied.vote_radius > Settings().vote_radius
-    assert np.array_equal(session.store.entry(session.file).faces[0].points, entry.faces[0].points)
+    assert np.array_equal(session.store.entry(session.navigation.file).faces[0].points, entry.faces[0].points)
     window.close()
-    assert open_window(faces.root).session.settings == applied
+    assert open_window(faces.root).session.prelabeller.settings == applied
 
 
 def test_make_a_confirmed_face_the_standard_face(window, view, finish):
     controls = view.controller.controls
     assert not controls.standard.isEnabled()
-    confirm(window, window.session.face.points)
+    confirm(window, window.session.selection.face.points)
     finish(view)
     click(controls.standard)
     finish(view)
     assert trace_of(view).settings.symmetry.standard != Settings().symmetry.standard
-    assert window.session.settings == Settings()
+    assert window.session.prelabeller.settings == Settings()
     click_button(view, "Apply")
-    assert window.session.settings.symmetry.standard == trace_of(view).settings.symmetry.standard
+    assert window.session.prelabeller.settings.symmetry.standard == trace_of(view).settings.symmetry.standard
 
 
 def test_compare_two_methods_side_by_side(window, view, finish):
@@ -219,7 +219,7 @@ def test_compare_two_models(window, view, finish, tmp_path, monkeypatch):
         finish(view)
         assert "broken.npz: damaged" in window.status.notice.text()
     identities = [pane.study.traced.trace.model_identity for pane in view.controller.panes]
-    assert identities == [window.session.model.identity, other.identity] != [other.identity] * 2
+    assert identities == [window.session.prelabeller.model.identity, other.identity] != [other.identity] * 2
     assert view.controller.active.tag == "B  ·  model: other.npz"
 
 
@@ -270,7 +270,7 @@ def test_watch_the_pca_follow_the_turned_and_scaled_input(open_window, tmp_path,
     assert ratio == pytest.approx(2**turning.octaves.value, rel=0.1)
     click_button(view, "Put the image back")
     finish(view)
-    assert view.selection.drawings.traced.picture is window.session.picture
+    assert view.selection.drawings.traced.picture is window.session.navigation.picture
     assert (tmp_path / "plain" / "drawn.png").read_bytes() == original
 
 
@@ -281,11 +281,13 @@ def test_inspect_a_group_a_blank_and_a_broken_file(open_window, tmp_path, finish
     write_image(folder / "3-speck.png", np.zeros((1, 2), np.uint8))
     (folder / "4-broken.png").write_text("not an image")
     window = open_window(folder)
-    window.show_view("Inspect")
+    window.views.switch_to("Inspect")
     view = window.view
     for _ in range(2):
         finish(view)
-        assert view.selection.drawings.traced.face.prediction.points == pytest.approx(window.session.face.points)
+        assert view.selection.drawings.traced.face.prediction.points == pytest.approx(
+            window.session.selection.face.points
+        )
         press(window, "S")
     for _ in range(2):
         press(window, "D")

@@ -86,14 +86,14 @@ def test_the_face_swings_upright_at_the_end(window, present):
         motion.setCurrentTime(round(share * motion.duration()))
         pictures.add(pixels_of(screen).tobytes())
     assert len(pictures) == 3
-    eyes = window.session.face.points[EYES]
+    eyes = window.session.selection.face.points[EYES]
     left, right = geometry.apply(screen.slides.walkthrough.slides[-1].shot.to_screen(100, 100), eyes)
     assert abs(eyes[0, 1] - eyes[1, 1]) > 2 and left[1] == pytest.approx(right[1])
 
 
 def test_autoplay_loops_past_an_unreadable_image(window, present, faces, qtbot):
     press(window, "End")
-    qtbot.waitUntil(lambda: window.session.picture is not None)
+    qtbot.waitUntil(lambda: window.session.navigation.picture is not None)
     (faces.root / "face-000.png").write_text("not an image")
     screen = present(window)
     screen.slides.hold.setInterval(1)
@@ -108,11 +108,13 @@ def test_autoplay_loops_past_an_unreadable_image(window, present, faces, qtbot):
 def test_no_key_changes_a_label(window, present, settle):
     press(window, "Return")
     settle()
-    store, file = window.session.store, window.session.file
+    store, file = window.session.store, window.session.navigation.file
     statuses, screen = store.statuses(), present(window)
     press(screen, "Return", "Shift+Return", "Del", "X", "K", "L", "Q", "O", "1", "Left", "Ctrl+Z", "Ctrl+T", "D")
     settle()
-    assert store.statuses() == statuses and window.session.file == file and not window.session.can_redo
+    assert (
+        store.statuses() == statuses and window.session.navigation.file == file and not window.session.labels.can_redo
+    )
 
 
 def test_play_a_video_and_keep_a_frame_for_labelling(window, present, tmp_path, monkeypatch, qtbot, faces):
@@ -128,7 +130,7 @@ def test_play_a_video_and_keep_a_frame_for_labelling(window, present, tmp_path, 
     together = pixels_of(screen)
     press(screen, "Right", "K")
     assert live.layer == "wavelets" and not np.array_equal(pixels_of(screen), together)
-    qtbot.waitUntil(lambda: len(window.session.files) == 7, timeout=30_000)
+    qtbot.waitUntil(lambda: len(window.session.images.files) == 7, timeout=30_000)
     kept = next(faces.root.glob("frame-*.png"))
     assert np.array_equal(read_image(kept), live.study.traced.picture.pixels)
     assert kept.name in screen.message.text()

@@ -50,7 +50,7 @@ def row(file, points):
 
 
 def confirm(window, images):
-    window.session.apply(Edit("Confirm", {image.file: Entry(image.faces) for image in images}))
+    window.session.labels.apply(Edit("Confirm", {image.file: Entry(image.faces) for image in images}))
 
 
 def test_merge_a_colleagues_labels_and_undo(qtbot, window, faces, start_import, click, settle):
@@ -92,7 +92,7 @@ def test_a_broken_file_says_where_and_imports_nothing(window, faces, start_impor
 def test_export_a_split_for_yolo(qtbot, window, faces, open_dialog, click, tmp_path):
     confirm(window, faces.images[:5])
     unfinished = Face(faces.images[5].faces[0].points, confirmed=False)
-    window.session.apply(Edit("Move", {"face-005.png": Entry((unfinished,))}))
+    window.session.labels.apply(Edit("Move", {"face-005.png": Entry((unfinished,))}))
     dialog = open_dialog(Qt.Key.Key_E)
     qtbot.keyClicks(dialog.format, "YOLO")
     assert any("1 image with faces that are not confirmed" in shown.text() for shown in dialog.findChildren(QLabel))

@@ -35,10 +35,10 @@ def test_a_second_window_only_looks_until_the_first_closes(window, open_window, 
     press(window, "Return", "A")
     second = open_window(faces.root / "face-000.png")
     assert "another Faceloupe window" in second.banner.text.text()
-    canvas, before = second.view.canvas, second.session.face.points
+    canvas, before = second.view.canvas, second.session.selection.face.points
     drag(canvas, aim(canvas, before[0]), aim(canvas, before[0] + 9))
     press(second, "Del", "X")
-    assert np.array_equal(second.session.face.points, before) and second.session.face.confirmed
+    assert np.array_equal(second.session.selection.face.points, before) and second.session.selection.face.confirmed
     window.close()
     click_button(second.banner, "Try again")
     settle()
@@ -57,29 +57,31 @@ def test_renamed_changed_and_missing_images(window, faces, settle):
     (root / "face-002.png").unlink()
     session.watcher.check()
     settle()
-    assert (session.file, session.face.confirmed) == ("renamed.png", True)
+    assert (session.navigation.file, session.selection.face.confirmed) == ("renamed.png", True)
     press(window, "Home")
     settle()
-    assert "has changed" in window.view.hint.text.text() and not session.face.confirmed
+    assert "has changed" in window.view.hint.text.text() and not session.selection.face.confirmed
     choose(window.view.images.controls.filter, "Missing")
     settle()
-    assert session.order == ["face-002.png"]
+    assert session.navigation.order == ["face-002.png"]
     assert window.view.empty.title.text() == "This image is missing"
 
 
 def test_an_image_replaced_while_it_shows_is_read_again(window, faces, settle):
-    before = window.session.picture.pixels
+    before = window.session.navigation.picture.pixels
     shutil.copy(faces.root / "face-001.png", faces.root / "face-000.png")
     window.session.watcher.check()
     settle()
-    assert not np.array_equal(window.session.picture.pixels, before)
-    assert np.array_equal(window.session.face.points, window.session.faces_of("face-001.png")[0].points)
+    assert not np.array_equal(window.session.navigation.picture.pixels, before)
+    assert np.array_equal(
+        window.session.selection.face.points, window.session.selection.faces_of("face-001.png")[0].points
+    )
 
 
 def test_a_face_is_not_confirmed_on_pixels_that_have_been_replaced(window, faces):
     shutil.copy(faces.root / "face-001.png", faces.root / "face-000.png")
     press(window, "Return")
-    assert not window.session.can_undo
+    assert not window.session.labels.can_undo
 
 
 def test_a_damaged_store_is_restored_from_the_banner(window, open_window, faces, settle):

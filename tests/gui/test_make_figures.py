@@ -121,7 +121,7 @@ def test_render_shows_how_far_it_got_without_a_face(render, tmp_path):
 
 def test_save_any_view_as_png_or_svg(window, save_as, tmp_path, settle):
     for view in VIEWS:
-        window.show_view(view.name)
+        window.views.switch_to(view.name)
         settle()
         for name in ("view.png", "view.svg"):
             save_as(tmp_path / name)
@@ -140,13 +140,13 @@ def test_save_any_view_as_png_or_svg(window, save_as, tmp_path, settle):
 def test_save_the_sheet_and_the_walk_through_as_they_are_being_tried(open_window, save_as, tmp_path, settle):
     write_image(tmp_path / "blank" / "grey.png", np.full((90, 120), 128, np.uint8))
     window = open_window(tmp_path / "blank")
-    window.show_view("Inspect")
+    window.views.switch_to("Inspect")
     window.view.controller.controls.lists["method"].textActivated.emit("cascade")
     settle()
     save_as(tmp_path / "sheet.svg")
-    window.commands["save_sheet"].trigger()
+    window.registry["save_sheet"].trigger()
     save_as(tmp_path / "walk")
-    window.commands["save_walkthrough"].trigger()
+    window.registry["save_walkthrough"].trigger()
     settle()
     assert "Face candidates" in (text := (tmp_path / "sheet.svg").read_text()) and "Wavelet" not in text
     with Image.open(tmp_path / "walk.gif") as gif:

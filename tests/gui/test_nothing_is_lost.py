@@ -77,6 +77,6 @@ def test_renamed_changed_and_removed_images_are_noticed_while_the_window_is_open
     qtbot.waitUntil(lambda: session.store.statuses() == expected, timeout=60_000)
     settle()
     assert window.status.progress.text().startswith("1 of 5")
-    session.go_to("face-001.png")
+    session.selection.go_to("face-001.png")
     settle()
     assert "changed" in window.view.hint.text.text()

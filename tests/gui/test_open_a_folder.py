@@ -25,16 +25,16 @@ from faceloupe.gui.app.application import launch
 
 def show(window, show=Window.show):
     def look():
-        if window.session.picture and not seen:
+        if window.session.navigation.picture and not seen:
             seen.append(True)
             print("heavy:", sorted({"numba", "pyqtgraph", "qtawesome"} & early))
-        if window.session.faces:
-            print(window.session.folder.name, window.session.file)
+        if window.session.selection.faces:
+            print(window.session.folder.name, window.session.navigation.file)
             window.close()
     seen, early = [], set(sys.modules)
-    window.session.picture_changed.connect(look)
+    window.session.navigation.picture_changed.connect(look)
     from PySide6.QtCore import Qt
-    window.session.faces_changed.connect(look, Qt.ConnectionType.QueuedConnection)
+    window.session.selection.faces_changed.connect(look, Qt.ConnectionType.QueuedConnection)
     show(window)
 
 Window.show = show
@@ -53,7 +53,7 @@ def test_labels_of_the_samples_are_not_written_into_the_install(open_window, set
     assert window.view.empty.title.text() == "Open a folder of photos"
     click_button(window.view.empty, "Open the samples")
     settle()
-    assert np.abs(window.session.face.points - SAMPLE_POINTS["astronaut.jpg"]).max() < 8
+    assert np.abs(window.session.selection.face.points - SAMPLE_POINTS["astronaut.jpg"]).max() < 8
     press(window, "Return")
     assert window.session.store.status("astronaut.jpg") is Status.CONFIRMED
     assert not (SAMPLES / ".faceloupe").exists()
@@ -86,7 +86,7 @@ def test_open_by_menu_by_drop_and_from_the_recent_folders(open_window, faces, tm
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(faces.root))
     press(window, "Ctrl+O")
     settle()
-    assert window.session.file == "face-000.png"
+    assert window.session.navigation.file == "face-000.png"
 
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(other / "face-001.png"))])
@@ -94,7 +94,7 @@ def test_open_by_menu_by_drop_and_from_the_recent_folders(open_window, faces, tm
     QApplication.sendEvent(window.windowHandle(), QDragEnterEvent(at, actions, data, LEFT, PLAIN))
     QApplication.sendEvent(window.windowHandle(), QDropEvent(at, actions, data, LEFT, PLAIN))
     settle()
-    assert (window.session.folder, window.session.file) == (other, "face-001.png")
+    assert (window.session.folder, window.session.navigation.file) == (other, "face-001.png")
     assert opening.recent_folders() == [other, faces.root]
 
     recent = next(menu for menu in window.findChildren(QMenu) if menu.title() == "Open recent")
@@ -111,11 +111,11 @@ def test_page_in_natural_order_by_key_and_by_the_list(open_window, tmp_path, set
     window = open_window(tmp_path)
     for key, number in (("D", 2), ("D", 10), ("D", 10), ("A", 2), ("Home", 1), ("End", 10)):
         press(window, key)
-        assert window.session.file == f"{number}.png"
+        assert window.session.navigation.file == f"{number}.png"
     images = window.view.images.list
     click(images.viewport(), images.rectangle_of(1).center().toTuple())
     settle()
-    assert window.session.file == "2.png"
+    assert window.session.navigation.file == "2.png"
     assert pixels_of(window.view.canvas)[300, 400].tolist() == [40, 40, 40]
 
 
@@ -128,7 +128,7 @@ def test_zoom_about_the_cursor_pan_and_fit(window):
     assert canvas.to_widget(corner) == pytest.approx(place)
     drag(canvas, place, place + np.array([50, 20]))
     assert canvas.to_widget(corner) == pytest.approx(place + np.array([50, 20]))
-    assert not window.session.can_undo
+    assert not window.session.labels.can_undo
     press(window, "Ctrl+F")
     assert canvas.zoom == pytest.approx(fitted)
     press(window, "Ctrl+0")
@@ -140,13 +140,16 @@ def test_a_large_photo_shows_a_preview_and_then_its_own_pixels(open_window, tmp_
     write_image(tmp_path / "large.jpg", rgb)
     window, seen = open_window(), []
     session = window.session
-    session.picture_changed.connect(
-        lambda: session.picture and seen.append((session.picture.size, session.picture.complete))
+    session.navigation.picture_changed.connect(
+        lambda: (
+            session.navigation.picture
+            and seen.append((session.navigation.picture.size, session.navigation.picture.complete))
+        )
     )
     session.open(tmp_path)
     settle()
     assert seen == [((2000, 1500), False), ((2000, 1500), True)]
-    assert np.abs(session.face.points - points).max() < 50
+    assert np.abs(session.selection.face.points - points).max() < 50
 
 
 def test_an_unreadable_image_says_why_and_the_rest_work(open_window, faces, settle):
@@ -163,9 +166,9 @@ def test_an_unreadable_image_says_why_and_the_rest_work(open_window, faces, sett
     assert list(window.session.store.statuses().values()) == [Status.CONFIRMED]
 
     shutil.copy(SAMPLES / "astronaut.jpg", faces.root / name)  # as when a slow copy finishes
-    window.session.go_to(name)
+    window.session.selection.go_to(name)
     settle()
-    assert window.session.face and not window.session.unreadable
+    assert window.session.selection.face and not window.session.images.unreadable
 
 
 def test_the_paging_keys_lead_away_from_an_unreadable_image(open_window, faces, settle):
@@ -174,7 +177,7 @@ def test_the_paging_keys_lead_away_from_an_unreadable_image(open_window, faces, 
     next(button for button in window.view.empty.findChildren(QPushButton) if button.isVisible()).setFocus()
     press(window, "Home")
     settle()
-    assert window.session.file == "face-000.png"
+    assert window.session.navigation.file == "face-000.png"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
@@ -194,12 +197,12 @@ def test_new_files_are_noticed(open_window, tmp_path, qtbot):
     window = open_window(tmp_path)
     assert window.view.empty.title.text() == "This folder has no images"
     labelled_folder(tmp_path / "later", 2)
-    qtbot.waitUntil(lambda: len(window.session.predictor.confidences) == 2, timeout=120_000)
-    assert window.session.order == ["later/face-000.png", "later/face-001.png"]
-    assert window.session.file == "later/face-000.png"
+    qtbot.waitUntil(lambda: len(window.session.prelabeller.confidences) == 2, timeout=120_000)
+    assert window.session.navigation.order == ["later/face-000.png", "later/face-001.png"]
+    assert window.session.navigation.file == "later/face-000.png"
 
 
 def test_the_pixel_under_the_cursor_is_read_out(window):
     mouse(window.view.canvas, "move", aim(window.view.canvas, (30, 40)), NO_BUTTON)
-    red, green, blue = window.session.picture.pixels[40, 30]
+    red, green, blue = window.session.navigation.picture.pixels[40, 30]
     assert window.status.readout.text().startswith(f"x 30.0  y 40.0  ·  RGB {red} {green} {blue}")

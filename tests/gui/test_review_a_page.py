@@ -52,25 +52,25 @@ def test_one_key_confirms_a_page_as_one_undo_step(open_window, faces, review, pr
     window = open_window(faces.root)
     session, sheet = window.session, review(window)
     first = {cell.tile.file: cell.tile.face.points for cell in sheet.cells}
-    assert list(first) == session.files[:PAGE]
+    assert list(first) == session.images.files[:PAGE]
     assert all(sheet.rect().contains(cell.outline) and cell.box.width() > 90 for cell in sheet.cells)
 
     press(window, Qt.Key.Key_Return)
     saved = read_folder(faces.root).images
     assert [image.file for image in saved] == list(first)
     assert all(np.array_equal(image.faces[0].points, first[image.file]) for image in saved)
-    assert files_on(sheet) == session.files[PAGE:]
+    assert files_on(sheet) == session.images.files[PAGE:]
 
     press(window, Qt.Key.Key_Z, CONTROL)
-    assert (files_on(sheet), session.store.counts(), session.can_undo) == (list(first), {}, False)
+    assert (files_on(sheet), session.store.counts(), session.labels.can_undo) == (list(first), {}, False)
     press(window, Qt.Key.Key_D)
     press(window, Qt.Key.Key_A)
     assert files_on(sheet) == list(first)
 
 
 def test_faces_that_have_yet_to_appear_are_not_confirmed(window, qtbot):
-    window.show_view("Review")
-    window.commands["review_confirm"].trigger()
+    window.views.switch_to("Review")
+    window.registry["review_confirm"].trigger()
     assert not window.session.store.counts()
     assert "yet to appear" in window.status.notice.text()
 
@@ -80,20 +80,20 @@ def test_a_point_is_dragged_or_clicked_into_place(window, review, press, qtbot):
     cell = sheet.cells[2]
     before, mark = cell.tile.face.points, cell.marks()[3]
     qtbot.mouseClick(sheet, LEFT, pos=mark.toPoint())
-    assert (window.session.file, window.session.can_undo) == (cell.tile.file, False)
+    assert (window.session.navigation.file, window.session.labels.can_undo) == (cell.tile.file, False)
 
     qtbot.mousePress(sheet, LEFT, pos=mark.toPoint())
     for step in (5, 10, 15):
         qtbot.mouseMove(sheet, mark.toPoint() + QPoint(0, step))
     qtbot.mouseRelease(sheet, LEFT, pos=mark.toPoint() + QPoint(0, 15))
-    face = window.session.face
+    face = window.session.selection.face
     assert face.points[3] == pytest.approx(cell.to_image(mark + QPointF(0, 15)))
     assert np.array_equal(face.points[~face.moved], np.delete(before, 3, axis=0))
     assert sheet.cells[2].marks()[0] == cell.marks()[0], "the face stays still"
 
     beside_eye = cell.marks()[1].toPoint() + QPoint(12, -9)
     qtbot.mouseClick(sheet, LEFT, pos=beside_eye)
-    assert window.session.face.points[1] == pytest.approx(cell.to_image(QPointF(beside_eye)))
+    assert window.session.selection.face.points[1] == pytest.approx(cell.to_image(QPointF(beside_eye)))
     press(window, Qt.Key.Key_Z, CONTROL)
     press(window, Qt.Key.Key_Z, CONTROL)
     assert not window.session.store.counts()
@@ -123,7 +123,7 @@ def test_one_landmark_is_centred_and_a_click_lands_on_the_pixel_meant(
     pixels = np.frombuffer(shot.constBits(), np.uint8).reshape(shot.height(), shot.width(), 4)
     y, x = np.argwhere((pixels[..., 2] > 150) & (pixels[..., 1] < 70)).mean(axis=0) / shot.devicePixelRatio()
     qtbot.mouseClick(sheet, LEFT, pos=QPointF(x + 0.5, y + 0.5).toPoint())
-    assert window.session.face.points[2] == pytest.approx(spot, abs=0.15 * scale)
+    assert window.session.selection.face.points[2] == pytest.approx(spot, abs=0.15 * scale)
 
 
 def test_confirming_leaves_alone_what_was_set_aside_or_shows_no_face(open_window, faces, review, press, qtbot):
@@ -142,7 +142,7 @@ def test_confirming_leaves_alone_what_was_set_aside_or_shows_no_face(open_window
         *(Status.LOOK_AGAIN, Status.SKIP, Status.NO_FACE, Status.EDITED, Status.CONFIRMED, Status.CONFIRMED),
         *(Status.UNLABELLED, Status.UNLABELLED),
     ]
-    face = window.session.faces_of("face-004.png")[0]
+    face = window.session.selection.faces_of("face-004.png")[0]
     assert (face.occluded[0], np.isnan(face.points[1, 0])) == (True, True)
 
 
@@ -155,8 +155,12 @@ def test_each_face_of_a_group_has_a_tile_that_opens_in_label(open_window, faces,
     assert files_on(sheet)[-2:] == ["pair.png", "pair.png"]
     qtbot.mouseClick(sheet, LEFT, pos=caption(sheet.cells[-1]))
     qtbot.mouseDClick(sheet, LEFT, pos=caption(sheet.cells[-1]))
-    assert (window.view_name, window.session.file, window.session.face_index) == ("Label", "pair.png", 1)
-    assert not window.session.can_undo
+    assert (window.views.current_name, window.session.navigation.file, window.session.selection.face_index) == (
+        "Label",
+        "pair.png",
+        1,
+    )
+    assert not window.session.labels.can_undo
 
 
 def test_the_search_narrows_the_sheet(window, review, qtbot, settle):
@@ -167,7 +171,7 @@ def test_the_search_narrows_the_sheet(window, review, qtbot, settle):
     settle()
     assert files_on(sheet) == ["face-003.png"]
     qtbot.keyClick(search, Qt.Key.Key_Return)
-    assert (QApplication.focusWidget(), window.session.can_undo) == (sheet, False)
+    assert (QApplication.focusWidget(), window.session.labels.can_undo) == (sheet, False)
     qtbot.keyClicks(search, "x")
     settle()
     assert window.view.empty.isVisible()

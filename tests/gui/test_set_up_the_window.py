@@ -1,10 +1,8 @@
 import os
-import pkgutil
 import subprocess
 import sys
 import threading
 from itertools import combinations
-from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -13,23 +11,18 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from faceloupe.core.media.images import write_image
-from faceloupe.gui.app.actions import ACTIONS
 from faceloupe.gui.app.key_sheet import KeySheet
 from faceloupe.gui.tasks.workers import Worker
-from faceloupe.gui.views import VIEWS
 from faceloupe.gui.widgets import theme
 from tests.data import ROOT
 from tests.gui.hands import RIGHT, click, click_button, pixels_of, press, wheel
 
 
-def test_every_action_leads_somewhere_and_no_two_share_a_key(window):
-    for entry in ACTIONS:
-        for view in entry.views or [VIEWS[0].name]:
-            window.show_view(view)
-            assert callable(pkgutil.resolve_name(entry.run) if ":" in entry.run else attrgetter(entry.run)(window))
-        assert not entry.icon or not theme.icon(entry.icon).pixmap(16).isNull()
-    for one, other in combinations(ACTIONS, 2):
-        assert one.name != other.name
+def test_every_action_has_its_icon_and_no_two_share_a_key(window):
+    records = window.registry.records.values()
+    for record in records:
+        assert not record.icon or not theme.icon(record.icon).pixmap(16).isNull()
+    for one, other in combinations(records, 2):
         if not one.views or not other.views or set(one.views) & set(other.views):
             assert not set(one.keys) & set(other.keys), (one.name, other.name)
 
@@ -49,7 +42,7 @@ def test_a_key_is_changed_in_the_sheet_and_remembered(window, open_window, faces
     window.close()
     again = open_window(faces.root)
     press(again, "D", "K")
-    assert (again.session.row, again.session.can_undo) == (1, False)
+    assert (again.session.navigation.row, again.session.labels.can_undo) == (1, False)
 
 
 def test_a_control_reached_with_tab_takes_the_arrows_until_escape(window):
@@ -57,9 +50,9 @@ def test_a_control_reached_with_tab_takes_the_arrows_until_escape(window):
     box = window.view.images.controls.filter
     press(window, "/", "Tab", "Down")
     assert box.hasFocus() and box.currentIndex() == 1
-    assert not window.session.can_undo
+    assert not window.session.labels.can_undo
     press(window, "Esc", "Down")
-    assert window.session.can_undo
+    assert window.session.labels.can_undo
 
 
 def test_the_theme_switches_and_is_remembered(open_window):
@@ -113,10 +106,10 @@ def test_a_click_lands_on_the_pixel_that_is_shown_under_it(open_window, tmp_path
             around = pixels_of(window)[row - 1 : row + 2, column - 1 : column + 2, :2]
             press(window, "H")
             cursor = widget.mapFrom(window, QPointF(column, row) / ratio)
-            near_mark = np.linalg.norm(widget.to_widget(window.session.face.points[0]) - cursor.toTuple()) < 8
+            near_mark = np.linalg.norm(widget.to_widget(window.session.selection.face.points[0]) - cursor.toTuple()) < 8
             if (around == around[1, 1]).all() and not near_mark:
                 click(widget, cursor.toTuple(), button)
-                assert np.rint(window.session.face.points[0]).tolist() == around[1, 1].tolist()
+                assert np.rint(window.session.selection.face.points[0]).tolist() == around[1, 1].tolist()
                 checked += 1
         assert checked >= 4
 

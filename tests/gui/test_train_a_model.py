@@ -27,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("one_face_each")
 
 
 def confirm(window, labels, count=None):
-    window.session.apply(Edit("Confirm", {image.file: Entry.of(image) for image in labels.images[:count]}))
+    window.session.labels.apply(Edit("Confirm", {image.file: Entry.of(image) for image in labels.images[:count]}))
 
 
 def visit_train(window, settle):
@@ -44,14 +44,14 @@ def train(window, settle):
 
 
 def lower_the_nose_and_confirm(window, settle):
-    canvas, points = window.view.canvas, window.session.face.points
+    canvas, points = window.view.canvas, window.session.selection.face.points
     drag(canvas, aim(canvas, points[NOSE]), aim(canvas, slipped(points, by=0.15)[NOSE]))
     press(window, "Return")
     settle()
 
 
 def nose_error(window, image):
-    return np.linalg.norm(window.session.faces_of(image.file)[0].points[NOSE] - image.faces[0].points[NOSE])
+    return np.linalg.norm(window.session.selection.faces_of(image.file)[0].points[NOSE] - image.faces[0].points[NOSE])
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def gate(monkeypatch):
 
 def test_correct_some_faces_train_and_see_the_rest_placed_that_way(window, open_window, faces, settle):
     last = faces.images[-1]
-    last = replace(last, faces=(Face(slipped(window.session.faces_of(last.file)[0].points, by=0.15)),))
+    last = replace(last, faces=(Face(slipped(window.session.selection.faces_of(last.file)[0].points, by=0.15)),))
     before = nose_error(window, last)
     for _ in range(4):
         lower_the_nose_and_confirm(window, settle)
@@ -88,35 +88,35 @@ def test_correct_some_faces_train_and_see_the_rest_placed_that_way(window, open_
     assert len(view.windows.positives.windows) == len(view.windows.negatives.windows) > 0
     assert view.status.title.text() == "Better on 4 held-out faces"
     assert nose_error(window, last) < 0.7 * before
-    adapted = window.session.model.identity
+    adapted = window.session.prelabeller.model.identity
     window.close()
 
     again = open_window(faces.root)
-    assert again.session.model.identity == adapted
+    assert again.session.prelabeller.model.identity == adapted
     click(visit_train(again, settle).models.use_buttons["Default model"])
     settle()
     assert nose_error(again, last) == pytest.approx(before)
     again.close()
-    assert open_window(faces.root).session.model is default_model()
+    assert open_window(faces.root).session.prelabeller.model is default_model()
 
 
 def test_train_on_the_two_samples_without_leaving_the_labelling(open_window, samples, settle):
     window = open_window(samples)
-    predicted = window.session.face.points
+    predicted = window.session.selection.face.points
     for _ in range(2):
         lower_the_nose_and_confirm(window, settle)
     press(window, "Ctrl+T")
     settle()
-    assert window.view_name == "Label"
+    assert window.views.current_name == "Label"
     assert window.status.notice.text().endswith("on 2 held-out faces. It is now in use.")
-    assert window.session.predictor.of("astronaut.jpg")[0].points[NOSE, 1] > predicted[NOSE, 1] + 1
+    assert window.session.prelabeller.of("astronaut.jpg")[0].points[NOSE, 1] > predicted[NOSE, 1] + 1
 
 
 def test_nothing_confirmed_says_what_to_do(window, open_window, settle):
     view = visit_train(window, settle)
     assert (view.train.isEnabled(), view.status.title.text()) == (False, "Confirm a face first")
     click_button(view, "Go to labelling")
-    assert window.view_name == "Label"
+    assert window.views.current_name == "Label"
     assert not visit_train(open_window(), settle).train.isVisible()
 
 
@@ -127,13 +127,13 @@ def test_a_worse_model_is_shown_and_not_used_unless_asked(window, taught, settle
     assert view.status.title.text() == "Worse on 4 held-out faces"
     _, old, new = view.status.table.rows[1]
     assert float(new.rstrip("%")) > float(old.rstrip("%"))
-    assert window.session.model is default_model()
+    assert window.session.prelabeller.model is default_model()
     click_button(view, "Use Model 1 anyway")
     settle()
-    assert window.session.model.identity == wrong.identity
+    assert window.session.prelabeller.model.identity == wrong.identity
     click_button(view, "Return to Default model")
     settle()
-    assert window.session.model is default_model()
+    assert window.session.prelabeller.model is default_model()
 
 
 def test_the_training_set_is_what_the_window_shows_as_confirmed(window, faces, gate, settle):
@@ -141,10 +141,12 @@ def test_the_training_set_is_what_the_window_shows_as_confirmed(window, faces, g
     for keys in (["Return"], ["3", "Q", "Return"], ["3", "Right", "D"], ["Return", "A", "K"]):
         press(window, *keys)
         settle()
-    session.apply(Edit("No face", {"face-005.png": Entry(mark=Mark.NO_FACE)}))
+    session.labels.apply(Edit("No face", {"face-005.png": Entry(mark=Mark.NO_FACE)}))
     gate.set()
     view = train(window, settle)
-    shown = {file: [face for face in session.faces_of(file) if face.confirmed] for file in session.files}
+    shown = {
+        file: [face for face in session.selection.faces_of(file) if face.confirmed] for file in session.images.files
+    }
     given = {image.file: summary(Entry(image.faces)) for image in gate.labels.images if image.faces}
     assert given == {file: summary(Entry(tuple(each))) for file, each in shown.items() if each}
     assert list(given) == ["face-000.png", "face-001.png"]
@@ -158,11 +160,11 @@ def test_predicting_importing_and_retraining_never_change_a_label(window, faces,
     for _ in range(3):
         lower_the_nose_and_confirm(window, settle)
     press(window, "3", "Right")
-    files = window.session.files[:4]
+    files = window.session.images.files[:4]
     before = [summary(window.session.store.entry(file)) for file in files]
     assert all(faces for faces, _, _ in before)
     train(window, settle)
-    assert window.session.model is not default_model()
+    assert window.session.prelabeller.model is not default_model()
     assert [summary(window.session.store.entry(file)) for file in files] == before
     window.close()
     with writing_table(faces.root / "other.csv", ["file", *POINT_COLUMNS]) as table:
@@ -180,7 +182,7 @@ def test_labelling_goes_on_during_training(window, taught, gate, qtbot, settle):
     assert view.status.bar.value() > 0
     click_button(view, "Go to labelling")
     press(window, "End")
-    qtbot.waitUntil(lambda: window.session.picture is not None)
+    qtbot.waitUntil(lambda: window.session.navigation.picture is not None)
     press(window, "Return")
     assert window.status.progress.text() == "5 of 6 confirmed"
     assert view.share.isVisible()
@@ -208,7 +210,7 @@ def test_a_run_belongs_to_its_folder(window, taught, gate, samples, qtbot, settl
     qtbot.waitUntil(lambda: window.session.folder == samples)
     gate.set()
     settle()
-    assert window.session.model is default_model()
+    assert window.session.prelabeller.model is default_model()
     assert ModelHistory(taught.root).read().current == ModelHistory(taught.root).read().records[1].identity
 
 
@@ -246,7 +248,7 @@ def test_a_failure_is_named(window, taught, settle):
     click(view.train)
     settle()
     assert view.status.title.text() == "Training failed"
-    assert window.session.model is default_model()
+    assert window.session.prelabeller.model is default_model()
 
 
 def test_add_save_and_delete_model_files(window, tmp_path, settle, monkeypatch):
@@ -259,7 +261,7 @@ def test_add_save_and_delete_model_files(window, tmp_path, settle, monkeypatch):
     for button in (view.models.add_file, view.models.save_copy):
         click(button)
         settle()
-    assert window.session.model.identity == Model.load(tmp_path / "copy.npz").identity == other.identity
+    assert window.session.prelabeller.model.identity == Model.load(tmp_path / "copy.npz").identity == other.identity
     click(view.models.use_buttons["Default model"])
     settle()
     click(view.models.delete_buttons["Model 1"])

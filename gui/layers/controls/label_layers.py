@@ -30,7 +30,7 @@ class LabelLayers(QObject):
         )
         self.selection.changed.connect(self._follow_choice)
         self.selection.drawings_changed.connect(self._compose)
-        for signal in (session.trace_changed, session.selection_changed, session.faces_changed):
+        for signal in (session.tracer.changed, session.selection.changed, session.selection.faces_changed):
             signal.connect(self._study)
         canvas.installEventFilter(self)
         self.strip.installEventFilter(self)
@@ -59,8 +59,13 @@ class LabelLayers(QObject):
     def _study(self) -> None:
         session, looks, with_strip = self._session, self.selection.shown, self.strip.isVisible()
         wanted = with_strip or (bool(looks) and self._canvas.isVisible())
-        session.want_trace(self, wanted)
-        picture, trace, face, old = session.picture, session.trace, session.face, self.selection.drawings
+        session.tracer.want(self, wanted)
+        picture, trace, face, old = (
+            session.navigation.picture,
+            session.tracer.trace,
+            session.selection.face,
+            self.selection.drawings,
+        )
         if old and (not wanted or old.traced.picture is not picture):
             self.selection.set_study(None)
         if not (wanted and picture and picture.complete and trace):

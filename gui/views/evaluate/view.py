@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
@@ -16,6 +15,7 @@ from faceloupe.core.evaluation.metrics import Match
 from faceloupe.core.evaluation.report import write_report
 from faceloupe.core.evaluation.summary import GROUP_NOTES, UNITS, landmark_table, measure_table
 from faceloupe.core.project.model_history import DEFAULT, ModelHistory, ModelIndex
+from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker, describe
 from faceloupe.gui.views.cards import FigureTable, card, scrolling
 from faceloupe.gui.views.evaluate.curves import SIDE_COLOURS, Curves
@@ -23,18 +23,15 @@ from faceloupe.gui.views.evaluate.picker import Pick, Picker
 from faceloupe.gui.views.evaluate.worst import WorstFaces
 from faceloupe.gui.widgets.common import Banner, EmptyState, button, column, frame, label, row, tell
 
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
-
 _ICON = "chart-bell-curve-cumulative"
 
 
 class EvaluateView(QWidget):
     """The last results stay on screen while newer ones are worked out."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._window, self._session = window, window.session
+        self._context, self._session = context, context.session
         self.evaluation: Evaluation | None = None
         self._index: ModelIndex | None = None
         self._evaluated: list[Pick] = []  # empty once the labels have changed
@@ -64,14 +61,14 @@ class EvaluateView(QWidget):
             self._bar.layout().addWidget(part)  # type: ignore[union-attr]
         self.setLayout(column(self._bar, self.banner, self._pages, spacing=0))
 
-        for signal in (self.first.changed, self.second.changed, self._session.model_changed):
+        for signal in (self.first.changed, self.second.changed, self._session.prelabeller.model_changed):
             signal.connect(self._soon.start)
-        self._session.labels_changed.connect(self._outdate)
+        self._session.labels.changed.connect(self._outdate)
         self._session.folder_changed.connect(self._forget)
         self.group.activated.connect(self._show_group)
         self.worst_of.activated.connect(self._show_worst)
         self.worst.chosen.connect(self._open_face)
-        self.curves.pointed.connect(window.status.readout.setText)
+        self.curves.pointed.connect(context.readout.setText)
         self._forget()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -115,7 +112,7 @@ class EvaluateView(QWidget):
 
     def _say(self, title: str, text: str = "", *, to_labelling: bool = False) -> None:
         self.evaluation = None
-        choices = [("Go to labelling", lambda: self._window.show_view("Label"))] if to_labelling else []
+        choices = [("Go to labelling", lambda: self._context.views.switch_to("Label"))] if to_labelling else []
         self.empty.say(_ICON, title, text, choices)
         self._pages.setCurrentIndex(0)
         self._bar.setVisible(self._session.store is not None)
@@ -127,8 +124,10 @@ class EvaluateView(QWidget):
         if store is None or not self.isVisible():
             return
         history = ModelHistory(store.folder)
-        self._offer_models(history.index_for_display(self._session.model))
-        picks = [pick for picker in (self.first, self.second) if (pick := picker.pick(self._session.settings))]
+        self._offer_models(history.index_for_display(self._session.prelabeller.model))
+        picks = [
+            pick for picker in (self.first, self.second) if (pick := picker.pick(self._session.prelabeller.settings))
+        ]
         if len(picks) == 2 and picks[0].name == picks[1].name:
             picks = [replace(pick, name=f"{pick.name} ({letter})") for pick, letter in zip(picks, "AB", strict=True)]
         if picks == self._evaluated:
@@ -203,5 +202,5 @@ class EvaluateView(QWidget):
         self.worst.list_worst(self.evaluation.root, sides[self.worst_of.currentIndex()])
 
     def _open_face(self, match: Match) -> None:
-        self._session.go_to(match.file, match.face)
-        self._window.show_view("Label")
+        self._session.selection.go_to(match.file, match.face)
+        self._context.views.switch_to("Label")

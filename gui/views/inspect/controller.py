@@ -57,7 +57,7 @@ class InspectController(QObject):
     @property
     def settings(self) -> Settings:
         """The active pane's."""
-        return self.active.settings or self._session.settings
+        return self.active.settings or self._session.prelabeller.settings
 
     @property
     def shown(self) -> tuple[Pane, ...]:
@@ -65,13 +65,28 @@ class InspectController(QObject):
 
     def run(self) -> None:
         """Bring the panes that are shown up to date."""
-        session, face = self._session, self._session.face
+        session, face = self._session, self._session.selection.face
         self._show_controls()
-        if self._view.isVisible() and session.picture and session.picture.complete and session.model:
+        if (
+            self._view.isVisible()
+            and session.navigation.picture
+            and session.navigation.picture.complete
+            and session.prelabeller.model
+        ):
             points, confirmed = (face.points, face.confirmed) if face else (None, False)
             turn, scale = self.turning.turn.value, 2**self.turning.octaves.value
             for pane in self.shown:
-                pane.run(Experiment(session.picture, session.model, session.settings, points, confirmed, turn, scale))
+                pane.run(
+                    Experiment(
+                        session.navigation.picture,
+                        session.prelabeller.model,
+                        session.prelabeller.settings,
+                        points,
+                        confirmed,
+                        turn,
+                        scale,
+                    )
+                )
 
     def start_afresh(self) -> None:
         """Drop what was being tried, as when another folder opens."""
@@ -84,7 +99,7 @@ class InspectController(QObject):
         first, second = self.panes
         self.comparing = comparing
         if comparing and second.settings is None and second.model is None and first.settings is None:
-            second.settings = as_in_the_paper(self._session.settings)
+            second.settings = as_in_the_paper(self._session.prelabeller.settings)
         second.setVisible(comparing)
         second.set_picture(first.picture if comparing else None)
         second.clear()
@@ -106,15 +121,15 @@ class InspectController(QObject):
 
     def apply(self) -> None:
         """Make the active pane's settings the folder's own."""
-        settings, before = self.settings, self._session.settings
+        settings, before = self.settings, self._session.prelabeller.settings
         for pane in self.shown:  # The other side of a comparison keeps what it shows.
             pane.settings = None if pane is self.active else pane.settings or before
-        self._session.apply_settings(settings)
+        self._session.prelabeller.apply_settings(settings)
         self._session.notify("This folder now predicts with these settings. Labels have not changed.")
 
     def use_as_standard(self) -> None:
         """Try the selected confirmed face as the symmetry method's standard face."""
-        picture, face, symmetry = self._session.picture, self._session.face, self.settings.symmetry
+        picture, face, symmetry = self._session.navigation.picture, self._session.selection.face, self.settings.symmetry
         if not (picture and picture.complete and face and face.confirmed):
             return
 
@@ -161,11 +176,11 @@ class InspectController(QObject):
     def _show_controls(self) -> None:
         session = self._session
         self.controls.show_settings(
-            self.settings, session.settings, self.active.model[0] if self.active.model else FOLDER_MODEL
+            self.settings, session.prelabeller.settings, self.active.model[0] if self.active.model else FOLDER_MODEL
         )
-        self.controls.standard.setEnabled(bool(session.face and session.face.confirmed))
+        self.controls.standard.setEnabled(bool(session.selection.face and session.selection.face.confirmed))
         for letter, pane in zip("AB", self.panes, strict=True):
-            phrases = differences(pane.settings or session.settings, session.settings)
+            phrases = differences(pane.settings or session.prelabeller.settings, session.prelabeller.settings)
             phrases += [f"model: {pane.model[0]}"] if pane.model else []
             tag = f"{letter}  ·  {', '.join(phrases) or 'as the folder has it'}" if self.comparing else ""
             pane.set_tag(tag, active=pane is self.active)

@@ -1,14 +1,12 @@
 """The Inspect view, which wires its parts together."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QScrollArea, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
-from faceloupe.gui.app import opening
 from faceloupe.gui.layers.controls.panel import LayersPanel
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.controls.strip import StageStrip
@@ -16,14 +14,12 @@ from faceloupe.gui.layers.drawing_cache import DrawingCache
 from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.layers.painting.scene import Overlay
 from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.session import Context
 from faceloupe.gui.views.inspect import card
 from faceloupe.gui.views.inspect.controller import InspectController
 from faceloupe.gui.views.inspect.explorer import Explorer
 from faceloupe.gui.views.inspect.pane import Pane
 from faceloupe.gui.widgets.common import ElidedLabel, EmptyState, column, frame, label, plain_tip, row, set_role
-
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
 
 _RIGHT_WIDTH = 288
 
@@ -31,11 +27,11 @@ _RIGHT_WIDTH = 288
 class InspectView(QWidget):
     """The stage's caption at the left, the image in the middle, controls at the right and the stages below."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._window, self._session = window, window.session
+        self._context, self._session = context, context.session
         self.selection = LayerSelection(self, ["pca"])
-        self.controller = InspectController(self, window.session, self.selection)
+        self.controller = InspectController(self, context.session, self.selection)
         self.stage, self.strip = card.StageColumn(self.selection), StageStrip(self.selection)
         self.layers, self.explorer = LayersPanel(self.selection), Explorer()
         self.place, self.diagnosis = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), ElidedLabel()
@@ -44,7 +40,7 @@ class InspectView(QWidget):
         self._pages, self._captions, self._body = QStackedWidget(), QStackedWidget(), QStackedWidget()
         self._whole = False  # whether the person asked for the whole image, whatever the stage
         self._arriving = True  # at a face that has not been framed yet
-        self._picture = self._session.picture
+        self._picture = self._session.navigation.picture
         self._lay_out()
 
         session = self._session
@@ -58,8 +54,13 @@ class InspectView(QWidget):
             pane.hovered.connect(partial(self._hover, pane))
             pane.overviewed.connect(partial(self._take_overview, pane))
         session.folder_changed.connect(self.controller.start_afresh)
-        session.selection_changed.connect(self._change_face)
-        for signal in (session.folder_changed, session.picture_changed, session.faces_changed, session.model_changed):
+        session.selection.changed.connect(self._change_face)
+        for signal in (
+            session.folder_changed,
+            session.navigation.picture_changed,
+            session.selection.faces_changed,
+            session.prelabeller.model_changed,
+        ):
             signal.connect(self._follow_session)
 
     @property
@@ -126,7 +127,7 @@ class InspectView(QWidget):
         self._follow_session()
 
     def _lay_out(self) -> None:
-        commands, group = self._window.commands, QButtonGroup(self)
+        commands, group = self._context.actions, QButtonGroup(self)
         settings = frame("", column(_scrolling(self.controller.controls), self.controller.controls.footer, spacing=0))
         for name, page in {
             "Settings": settings,
@@ -167,8 +168,8 @@ class InspectView(QWidget):
 
     def _follow_session(self) -> None:
         session = self._session
-        if session.picture is not self._picture:
-            self._picture = session.picture
+        if session.navigation.picture is not self._picture:
+            self._picture = session.navigation.picture
             for pane in self.controller.panes:
                 pane.clear()
             self.selection.set_study(None)
@@ -177,22 +178,22 @@ class InspectView(QWidget):
             return
         for pane in self.controller.shown:
             if pane.study is None:
-                pane.set_picture(session.picture)
-        self.place.setText(session.file or "")
-        self.face_count.setText(f"Face {session.face_index + 1} of {len(session.faces)}")
-        self._faces.setVisible(len(session.faces) > 1)
-        if session.problem:
-            self.empty.say("image-broken-variant", "This image cannot be read", session.problem)
-        elif session.file is None:
+                pane.set_picture(session.navigation.picture)
+        self.place.setText(session.navigation.file or "")
+        self.face_count.setText(f"Face {session.selection.face_index + 1} of {len(session.selection.faces)}")
+        self._faces.setVisible(len(session.selection.faces) > 1)
+        if session.navigation.problem:
+            self.empty.say("image-broken-variant", "This image cannot be read", session.navigation.problem)
+        elif session.navigation.file is None:
             text = "Open a folder of photographs to see what each stage of the pipeline makes of them."
             self.empty.say(
                 "magnify-scan",
                 "Nothing to inspect yet",
                 text,
-                [("Open the samples", partial(opening.open_samples, self._window))],
+                [("Open the samples", self._context.actions["samples"].trigger)],
             )
-        self._body.setCurrentIndex(int(bool(session.problem) or session.file is None))
-        if self.selection.drawings is None and session.picture:
+        self._body.setCurrentIndex(int(bool(session.navigation.problem) or session.navigation.file is None))
+        if self.selection.drawings is None and session.navigation.picture:
             self._say("Running the stages…", "muted")
         self.controller.run()
 
@@ -233,7 +234,7 @@ class InspectView(QWidget):
 
     def _draw(self) -> None:
         for pane in self.controller.shown:
-            if pane.study is None or self._window.commands["hide_layers"].isChecked():
+            if pane.study is None or self._context.actions["hide_layers"].isChecked():
                 pane.show_overlay(Overlay())
             elif self.exploring and pane is self.controller.active and self.explorer.drawing:
                 pane.show_overlay(Overlay([(self.explorer.drawing, 1.0)]))
@@ -252,7 +253,7 @@ class InspectView(QWidget):
         picture, parts = pane.picture, []
         if picture and picture.complete and -0.5 <= x < picture.size[0] - 0.5 and -0.5 <= y < picture.size[1] - 0.5:
             parts = [f"{x:.1f}, {y:.1f}", f"grey {picture.grey[round(y), round(x)]}"]
-        self._window.status.readout.setText("  ·  ".join(filter(None, [*parts, pane.overlay.values_at(x, y)])))
+        self._context.readout.setText("  ·  ".join(filter(None, [*parts, pane.overlay.values_at(x, y)])))
 
     def _take_overview(self, pane: Pane, study: DrawingCache) -> None:
         if pane is self.controller.active:

@@ -101,10 +101,10 @@ class LabelCanvas(GrabbingCanvas):
         elif button == Qt.MouseButton.LeftButton and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             face = near[0] if near else self._face_at(self.under(event.position()))
             if face is not None:
-                pointer.session.select_face(face)
+                pointer.session.selection.select_face(face)
                 self.take_hold(event, None)
         elif button == Qt.MouseButton.LeftButton and near:
-            pointer.session.select_face(near[0])
+            pointer.session.selection.select_face(near[0])
             self.take_hold(event, near[1])
         if not self.holding:
             super().mousePressEvent(event)
@@ -129,7 +129,7 @@ class LabelCanvas(GrabbingCanvas):
         if self.pointer.placing:
             self.pointer.place(point)
         elif (face := self._face_at(point)) is not None:
-            self.pointer.session.select_face(face)
+            self.pointer.session.selection.select_face(face)
 
     def _point_near(self, position: QPointF) -> tuple[int, int] | None:
         faces = self.pointer.faces
@@ -147,7 +147,9 @@ class LabelCanvas(GrabbingCanvas):
 
     def _draw(self, painter: QPainter, zoom: float) -> None:
         pointer = self.pointer
-        if self.picture is not pointer.session.picture:  # The last image is lingering while this one is read.
+        if (
+            self.picture is not pointer.session.navigation.picture
+        ):  # The last image is lingering while this one is read.
             return
         faces, selected = ((), 0) if self.marks_hidden else (pointer.faces, pointer.face_index)
         if self.layers and not self.marks_hidden:

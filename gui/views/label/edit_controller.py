@@ -36,20 +36,20 @@ class EditController(QObject):
         self.proposer = Worker(self)
         self._nudging = QTimer(self, singleShot=True, interval=NUDGE_MILLISECONDS)
         self._nudging.timeout.connect(self.end_nudge)
-        session.image_changed.connect(self._arrive)
+        session.navigation.image_changed.connect(self._arrive)
         session.folder_changed.connect(self.proposer.cancel)
-        session.labels_changed.connect(self._drop_outdated_move)
-        session.faces_changed.connect(self.changed)
-        session.selection_changed.connect(self.changed)
+        session.labels.changed.connect(self._drop_outdated_move)
+        session.selection.faces_changed.connect(self.changed)
+        session.selection.changed.connect(self.changed)
 
     @property
     def faces(self) -> tuple[Face, ...]:
         """The faces as they would be if the gesture ended now."""
-        return self.move.faces if self.move else self.session.faces if self.session.picture else ()
+        return self.move.faces if self.move else self.session.selection.faces if self.session.navigation.picture else ()
 
     @property
     def face_index(self) -> int:
-        return self.move.face if self.move else self.session.face_index
+        return self.move.face if self.move else self.session.selection.face_index
 
     @property
     def face(self) -> Face | None:
@@ -62,11 +62,11 @@ class EditController(QObject):
         if store and not store.condition.editable:
             self.session.notify(store.condition.message)
             return False
-        if self.session.file and self.session.pictures.outdated:
+        if self.session.navigation.file and self.session.navigation.pictures.outdated:
             self.session.notify("This file has just changed, so it is being read again.")
-            self.session.watcher.note_rewritten([self.session.file])
+            self.session.watcher.note_rewritten([self.session.navigation.file])
             return False
-        return bool(store and (self.session.picture or self.session.problem))
+        return bool(store and (self.session.navigation.picture or self.session.navigation.problem))
 
     def pick(self, landmark: int | None) -> None:
         """Choose the landmark that the keys work on."""
@@ -83,9 +83,11 @@ class EditController(QObject):
         """Take hold of a landmark of the selected face, or with None of all of them."""
         self.end_move()
         session = self.session
-        if self.face and not self.placing and self.can_edit() and session.store and session.file:
-            entry = session.store.entry(session.file)
-            self.move = Move(session.file, entry, session.faces, session.face_index, landmark, by_keys)
+        if self.face and not self.placing and self.can_edit() and session.store and session.navigation.file:
+            entry = session.store.entry(session.navigation.file)
+            self.move = Move(
+                session.navigation.file, entry, session.selection.faces, session.selection.face_index, landmark, by_keys
+            )
         return self.move
 
     def shift_to(self, shift: np.ndarray) -> None:
@@ -100,7 +102,7 @@ class EditController(QObject):
         self._nudging.stop()
         if move:
             if move.shift is not None:
-                self.session.apply(move.edit())
+                self.session.labels.apply(move.edit())
             self.changed.emit()
 
     def end_nudge(self) -> None:
@@ -148,15 +150,15 @@ class EditController(QObject):
                 self.propose(
                     "Add face",
                     None,
-                    lambda grey: face_from_eyes(grey, self.session.model, placing.points[EYES]),
+                    lambda grey: face_from_eyes(grey, self.session.prelabeller.model, placing.points[EYES]),
                 )
-            elif placing.face.moved.any() and self.session.file:
-                self._put("Add face", self.session.file, None, placing.face)
+            elif placing.face.moved.any() and self.session.navigation.file:
+                self._put("Add face", self.session.navigation.file, None, placing.face)
         self.changed.emit()
 
     def propose(self, title: str, old: Face | None, make: Callable[[np.ndarray], Face]) -> None:
         """Add the face that `make` finds in the grey image, or put it in place of `old`, even after paging on."""
-        folder, file, picture = self.session.folder, self.session.file, self.session.picture
+        folder, file, picture = self.session.folder, self.session.navigation.file, self.session.navigation.picture
         if folder and file and picture and not self.proposer.busy:
             self.proposer.request(
                 lambda: make(picture.grey if picture.complete else read_grey(folder / file)),
@@ -174,7 +176,7 @@ class EditController(QObject):
         session = self.session
         assert session.store
         self.end_move()
-        entry, faces = session.store.entry(file), session.faces_of(file)
+        entry, faces = session.store.entry(file), session.selection.faces_of(file)
         index = len(faces)
         if old is None:
             entry = gestures.add_face(entry, faces, face)
@@ -183,13 +185,13 @@ class EditController(QObject):
             if (index := next(same, -1)) < 0:  # The person has moved it meanwhile.
                 return
             entry = gestures.with_face(entry, faces, index, face)
-        if session.apply(Edit(title, {file: entry}, index)) and file == session.file:
-            session.select_face(index)
+        if session.labels.apply(Edit(title, {file: entry}, index)) and file == session.navigation.file:
+            session.selection.select_face(index)
 
     def _arrive(self) -> None:
         self.end_nudge()
         self.move, self.placing, self.whole = None, None, False
-        finding = self.session.listing.findings.get(self.session.file or "")
+        finding = self.session.listing.findings.get(self.session.navigation.file or "")
         if finding and finding.landmark is not None:
             self.landmark = finding.landmark
 

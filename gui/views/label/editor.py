@@ -28,14 +28,16 @@ class Editor:
         elif pointer.proposer.busy:
             session.notify("The model is still placing this face.")
         elif pointer.face is None:
-            if session.store and session.file and session.store.entry(session.file).mark:
+            if session.store and session.navigation.file and session.store.entry(session.navigation.file).mark:
                 self._go_on()
-            elif session.picture:
+            elif session.navigation.picture:
                 session.notify("There is no face to confirm.")
         elif self._edit("Confirm face", gestures.confirm):
-            waiting = [index for index, face in enumerate(session.faces) if not face.confirmed]
+            waiting = [index for index, face in enumerate(session.selection.faces) if not face.confirmed]
             if waiting:
-                session.select_face(next((index for index in waiting if index > session.face_index), waiting[0]))
+                session.selection.select_face(
+                    next((index for index in waiting if index > session.selection.face_index), waiting[0])
+                )
             else:
                 self._go_on()
 
@@ -58,7 +60,7 @@ class Editor:
     def refit(self) -> None:
         """Let the model place again the points that the person has not moved."""
         self._pointer.end_move()
-        face, model = self._pointer.face, self._session.model
+        face, model = self._pointer.face, self._session.prelabeller.model
         if face and model and self._pointer.can_edit():
             self._pointer.propose("Predict again", face, lambda grey: refitted(grey, model, face))
 
@@ -83,7 +85,12 @@ class Editor:
         session = self._session
         title = f"Mark as {mark.name.replace('_', ' ').lower()}"
         done = self._edit(title, lambda entry, faces, face: gestures.toggle_mark(entry, faces, mark))
-        if done and session.store and session.file and session.store.entry(session.file).mark is mark:
+        if (
+            done
+            and session.store
+            and session.navigation.file
+            and session.store.entry(session.navigation.file).mark is mark
+        ):
             self._go_on()
 
     def _toggle_point(self, word: str, toggle: Callable[[Entry, Sequence[Face], int, int], Entry]) -> None:
@@ -103,13 +110,15 @@ class Editor:
     def _edit(self, title: str, gesture: Gesture) -> bool:
         session = self._session
         self._pointer.end_move()
-        if not (self._pointer.can_edit() and session.store and session.file):
+        if not (self._pointer.can_edit() and session.store and session.navigation.file):
             return False
-        entry = gesture(session.store.entry(session.file), session.faces, session.face_index)
-        return session.apply(Edit(title, {session.file: entry}, session.face_index))
+        entry = gesture(
+            session.store.entry(session.navigation.file), session.selection.faces, session.selection.face_index
+        )
+        return session.labels.apply(Edit(title, {session.navigation.file: entry}, session.selection.face_index))
 
     def _go_on(self) -> None:
         if self._session.queue.active:
             self._session.queue.advance()
         else:
-            self._session.step(1)
+            self._session.navigation.step(1)

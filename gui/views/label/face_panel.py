@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QSlider, QWidget
 
-from faceloupe.gui.app.commands import Commands
 from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.label.loupes import Loupes
+from faceloupe.gui.widgets.actions import ActionRegistry
 from faceloupe.gui.widgets.canvas.picture import Tone
 from faceloupe.gui.widgets.common import ElidedLabel, Section, button, column, frame, label, row, set_role
 
@@ -50,7 +50,7 @@ class ToneSliders(QWidget):
 class FacePanel(QFrame):
     """The loupes and the main button stay in sight; the sections under them scroll."""
 
-    def __init__(self, pointer: EditController, commands: Commands) -> None:
+    def __init__(self, pointer: EditController, commands: ActionRegistry) -> None:
         super().__init__()
         self._pointer, self._commands = pointer, commands
         self.setProperty("role", "panel")
@@ -73,7 +73,7 @@ class FacePanel(QFrame):
         top = column(heading, self.loupes, buttons, margins=(MARGIN, 4, MARGIN, 0), spacing=7)
         self.setLayout(column(top, scroll, spacing=8))
         pointer.changed.connect(self._follow)
-        pointer.session.picture_changed.connect(self._follow)
+        pointer.session.navigation.picture_changed.connect(self._follow)
         commands.keys_changed.connect(self._follow)
         self._follow()
 
@@ -84,7 +84,7 @@ class FacePanel(QFrame):
     def _follow(self) -> None:
         pointer, face, count = self._pointer, self._pointer.face, len(self._pointer.faces)
         self.title.setText(f"Face {pointer.face_index + 1} of {count}" if count > 1 else "Face")
-        prediction = pointer.session.prediction
+        prediction = pointer.session.selection.prediction
         if face is None:
             self.state.clear()
         elif face.confirmed:

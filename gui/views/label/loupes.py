@@ -67,7 +67,7 @@ class Loupe(GrabbingCanvas):
         _round_off(painter, self, picked=face is not None and (pointer.whole or pointer.landmark == landmark))
 
     def _caption(self, state: PointState) -> tuple[str, str]:
-        if state is PointState.PREDICTED and (prediction := self.pointer.session.prediction):
+        if state is PointState.PREDICTED and (prediction := self.pointer.session.selection.prediction):
             confidence = prediction.point_confidence[self.landmark]
             if confidence < UNSURE:
                 return f"predicted · {confidence:.0%}", "warning"
@@ -83,7 +83,7 @@ class AlignedFace(QWidget):
         self.tone = NEUTRAL
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        face, picture = self._pointer.face, self._pointer.session.picture
+        face, picture = self._pointer.face, self._pointer.session.navigation.picture
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.colour("canvas"))
             if face and picture:
@@ -120,7 +120,7 @@ class Loupes(QWidget):
         for loupe in self.loupes:
             loupe.wheeled.connect(self.zoom_by)
         pointer.changed.connect(self._follow)
-        pointer.session.picture_changed.connect(self._follow)
+        pointer.session.navigation.picture_changed.connect(self._follow)
 
     def height_for(self, width: int) -> int:
         """The height at which the loupes are square."""
@@ -150,8 +150,8 @@ class Loupes(QWidget):
 
     def _follow(self) -> None:
         pointer, face = self._pointer, self._pointer.face
-        picture = pointer.session.picture if face else None
-        subject = (pointer.session.file, pointer.face_index, len(pointer.faces))
+        picture = pointer.session.navigation.picture if face else None
+        subject = (pointer.session.navigation.file, pointer.face_index, len(pointer.faces))
         arrived, self._subject = subject != self._subject, subject
         if face and (arrived or not face.moved.any()):
             self._eye_distance = _size_of(face)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QSplitter, QStackedWidget, QWidget
 
+from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.label import guidance
 from faceloupe.gui.views.label.canvas import LabelCanvas
@@ -22,7 +23,6 @@ from faceloupe.gui.widgets.canvas.cached import CachedOverlay
 from faceloupe.gui.widgets.common import Banner, ElidedLabel, EmptyState, Section, column, frame, label, row
 
 if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
     from faceloupe.gui.layers.controls.label_layers import LabelLayers
 
 LINGER_MILLISECONDS = 200  # the last image stays this long while the next is read, so that paging does not flicker
@@ -37,9 +37,9 @@ _CONTROL_KEYS = _BUTTON_KEYS | {
 class LabelView(QWidget):
     """The action table reaches `editor`, `pointer` and this class's own methods."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._window, self._session, commands = window, window.session, window.commands
+        self._context, self._session, commands = context, context.session, context.actions
         self.pointer = EditController(self, self._session)
         self.editor = Editor(self.pointer)
         self.canvas = LabelCanvas(self.pointer)
@@ -66,7 +66,7 @@ class LabelView(QWidget):
         self.setFocusProxy(self.canvas)
         self._subject: tuple[object, ...] = (None, None)  # the image, and the face that the view was chosen for
         self._linger = QTimer(self, singleShot=True, interval=LINGER_MILLISECONDS)
-        self._linger.timeout.connect(lambda: self.canvas.set_picture(self._session.picture))
+        self._linger.timeout.connect(lambda: self.canvas.set_picture(self._session.navigation.picture))
         self.layers: LabelLayers | None = None
         self._importer = Worker(self)
         self._connect()
@@ -129,19 +129,24 @@ class LabelView(QWidget):
 
     def _connect(self) -> None:
         session = self._session
-        self._window.installEventFilter(self)
-        for signal in (session.picture_changed, session.faces_changed, session.selection_changed):
+        self._context.window.installEventFilter(self)
+        for signal in (session.navigation.picture_changed, session.selection.faces_changed, session.selection.changed):
             signal.connect(self._show_picture)
-        for signal in (session.folder_changed, session.order_changed, session.picture_changed, self.pointer.changed):
+        for signal in (
+            session.folder_changed,
+            session.navigation.order_changed,
+            session.navigation.picture_changed,
+            self.pointer.changed,
+        ):
             signal.connect(self._show_text)
-        self._window.commands.keys_changed.connect(self._show_text)
+        self._context.actions.keys_changed.connect(self._show_text)
         self.side.tone.changed.connect(self.canvas.set_tone)
         self.side.tone.changed.connect(self.side.loupes.set_tone)
         self.images.controls.finished.connect(self.canvas.setFocus)
-        session.picture_changed.connect(self._window.status.readout.clear)
+        session.navigation.picture_changed.connect(self._context.readout.clear)
         for canvas in (self.canvas, *self.side.loupes.loupes):
             canvas.hovered.connect(self._read_out)
-            for signal in (session.picture_changed, session.trace_changed, canvas.view_changed):
+            for signal in (session.navigation.picture_changed, session.tracer.changed, canvas.view_changed):
                 signal.connect(canvas.hover_again)
 
     def _add_layers(self) -> None:
@@ -159,7 +164,7 @@ class LabelView(QWidget):
         self.layers.panel.setContentsMargins(4, 0, 0, 0)
         self.side.sections.insertWidget(1, Section("Layers", self.layers.panel))
         self._middle.insertWidget(2, self.layers.strip)
-        self.show_stages(self._window.commands["stages"].isChecked())
+        self.show_stages(self._context.actions["stages"].isChecked())
         self._leave_focus_to_canvas()
 
     def _leave_focus_to_canvas(self) -> None:
@@ -170,7 +175,7 @@ class LabelView(QWidget):
 
     def _show_picture(self) -> None:
         session, canvas = self._session, self.canvas
-        if session.picture is None:
+        if session.navigation.picture is None:
             self._linger.start()
             return
         self._linger.stop()
@@ -178,28 +183,32 @@ class LabelView(QWidget):
             self._importer.request(
                 lambda: import_module("faceloupe.gui.layers.controls.label_layers"), lambda _: self._add_layers()
             )
-        if canvas.picture is not session.picture:
-            canvas.set_picture(session.picture, keep_view=True)
+        if canvas.picture is not session.navigation.picture:
+            canvas.set_picture(session.navigation.picture, keep_view=True)
         before = self._subject
         self._subject = (
-            (session.folder, session.file, session.picture.size),
-            session.face_index if session.faces else None,
+            (session.folder, session.navigation.file, session.navigation.picture.size),
+            session.selection.face_index if session.selection.faces else None,
         )
-        following = self._window.commands["follow_face"].isChecked()
+        following = self._context.actions["follow_face"].isChecked()
         # Faces that arrive late must not undo a zoom that the person has made meanwhile.
-        if before[0] != self._subject[0] or (before[1] is None and session.faces and canvas.framed):
+        if before[0] != self._subject[0] or (before[1] is None and session.selection.faces and canvas.framed):
             self.follow_face(following)
-        elif before[1] not in (None, self._subject[1]) and session.face and not canvas.holding:
+        elif before[1] not in (None, self._subject[1]) and session.selection.face and not canvas.holding:
             if following:
                 canvas.frame_face()
-            canvas.keep_in_view(places(session.face).mean(axis=0))
+            canvas.keep_in_view(places(session.selection.face).mean(axis=0))
 
     def _show_text(self) -> None:
         session = self._session
-        self.name.setText(session.file or "")
-        self._place.setText("" if session.row is None else f"{session.row + 1:,} / {len(session.order):,}")
-        self.hint.say(*guidance.hint(self._window, self.pointer))
-        if page := guidance.empty_page(self._window):
+        self.name.setText(session.navigation.file or "")
+        self._place.setText(
+            ""
+            if session.navigation.row is None
+            else f"{session.navigation.row + 1:,} / {len(session.navigation.order):,}"
+        )
+        self.hint.say(*guidance.hint(self._context, self.pointer))
+        if page := guidance.empty_page(self._context):
             self.empty.say(*page)
         shown = self.empty if page else self.canvas
         if self._pages.currentWidget() is not shown:
@@ -209,7 +218,7 @@ class LabelView(QWidget):
                 self.canvas.setFocus()
 
     def _read_out(self, x: float, y: float) -> None:
-        picture, parts = self._session.picture, []
+        picture, parts = self._session.navigation.picture, []
         if picture and not math.isnan(x):
             parts.append(f"x {x:.1f}  y {y:.1f}")
             column_, row_ = math.floor(x + 0.5), math.floor(y + 0.5)
@@ -218,4 +227,4 @@ class LabelView(QWidget):
                 parts.append(("RGB " if len(values) > 1 else "grey ") + " ".join(map(str, values)))
             parts.append(self.layers.values_at(x, y) if self.layers else "")
             parts.append(f"{self.canvas.zoom * self.devicePixelRatioF():.0%}")
-        self._window.status.readout.setText("  ·  ".join(filter(None, parts)))
+        self._context.readout.setText("  ·  ".join(filter(None, parts)))

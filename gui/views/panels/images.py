@@ -26,12 +26,12 @@ class ImageList(QAbstractScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAccessibleName("Images")
         self.verticalScrollBar().setSingleStep(ROW // 2)
-        session.order_changed.connect(self._measure)
-        session.image_changed.connect(self._reveal)
+        session.navigation.order_changed.connect(self._measure)
+        session.navigation.image_changed.connect(self._reveal)
         for signal in (
-            session.labels_changed,
-            session.predictions_changed,
-            session.picture_changed,
+            session.labels.changed,
+            session.prelabeller.predictions_changed,
+            session.navigation.picture_changed,
             self.thumbnails.arrived,
         ):
             signal.connect(self._repaint)
@@ -45,12 +45,12 @@ class ImageList(QAbstractScrollArea):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (index := self._index_at(event.position().y())) is not None:
-            self._session.go_to_row(index)
+            self._session.navigation.go_to_row(index)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
             if (index := self._index_at(event.y())) is not None:
-                file = self._session.order[index]
+                file = self._session.navigation.order[index]
                 tip = plain_tip(f"{file}\n{summary(self._session, file)[0]}")
                 QToolTip.showText(event.globalPos(), tip, self.viewport(), self.rectangle_of(index))
             return True
@@ -59,21 +59,21 @@ class ImageList(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         session, viewport = self._session, self.viewport()
         first = self.verticalScrollBar().value() // ROW
-        files = session.order[first : first + viewport.height() // ROW + 2]
+        files = session.navigation.order[first : first + viewport.height() // ROW + 2]
         self.thumbnails.want(files)
         with QPainter(viewport) as painter:
             painter.fillRect(viewport.rect(), theme.colour("panel"))
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
             for index, file in enumerate(files, first):
                 self._paint_row(painter, self.rectangle_of(index).adjusted(5, 1, -5, -1), file)
-            if session.files and not session.order:
+            if session.images.files and not session.navigation.order:
                 painter.setPen(theme.colour("muted"))
                 painter.drawText(
                     QRect(0, 0, viewport.width(), 2 * ROW), Qt.AlignmentFlag.AlignCenter, "No image matches"
                 )
 
     def _paint_row(self, painter: QPainter, area: QRect, file: str) -> None:
-        if file == self._session.file:
+        if file == self._session.navigation.file:
             _fill(painter, QRectF(area), 7, "selected")
         square = QRectF(area.left() + 4, area.top() + 4, SIDE, SIDE)
         if image := self.thumbnails.get(file):
@@ -98,20 +98,20 @@ class ImageList(QAbstractScrollArea):
 
     def _index_at(self, y: float) -> int | None:
         index = int(y + self.verticalScrollBar().value()) // ROW
-        return index if 0 <= index < len(self._session.order) else None
+        return index if 0 <= index < len(self._session.navigation.order) else None
 
     def _repaint(self) -> None:
         self.viewport().update()
 
     def _measure(self) -> None:
         bar, height = self.verticalScrollBar(), self.viewport().height()
-        bar.setRange(0, max(0, len(self._session.order) * ROW - height))
+        bar.setRange(0, max(0, len(self._session.navigation.order) * ROW - height))
         bar.setPageStep(height)
         self._reveal()
 
     def _reveal(self) -> None:
         """Scroll so that the current image is in view with what comes next."""
-        if (index := self._session.row) is not None:
+        if (index := self._session.navigation.row) is not None:
             bar, height = self.verticalScrollBar(), self.viewport().height()
             bar.setValue(min(max(bar.value(), (index + 3) * ROW - height), (index - 1) * ROW))
         self._repaint()
@@ -133,11 +133,11 @@ class ImagePanel(QFrame):
         heading.setStretch(0, 1)
         top = column(heading, self.progress, self.controls, margins=(10, 10, 10, 0), spacing=8)
         self.setLayout(column(top, self.list))
-        session.order_changed.connect(self._follow)
-        session.labels_changed.connect(self._follow)
+        session.navigation.order_changed.connect(self._follow)
+        session.labels.changed.connect(self._follow)
 
     def _follow(self) -> None:
-        session, total = self._session, len(self._session.files)
+        session, total = self._session, len(self._session.images.files)
         counts = session.store.counts() if session.store else {}
         done = sum(count for status, count in counts.items() if status in FINISHED)
         self.folder.setText(session.folder.name if session.folder else "")

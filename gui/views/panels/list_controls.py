@@ -32,7 +32,7 @@ class ListControls(QWidget):
         self.search.returnPressed.connect(self.finished)
         self.filter.textActivated.connect(lambda text: listing.choose(filter=text))
         self.sort.textActivated.connect(lambda text: listing.choose(sort=text))
-        session.order_changed.connect(self._show_query)
+        session.navigation.order_changed.connect(self._show_query)
 
     def start_search(self) -> None:
         self.search.setFocus()

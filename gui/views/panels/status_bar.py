@@ -31,9 +31,9 @@ class StatusBar(QStatusBar):
         self._expiry = QTimer(self, singleShot=True, interval=NOTICE_MILLISECONDS)
         self._expiry.timeout.connect(self.notice.clear)
         session.noticed.connect(self._show_notice)
-        for signal in (session.folder_changed, session.order_changed, session.labels_changed):
+        for signal in (session.folder_changed, session.navigation.order_changed, session.labels.changed):
             signal.connect(self._show_progress)
-        for signal in (session.model_changed, session.predictor.progressed, session.listing.progressed):
+        for signal in (session.prelabeller.model_changed, session.prelabeller.progressed, session.listing.progressed):
             signal.connect(self._show_activity)
 
     def _show_notice(self, text: str) -> None:
@@ -46,17 +46,18 @@ class StatusBar(QStatusBar):
             self.progress.clear()
             self.saved.clear()
             return
-        self.progress.setText(f"{store.counts()[Status.CONFIRMED]:,} of {len(self._session.files):,} confirmed")
+        self.progress.setText(f"{store.counts()[Status.CONFIRMED]:,} of {len(self._session.images.files):,} confirmed")
         state = store.condition.state
         self.saved.setText(state.value.capitalize())
         set_role(self.saved, {State.SAVED: "good", State.LOCKED: "warning"}.get(state, "danger"))
 
     def _show_activity(self) -> None:
-        session, predictor = self._session, self._session.predictor
+        session, predictor = self._session, self._session.prelabeller
         text = ""
         if step := session.listing.step:
             text = f"Auditing {step.share:.0%}"
-        elif session.model and predictor.enabled and not (predictor.finished or predictor.problem):
-            text = f"Pre-labelling {min(len(predictor.confidences), len(session.files)):,} of {len(session.files):,}"
+        elif session.prelabeller.model and predictor.enabled and not (predictor.finished or predictor.problem):
+            total = len(session.images.files)
+            text = f"Pre-labelling {min(len(predictor.confidences), total):,} of {total:,}"
         self.activity.setText(text)
         self.activity.setVisible(bool(text))

@@ -20,15 +20,15 @@ STATUS_LOOKS = {
 def summary(session: Session, file: str) -> tuple[str, str, str]:
     """An image's line of status, its icon, if any, and their colour token."""
     status = session.store.status(file) if session.store else Status.UNLABELLED
-    if file in session.unreadable and status is not Status.MISSING:
-        return f"Unreadable: {session.unreadable[file]}", "alert-circle", "danger"
+    if file in session.images.unreadable and status is not Status.MISSING:
+        return f"Unreadable: {session.images.unreadable[file]}", "alert-circle", "danger"
     if finding := session.listing.findings.get(file):
         return finding.reason, *(("alert", "warning") if finding.suspicion >= UNSURE else ("check-circle", "muted"))
     if status in STATUS_LOOKS:
         return status.title, *STATUS_LOOKS[status]
-    confidence = session.predictor.confidences.get(file)
+    confidence = session.prelabeller.confidences.get(file)
     if confidence is None:
-        return session.predictor.failures.get(file, "Not predicted yet"), "", "muted"
+        return session.prelabeller.failures.get(file, "Not predicted yet"), "", "muted"
     return (
         f"{confidence:.0%} sure" if confidence else "No face found",
         "",

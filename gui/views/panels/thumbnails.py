@@ -32,8 +32,8 @@ class Thumbnails(QObject):
         self._wanted: Sequence[str] = ()
         self._worker = KeyedWorker(self, _read, self._keep, self._fail)
         session.folder_changed.connect(self._clear)
-        session.picture_changed.connect(self._follow_picture)
-        session.pictures.settled.connect(self._request)
+        session.navigation.picture_changed.connect(self._follow_picture)
+        session.navigation.pictures.settled.connect(self._request)
         session.watcher.rewritten.connect(self._forget)
         session.watcher.reconciled.connect(lambda findings: self._forget(findings.files))
 
@@ -48,14 +48,18 @@ class Thumbnails(QObject):
 
     def _request(self) -> None:
         session = self._session
-        if session.folder and not session.pictures.paging and (session.picture or session.problem):
-            files = [file for file in self._wanted if file not in self._held and file not in session.unreadable]
+        if (
+            session.folder
+            and not session.navigation.pictures.paging
+            and (session.navigation.picture or session.navigation.problem)
+        ):
+            files = [file for file in self._wanted if file not in self._held and file not in session.images.unreadable]
             self._worker.want((session.folder, file) for file in files)
         else:
             self._worker.want(())
 
     def _follow_picture(self) -> None:
-        file, picture = self._session.file, self._session.picture
+        file, picture = self._session.navigation.file, self._session.navigation.picture
         if file and picture and file not in self._held:
             self._keep((Path(), file), _tile(picture.smallest))
         self._request()
@@ -67,7 +71,7 @@ class Thumbnails(QObject):
         self.arrived.emit()
 
     def _fail(self, key: tuple[Path, str], error: Exception) -> None:
-        self._session.note_readable(key[1], cause_of(error))
+        self._session.images.note_readable(key[1], cause_of(error))
         self.arrived.emit()
 
     def _forget(self, files: Sequence[str]) -> None:

@@ -1,19 +1,15 @@
 """The rows above and below the sheet."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QButtonGroup, QFrame, QToolButton
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.session import Context
 from faceloupe.gui.views.panels.list_controls import ListControls
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.common import ElidedLabel, button, label, row
-
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
 
 _CONTROL_KEYS = {Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space}
 
@@ -21,13 +17,13 @@ _CONTROL_KEYS = {Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Up, Qt.Key.Key_
 class ReviewHeader(QFrame):
     """What the tiles show, and of which images."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
         self.setProperty("role", "bar")
         self.modes = QButtonGroup(self)
         icons = [theme.icon("account-outline"), *map(_swatch, FIVE_POINTS.colours)]
         for index, name in enumerate(("faces", *FIVE_POINTS.names)):
-            action = window.commands[f"review_{name}"]
+            action = context.actions[f"review_{name}"]
             mode = QToolButton()
             mode.setText(action.text())
             mode.setIcon(icons[index])
@@ -38,7 +34,7 @@ class ReviewHeader(QFrame):
             mode.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             mode.clicked.connect(action.trigger)
             self.modes.addButton(mode, index)
-        self.controls = ListControls(window.session, in_a_row=True)
+        self.controls = ListControls(context.session, in_a_row=True)
         for box in (self.controls.filter, self.controls.sort):
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, the keys still belong to the sheet.
         self.setLayout(row(*self.modes.buttons(), None, self.controls, margins=(8, 4, 8, 5), spacing=2))
@@ -57,9 +53,9 @@ class ReviewHeader(QFrame):
 class ReviewFooter(QFrame):
     """How to fix a face, where the page is, and the way on."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._commands = commands = window.commands
+        self._commands = commands = context.actions
         self._hint, self.place = ElidedLabel("muted"), label()
         self.confirm = button("", commands["review_confirm"].trigger, primary=True)
         self.confirm.setFocusPolicy(Qt.FocusPolicy.NoFocus)

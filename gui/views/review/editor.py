@@ -33,7 +33,7 @@ class SheetEditor:
         if not tiles or session.store is None:
             return True
         entries = {tile.file: gestures.confirm(session.store.entry(tile.file), tile.faces) for tile in tiles}
-        return session.apply(Edit(f"Confirm {counted(len(tiles), 'face')}", entries))
+        return session.labels.apply(Edit(f"Confirm {counted(len(tiles), 'face')}", entries))
 
     def place(self, tile: Tile, landmark: int, position: np.ndarray) -> None:
         self._edit(
@@ -68,4 +68,4 @@ class SheetEditor:
     def _edit(self, title: str, tile: Tile, gesture: Callable[..., Entry], *arguments: object) -> None:
         if store := self._session.store:
             entry = gesture(store.entry(tile.file), tile.faces, *arguments)
-            self._session.apply(Edit(title, {tile.file: entry}, tile.index))
+            self._session.labels.apply(Edit(title, {tile.file: entry}, tile.index))

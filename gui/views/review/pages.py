@@ -45,7 +45,7 @@ class Pages:
 
     def follow(self, before: Sequence[str]) -> None:
         """Take up a new list. The page stays if its images are still together, as when files arrive elsewhere."""
-        order, files = self._session.order, before[self.rows.start : self.rows.stop]
+        order, files = self._session.navigation.order, before[self.rows.start : self.rows.stop]
         settled = self.rows in self._settled and (len(self.tiles) == PAGE or self.rows.stop < len(before))
         self.rows, self.tiles, self._settled = range(0), [], []
         if files and self._session.store and (start := _find(files, order)) is not None:
@@ -59,7 +59,9 @@ class Pages:
             self.rows, self.tiles = known, [tile for row in known for tile in self.tiles_of(row)]
             return
         start = self.rows.start if row in self.rows else row
-        stop = min((rows.start for rows in self._settled if rows.start > start), default=len(self._session.order))
+        stop = min(
+            (rows.start for rows in self._settled if rows.start > start), default=len(self._session.navigation.order)
+        )
         self.rows, self.tiles = self._fill(range(start, stop))
         if row not in self.rows:  # Images before it have turned out to hold more faces.
             self.rows, self.tiles = self._fill(range(row, stop))
@@ -77,17 +79,17 @@ class Pages:
 
     def upcoming(self) -> list[Tile]:
         """Roughly the next page, to get it ready."""
-        return self._fill(range(self.rows.stop, len(self._session.order)))[1]
+        return self._fill(range(self.rows.stop, len(self._session.navigation.order)))[1]
 
     def tiles_of(self, row: int) -> list[Tile]:
         session = self._session
         assert session.store
-        file = session.order[row]
-        entry, status, faces = session.store.entry(file), session.store.status(file), session.faces_of(file)
+        file = session.navigation.order[row]
+        entry, status, faces = session.store.entry(file), session.store.status(file), session.selection.faces_of(file)
         modelled = entry.faces is None and entry.mark is not Mark.NO_FACE
-        predictions = session.predictor.of(file) if modelled else []
-        failed = session.predictor.problem or file in session.predictor.failures
-        hopeless = bool(failed) or file in session.unreadable or status is Status.MISSING
+        predictions = session.prelabeller.of(file) if modelled else []
+        failed = session.prelabeller.problem or file in session.prelabeller.failures
+        hopeless = bool(failed) or file in session.images.unreadable or status is Status.MISSING
         waiting = predictions is None and not hopeless
         unsure = {index for index, face in enumerate(predictions or ()) if face.confidence < UNSURE}
         return [Tile(file, row, faces, index, status, waiting, index in unsure) for index in range(len(faces) or 1)]

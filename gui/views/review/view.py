@@ -1,12 +1,11 @@
 """The Review view, which keeps the sheet on the session's current image."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.gui.session import Context
 from faceloupe.gui.session.listing import ALL
 from faceloupe.gui.views.review.bars import ReviewFooter, ReviewHeader
 from faceloupe.gui.views.review.cutouts import Cutouts
@@ -15,26 +14,23 @@ from faceloupe.gui.views.review.pages import Pages, Tile
 from faceloupe.gui.views.review.sheet import Sheet
 from faceloupe.gui.widgets.common import EmptyState, column
 
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
-
 _TILE_MENU = ("open", "occluded", "absent", "delete", "no_face", "skip", "look_again")
 
 
 class ReviewView(QWidget):
     """The selected tile is the session's image and face, so the other views open where the person is."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._window = window
-        self._session = session = window.session
+        self._context = context
+        self._session = session = context.session
         self.landmark: int | None = None  # the one on show; None for whole faces
         self.pages = Pages(session)
-        self._order = session.order
+        self._order = session.navigation.order
         self._cutouts = Cutouts(self)
         self.sheet = Sheet(self._cutouts)
         self.editor = SheetEditor(session, self.sheet)
-        self.header, self.footer = ReviewHeader(window), ReviewFooter(window)
+        self.header, self.footer = ReviewHeader(context), ReviewFooter(context)
         self.empty = EmptyState()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.sheet)
@@ -47,12 +43,22 @@ class ReviewView(QWidget):
         self.sheet.picked.connect(self._pick)
         self.sheet.placed.connect(self.editor.place)
         self.sheet.opened.connect(self.open_in_label)
-        self.sheet.hovered.connect(window.status.readout.setText)
+        self.sheet.hovered.connect(context.readout.setText)
         self.sheet.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.sheet.customContextMenuRequested.connect(self._offer_menu)
         for signal in (
-            *(session.folder_changed, session.order_changed, session.selection_changed, session.faces_changed),
-            *(session.labels_changed, session.predictions_changed, session.model_changed, session.watcher.rewritten),
+            *(
+                session.folder_changed,
+                session.navigation.order_changed,
+                session.selection.changed,
+                session.selection.faces_changed,
+            ),
+            *(
+                session.labels.changed,
+                session.prelabeller.predictions_changed,
+                session.prelabeller.model_changed,
+                session.watcher.rewritten,
+            ),
         ):
             signal.connect(self._refresh)
 
@@ -61,7 +67,7 @@ class ReviewView(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.sheet.cancel()
-        self._session.predictor.prefer(())
+        self._session.prelabeller.prefer(())
 
     def show_landmark(self, landmark: int | None) -> None:
         """Cut every tile down to one landmark, or with None show whole faces."""
@@ -81,14 +87,14 @@ class ReviewView(QWidget):
     def turn(self, by: int) -> None:
         """Go to the next page or, if `by` is negative, to the one before."""
         session, rows = self._session, self.pages.rows
-        if by > 0 and rows.stop < len(session.order):
+        if by > 0 and rows.stop < len(session.navigation.order):
             row = rows.stop
         elif by < 0 and rows.start > 0:
             row = self.pages.start_of_previous()
         else:
             session.notify("This is the last page." if by > 0 else "This is the first page.")
             return
-        session.go_to(session.order[row], 0, row=row)
+        session.selection.go_to(session.navigation.order[row], 0, row=row)
 
     def move_selection(self, across: int, down: int) -> None:
         index = self.sheet.selected + across + down * self.sheet.columns
@@ -103,30 +109,34 @@ class ReviewView(QWidget):
     def open_in_label(self) -> None:
         if self.sheet.cells:
             self._pick(self.sheet.cells[self.sheet.selected].tile, self.editor.landmark)
-            self._window.show_view("Label")
+            self._context.views.switch_to("Label")
 
     def _pick(self, tile: Tile, landmark: int | None) -> None:
         self.editor.landmark = landmark if self.landmark is None else self.landmark
-        self._session.go_to(tile.file, tile.index, row=tile.row)
+        self._session.selection.go_to(tile.file, tile.index, row=tile.row)
 
     def _refresh(self) -> None:
         session, pages = self._session, self.pages
-        if session.order is not self._order:
+        if session.navigation.order is not self._order:
             pages.follow(self._order)
-            self._order = session.order
+            self._order = session.navigation.order
         if not self.isVisible():
             return
-        if session.folder and session.order:
+        if session.folder and session.navigation.order:
             # An image that is not listed, as after undo under a filter, leaves the page where it is.
-            pages.show(min(pages.rows.start, len(session.order) - 1) if session.row is None else session.row)
+            pages.show(
+                min(pages.rows.start, len(session.navigation.order) - 1)
+                if session.navigation.row is None
+                else session.navigation.row
+            )
             near = pages.tiles + pages.upcoming()
             self._cutouts.want(session.folder, {tile.file: tile.faces for tile in near if not tile.waiting}.items())
             if waiting := [tile.file for tile in near if tile.waiting]:
-                session.predictor.prefer(waiting)
+                session.prelabeller.prefer(waiting)
         else:
             self._explain_emptiness()
         places = [(tile.file, tile.index) for tile in pages.tiles]
-        here = (session.file or "", session.face_index)
+        here = (session.navigation.file or "", session.selection.face_index)
         self.sheet.show_tiles(pages.tiles, self.landmark, places.index(here) if here in places else 0)
         self._stack.setCurrentWidget(self.sheet if places else self.empty)
         self.header.show_landmark(self.landmark)
@@ -140,23 +150,23 @@ class ReviewView(QWidget):
     def _show_progress(self) -> None:
         ready = all(cell.ready for cell in self.sheet.cells)
         faces = len(self.editor.confirmable()) if ready else None
-        self.footer.show_page(self.pages.rows, len(self._session.order), faces, whole=self.landmark is None)
+        self.footer.show_page(self.pages.rows, len(self._session.navigation.order), faces, whole=self.landmark is None)
 
     def _explain_emptiness(self) -> None:
         session = self._session
-        if session.files:
+        if session.images.files:
             choice = "Show all images", lambda: session.listing.choose(search="", filter=ALL)
             self.empty.say("filter-outline", "No image matches", "The search and filter leave nothing.", [choice])
         elif session.opening:
             self.empty.say("folder-open-outline", "Opening…", str(session.opening))
         else:
             text = "Open a folder of images to check about fifty faces at a glance."
-            choice = "Open folder…", self._window.commands["open"].trigger
+            choice = "Open folder…", self._context.actions["open"].trigger
             self.empty.say("view-grid-outline", "No faces to review", text, [choice])
 
     def _offer_menu(self, position: QPoint) -> None:
         if any(cell.outline.contains(position) for cell in self.sheet.cells):
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            menu.addActions([self._window.commands[f"review_{name}"] for name in _TILE_MENU])
+            menu.addActions([self._context.actions[f"review_{name}"] for name in _TILE_MENU])
             menu.popup(self.sheet.mapToGlobal(position))

@@ -53,7 +53,7 @@ class Training(QObject):
         self._started_at = 0.0
         self._runner, self._switcher, self._copier = Worker(self), Worker(self), Worker(self)
         session.folder_changed.connect(self._follow_folder)
-        session.model_changed.connect(self.changed)
+        session.prelabeller.model_changed.connect(self.changed)
 
     @property
     def running(self) -> bool:
@@ -67,7 +67,11 @@ class Training(QObject):
     def index(self) -> ModelIndex:
         """The open folder's models."""
         session = self._session
-        return ModelHistory(session.folder).index_for_display(session.model) if session.folder else ModelIndex()
+        return (
+            ModelHistory(session.folder).index_for_display(session.prelabeller.model)
+            if session.folder
+            else ModelIndex()
+        )
 
     def start(self, scratch: Scratch | None = None) -> None:
         """Adapt the folder's model, or train from scratch, unless a run is under way."""
@@ -112,7 +116,7 @@ class Training(QObject):
 
     def save_copy(self, path: Path) -> None:
         """Write the model that is in use to a file of the person's choice."""
-        if model := self._session.model:
+        if model := self._session.prelabeller.model:
             self._copier.request(
                 partial(model.save, path), lambda _: self._session.notify(f"Saved {path}"), self._complain
             )
@@ -147,7 +151,7 @@ class Training(QObject):
             self._complain(error)
             return False
         if history.folder == self._session.folder:
-            self._session.set_model(model)
+            self._session.prelabeller.set_model(model)
         return True
 
     def _finish(self, history: ModelHistory, result: Result) -> None:

@@ -1,7 +1,6 @@
 """Wires the Train view's parts to the session and to a `Training`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
@@ -11,6 +10,7 @@ from faceloupe.core.base.progress import Progress
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.labels.store import Store
 from faceloupe.core.training.data.training_set import Counts, count_examples
+from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.cards import scrolling
 from faceloupe.gui.views.train.grid import SubClassifierGrid, cells_of
@@ -21,38 +21,25 @@ from faceloupe.gui.views.train.training import Training
 from faceloupe.gui.views.train.windows import SampleWindows
 from faceloupe.gui.widgets.common import EmptyState, button, column, frame, label, row
 
-if TYPE_CHECKING:
-    from faceloupe.gui.app.window import Window
-
-
-def adapt_now(window: "Window") -> None:
-    """Adapt the model without leaving the current view."""
-    staying = window.view_name
-    window.show_view("Train")
-    view = window.view
-    assert isinstance(view, TrainView)
-    window.show_view(staying)
-    view.training.start()
-
 
 class TrainView(QWidget):
     """A run carries on while other views are shown, and its progress shows in the status bar."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._window, self._session = window, window.session
+        self._context, self._session = context, context.session
         self.training = Training(self, self._session)
         self._counter, self._counted = Worker(self), False
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._count)
 
         self.setup, self.models = Setup(), Models(self.training)
-        self.status = TrainingStatusCard(self.training, lambda: window.show_view("Label"))
+        self.status = TrainingStatusCard(self.training, lambda: context.views.switch_to("Label"))
         self.grid, self.windows = SubClassifierGrid(), SampleWindows()
         self.train = button("Train", lambda: self.training.start(self.setup.scratch()), primary=True, icon="play")
         self.share = label(role="strong")
         self.share.setContentsMargins(0, 0, 10, 0)
-        window.status.addPermanentWidget(self.share)
+        context.window.statusBar().addPermanentWidget(self.share)
         self._pages = QStackedWidget()
         self._pages.addWidget(
             EmptyState("school-outline", "No folder is open", "Open a folder and confirm some faces.")
@@ -60,7 +47,7 @@ class TrainView(QWidget):
         self._pages.addWidget(self._lay_out())
         self.setLayout(column(self._pages))
 
-        self._session.labels_changed.connect(self._outdate)
+        self._session.labels.changed.connect(self._outdate)
         self._session.folder_changed.connect(self._follow_folder)
         self.setup.changed.connect(self._refresh)
         self.training.changed.connect(self._refresh)
@@ -98,7 +85,7 @@ class TrainView(QWidget):
         self._soon.start()
 
     def _count(self) -> None:
-        store, images = self._session.store, len(self._session.files)
+        store, images = self._session.store, len(self._session.images.files)
         if store and self.isVisible() and not self._counted:
             self._counted = True
             self._counter.request(lambda: _take_stock(store, images), self._show_labels)
@@ -120,10 +107,10 @@ class TrainView(QWidget):
     def _show_model(self) -> None:
         """The grid keeps a run's stages, with their rates, for as long as its result is on show."""
         if not (self.training.running or self.training.result):
-            self.grid.reset(cells_of(self._session.model) if self._session.model else [])
+            self.grid.reset(cells_of(self._session.prelabeller.model) if self._session.prelabeller.model else [])
 
     def _begin(self) -> None:
-        model = self._session.model
+        model = self._session.prelabeller.model
         self.grid.reset(cells_of(model) if model and self.training.adapting else [])
         self._refresh()
 

@@ -21,11 +21,11 @@ from faceloupe.core.detection.symmetry.settings import SymmetrySettings
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.images import ImageError, read_grey
 from faceloupe.core.project.queue import prelabel_order
+from faceloupe.gui.session.navigation import FolderImages, Navigation
 from faceloupe.gui.tasks.workers import Worker, describe
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
-    from faceloupe.gui.session.session import Session
 
 BATCH_SECONDS = 0.25  # between reports, and between chances to start again from where the person now is
 
@@ -50,11 +50,19 @@ def _settings_from_json(values: dict[str, Any]) -> Settings:
 class Prelabeller(QObject):
     """The pipeline is imported only on worker threads, because Numba would delay the first picture."""
 
+    model_changed = Signal()  # or the settings
+    predictions_changed = Signal(object)  # a list of files
     progressed = Signal()
+    failed = Signal()  # on the current image, or on all
+    noticed = Signal(str)
 
-    def __init__(self, session: "Session") -> None:
-        super().__init__(session)
-        self._session = session
+    def __init__(self, parent: QObject, *, images: FolderImages, navigation: Navigation) -> None:
+        super().__init__(parent)
+        self._images = images
+        self._navigation = navigation
+        self._store: Store | None = None
+        navigation.picture_changed.connect(self._follow_picture)
+        images.became_readable.connect(self.start_over)
         self.model: Model | None = None
         self.settings = Settings()
         self.problem = ""  # why nothing can be predicted
@@ -71,15 +79,39 @@ class Prelabeller(QObject):
     def reset(self, store: Store | None) -> None:
         """Forget the last folder, and take up the settings of `store`."""
         self._forget()
+        self._store = store
         self.model, self.problem, self.settings, self._preferred = None, "", Settings(), ()
         try:
             self.settings = _settings_from_json(store.settings.get("pipeline", {}) if store else {})
         except (FaceloupeError, ValueError, TypeError, AttributeError) as error:
-            self._session.notify(f"This folder's settings cannot be used, so the defaults are: {error}")
+            self.noticed.emit(f"This folder's settings cannot be used, so the defaults are: {error}")
+
+    def announce(self) -> None:
+        self.model_changed.emit()
+
+    def restart(self) -> None:
+        self.use(self.model, self.settings)
+
+    def set_model(self, model: "Model") -> None:
+        self.use(model, self.settings)
+        self.model_changed.emit()
+
+    def apply_settings(self, settings: Settings) -> None:
+        if self._store:
+            self._store.settings.set("pipeline", asdict(settings))
+        self.use(self.model, settings)
+        self.model_changed.emit()
+
+    def _follow_picture(self) -> None:
+        navigation = self._navigation
+        if navigation.file and (navigation.picture or navigation.problem):
+            self._images.note_readable(navigation.file, navigation.problem)
+            self.start()
+            self.predict_visible()
 
     def start(self) -> None:
         """Load the folder's model, unless that has been done."""
-        folder = self._session.folder
+        folder = self._store.folder if self._store else None
         if folder is None or self.model or self.problem or self._loader.busy:
             return
 
@@ -91,9 +123,9 @@ class Prelabeller(QObject):
             return current_model(folder)
 
         def loaded(answer: "tuple[Model, str]") -> None:
-            self._session.set_model(answer[0])
+            self.set_model(answer[0])
             if answer[1]:
-                self._session.notify(answer[1])
+                self.noticed.emit(answer[1])
 
         self._loader.request(load, loaded, self._give_up)
 
@@ -101,7 +133,7 @@ class Prelabeller(QObject):
         """Predict everything again, with these. What they predicted before is still in the store."""
         self._forget()
         self.model, self.settings, self.problem = model, settings, ""
-        if (store := self._session.store) is None or model is None:
+        if (store := self._store) is None or model is None:
             self.start()
             return
         digest = hashlib.sha256(json.dumps(asdict(settings), sort_keys=True).encode()).hexdigest()
@@ -113,7 +145,7 @@ class Prelabeller(QObject):
         def recalled(confidences: dict[str, float]) -> None:
             confidences.update(self.confidences)
             self.confidences = confidences
-            self._session.predictions_changed.emit(self._session.files)
+            self.predictions_changed.emit(self._images.files)
             self.start_over()
 
         self._loader.request(recall, recalled)
@@ -121,7 +153,7 @@ class Prelabeller(QObject):
 
     def of(self, file: str) -> list[Prediction] | None:
         """The current model's faces in an image, or None if it has yet to look."""
-        store = self._session.store
+        store = self._store
         found = store.predictions.get(self._key, file) if store and self._key else None
         if found is None and self.confidences.pop(file, None) is not None:  # The image has changed since.
             self.start_over()
@@ -150,8 +182,7 @@ class Prelabeller(QObject):
 
     def predict_visible(self) -> None:
         """Predict the current image from the pixels that are already decoded, if it needs it."""
-        session = self._session
-        file, picture, model, settings = session.file, session.picture, self.model, self.settings
+        file, picture, model, settings = self._navigation.file, self._navigation.picture, self.model, self.settings
         if not (file and picture and picture.complete and model) or self.of(file) is not None:
             return
 
@@ -167,22 +198,22 @@ class Prelabeller(QObject):
 
     def _give_up(self, error: Exception) -> None:
         self.problem = describe(error)
-        self._session.notify(f"Landmarks cannot be predicted: {self.problem}")
-        self._session.faces_changed.emit()
+        self.noticed.emit(f"Landmarks cannot be predicted: {self.problem}")
+        self.failed.emit()
 
     def _next_batch(self) -> None:
-        session, model, settings = self._session, self.model, self.settings
-        folder = session.folder
-        waiting = self._background.busy or self._loader.busy or session.pictures.paging
+        model, settings = self.model, self.settings
+        folder = self._store.folder if self._store else None
+        waiting = self._background.busy or self._loader.busy or self._navigation.pictures.paging
         if model is None or folder is None or self.finished or waiting:
             return
-        seen, unreadable, failures = self.confidences, session.unreadable, self.failures
+        seen, unreadable, failures = self.confidences, self._images.unreadable, self.failures
         whole_folder = self.enabled
         if self._upcoming is None:
             self._upcoming = iter(self._preferred)
             if whole_folder:
-                near = prelabel_order(session.order, session.row or 0, seen)
-                self._upcoming = chain(self._upcoming, near, session.files)
+                near = prelabel_order(self._navigation.order, self._navigation.row or 0, seen)
+                self._upcoming = chain(self._upcoming, near, self._images.files)
         upcoming = self._upcoming
 
         def work(reporter: Reporter) -> tuple[Found, bool]:
@@ -193,7 +224,7 @@ class Prelabeller(QObject):
                     continue
                 reporter(Progress(file, 0))
                 found[file] = _attempt(partial(read_grey, folder / file), model, settings)
-                if time.monotonic() > deadline or session.pictures.paging:
+                if time.monotonic() > deadline or self._navigation.pictures.paging:
                     return found, False
             return found, True
 
@@ -208,20 +239,19 @@ class Prelabeller(QObject):
         self._background.request_with_progress(work, done, self._give_up)
 
     def _take(self, found: Found) -> None:
-        session = self._session
-        assert session.store
+        assert self._store
         predicted = {file: faces for file, faces in found.items() if not isinstance(faces, Exception)}
-        session.store.predictions.put_many(self._key, predicted)
+        self._store.predictions.put_many(self._key, predicted)
         for file, faces in found.items():
             if isinstance(faces, ImageError):
-                session.note_readable(file, faces.cause)
+                self._images.note_readable(file, faces.cause)
             elif isinstance(faces, Exception):
                 self.failures[file] = describe(faces)
-                if file == session.file:
-                    session.faces_changed.emit()
+                if file == self._navigation.file:
+                    self.failed.emit()
             else:
                 self.confidences[file] = min((float(face.confidence) for face in faces), default=0.0)
-        session.predictions_changed.emit(list(found))
+        self.predictions_changed.emit(list(found))
         self.progressed.emit()
         if predicted and not self._warm:
             # Only now, so that on the very first launch the landmarks do not wait for everything else to compile.

@@ -1,0 +1,98 @@
+"""Changing the open folder's labels: edits, undo, redo and recovery after a failed save."""
+
+from collections.abc import Callable, Collection
+
+from PySide6.QtCore import QObject, Signal
+
+from faceloupe.core.labels.save_status import SaveStatus, StoreError
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
+from faceloupe.gui.tasks.workers import Worker
+
+
+class Labels(QObject):
+    """Carries edits to the store, and says which images they changed."""
+
+    changed = Signal(object)  # a list of files
+    replayed = Signal(object)  # the Edit that was undone or redone
+    recovered = Signal()
+    noticed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store: Store | None = None
+        self._announced_status: SaveStatus | None = None
+        self._recovery = Worker(self)
+
+    @property
+    def undo_title(self) -> str:
+        """The title of the edit that `undo` would take back, or an empty string."""
+        return self._store.history.undo_title if self._store else ""
+
+    @property
+    def redo_title(self) -> str:
+        """The title of the edit that `redo` would repeat, or an empty string."""
+        return self._store.history.redo_title if self._store else ""
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether there is an edit to take back."""
+        return bool(self.undo_title)
+
+    @property
+    def can_redo(self) -> bool:
+        """Whether there is an edit to repeat."""
+        return bool(self.redo_title)
+
+    @property
+    def save_status_changed(self) -> bool:
+        """Whether the store's save status differs from that of the last `changed` signal."""
+        return self._store is not None and self._store.condition != self._announced_status
+
+    def reset(self, store: Store | None) -> None:
+        """Take up the store of another folder."""
+        self._recovery.cancel()
+        self._store = store
+
+    def apply(self, edit: Edit) -> bool:
+        """Carry out an edit as one undo step. If the labels cannot be changed, say why and return False."""
+        if self._store is None:
+            return False
+        try:
+            files = self._store.apply(edit)
+        except StoreError as error:
+            self.noticed.emit(str(error))
+            return False
+        self.announce(files)
+        return True
+
+    def undo(self) -> None:
+        """Take back the last edit."""
+        self._replay(Store.undo, "Undid")
+
+    def redo(self) -> None:
+        """Repeat the edit that was last taken back."""
+        self._replay(Store.redo, "Redid")
+
+    def recover(self) -> None:
+        """Try the remedy that the store's save status names."""
+        if self._store:
+            self._recovery.request(self._store.recover, lambda _: self.recovered.emit())
+
+    def announce(self, files: Collection[str]) -> None:
+        """Tell the views that the store has changed these images' labels, as after an edit made in a worker."""
+        self._announced_status = self._store.condition if self._store else None
+        self.changed.emit(files)
+
+    def _replay(self, step: Callable[[Store], Edit | None], verb: str) -> None:
+        if self._store is None:
+            return
+        try:
+            edit = step(self._store)
+        except StoreError as error:
+            self.noticed.emit(str(error))
+            return
+        if edit:
+            self.announce(edit.files)
+            self.replayed.emit(edit)
+            self.noticed.emit(f"{verb}: {edit.title}")

@@ -1,0 +1,163 @@
+"""The folder's images, and moving through them: the listed order, the current image and its pixels."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from faceloupe.gui.session.pictures import PictureCache
+from faceloupe.gui.widgets.canvas.picture import Picture
+
+IMAGES_AHEAD = 8  # decoded in the direction of travel
+_PREFETCH_OFFSETS = (1, 2, -1, *range(3, IMAGES_AHEAD + 1))  # the most urgent first
+
+
+class FolderImages(QObject):
+    """All images of the open folder, whether listed or not, and which of them cannot be read."""
+
+    became_readable = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.files: list[str] = []  # in natural order
+        self.unreadable: dict[str, str] = {}  # the cause, by file
+
+    def reset(self, files: list[str]) -> None:
+        """Take up the images of another folder."""
+        self.files = files
+        self.unreadable = {}
+
+    def note_readable(self, file: str, problem: str) -> None:
+        """Record why an image cannot be read; an empty `problem` says that it can."""
+        if problem:
+            self.unreadable[file] = problem
+        elif self.unreadable.pop(file, None):
+            self.became_readable.emit()
+
+
+class Navigation(QObject):
+    """The listed images, the current one and its pixels. It knows nothing of labels."""
+
+    order_changed = Signal()
+    # A move emits the next four in this order. The first and last are for the session's other parts.
+    move_started = Signal()
+    image_changed = Signal()
+    picture_changed = Signal()  # also when a preview gives way to the full pixels
+    move_finished = Signal()
+    noticed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.order: list[str] = []  # the listed images, as sorted
+        self.file: str | None = None
+        self.row: int | None = None  # of `file` in `order`, if it is listed
+        self.picture: Picture | None = None
+        self.problem = ""  # why the current image has no picture
+        self.pictures = PictureCache(self)
+        self.pictures.arrived.connect(self._show_picture)
+        self._folder: Path | None = None
+        self._direction = 1
+        self._next_row = 0  # the row that comes next while the current image is not listed
+
+    def has_image(self) -> bool:
+        """Whether there is a current image, readable or not."""
+        return self.file is not None
+
+    def has_picture(self) -> bool:
+        """Whether the current image has been decoded."""
+        return self.picture is not None
+
+    def reset(self, folder: Path | None, files: list[str]) -> None:
+        """Take up another folder, with no current image and without a signal."""
+        self._folder = folder
+        self.order = files
+        self.file = None
+        self.row = None
+        self._next_row = 0
+        self.picture = None
+        self.problem = ""
+
+    def announce(self) -> None:
+        """Tell the views to read the order and the picture again, as after `reset`."""
+        self.order_changed.emit()
+        self.picture_changed.emit()
+
+    def go_to(self, file: str | None, *, row: int | None = None) -> None:
+        """Show an image. Giving its `row` saves a search of the list."""
+        stays = file is not None and file == self.file
+        if self.row is not None:
+            self._next_row = self.row
+        self.file = file
+        self.row = self._row_of(file) if row is None else row
+        self._prefetch()
+        if stays:
+            return
+        self._read_picture()
+        self.move_started.emit()
+        self.image_changed.emit()
+        self.picture_changed.emit()
+        self.move_finished.emit()
+
+    def go_to_row(self, row: int) -> None:
+        """Show a listed image; −1 is the last."""
+        if self.order:
+            self.go_to(self.order[row], row=row % len(self.order))
+
+    def step(self, by: int) -> bool:
+        """Go forwards or backwards through the list, and say whether there was room to."""
+        row = self._next_row + min(by, 0) if self.row is None else self.row + by
+        if not 0 <= row < len(self.order):
+            end = "last" if by > 0 else "first"
+            self.noticed.emit(f"This is the {end} image in the list.")
+            return False
+        self._direction = 1 if by > 0 else -1
+        self.go_to_row(row)
+        return True
+
+    def set_order(self, order: list[str]) -> None:
+        """List other images. The current one stays current, even if it is no longer listed."""
+        start = self._next_row if self.row is None else self.row
+        following = self.order[start:]
+        self.order = order
+        self.row = self._row_of(self.file)
+        if self.row is None:
+            listed = set(order)
+            next_listed = next((file for file in following if file in listed), None)
+            self._next_row = self._row_of(next_listed) or 0
+        self._prefetch()
+        self.order_changed.emit()
+
+    def reload(self) -> None:
+        """Decode the current image and its neighbours again, because files have changed."""
+        self.pictures.reload()
+        self._show_picture()
+
+    def _row_of(self, file: str | None) -> int | None:
+        if file is None:
+            return None
+        try:
+            return self.order.index(file)
+        except ValueError:
+            return None
+
+    def _prefetch(self) -> None:
+        if self._folder is None or self.file is None:
+            self.pictures.show([])
+            return
+        files = [self.file]
+        if self.row is not None:
+            rows = [self.row + self._direction * offset for offset in _PREFETCH_OFFSETS]
+            files += [self.order[row] for row in rows if 0 <= row < len(self.order)]
+        self.pictures.show([self._folder / file for file in files])
+
+    def _read_picture(self) -> None:
+        current = self.pictures.current
+        if isinstance(current, str):
+            self.picture = None
+            self.problem = current
+        else:
+            self.picture = current
+            self.problem = ""
+
+    def _show_picture(self) -> None:
+        self._read_picture()
+        self.picture_changed.emit()

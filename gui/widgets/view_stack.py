@@ -1,0 +1,38 @@
+"""The stack of the window's views, each built when it is first needed."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+
+class ViewStack(QStackedWidget):
+    """Shows one view at a time. `build` makes a view from its name."""
+
+    switched = Signal(str)
+
+    def __init__(self, build: Callable[[str], QWidget]) -> None:
+        super().__init__()
+        self.current_name = ""
+        self._build = build
+        self._built: dict[str, QWidget] = {}
+
+    @property
+    def current(self) -> QWidget:
+        """The view that is showing."""
+        return self._built[self.current_name]
+
+    def get(self, name: str) -> QWidget:
+        """A view, which is built now if it has not been before."""
+        if name not in self._built:
+            self._built[name] = self._build(name)
+            self.addWidget(self._built[name])
+        return self._built[name]
+
+    def switch_to(self, name: str) -> None:
+        """Show a view and give it the keyboard."""
+        view = self.get(name)
+        self.current_name = name
+        self.setCurrentWidget(view)
+        view.setFocus()
+        self.switched.emit(name)
