@@ -141,7 +141,7 @@ class _Reconciler:
                 self._amend(file, replace(records.decode(self._stored[file]), changed=True))
 
     def _copies(self, unmatched: Iterable[str], matched: Iterable[str]) -> dict[str, str]:
-        """Unmatched files whose record is also stored under a right name, as when a subfolder with its own store is renamed."""
+        """Unmatched records that are also stored under a right name, as when a labelled subfolder is renamed."""
         lineages = {records.head(self._stored[file]).lineage: file for file in unmatched}
         pairs = ((lineages.get(records.head(self._stored[file]).lineage), file) for file in matched)
         return {source: file for source, file in pairs if source is not None}

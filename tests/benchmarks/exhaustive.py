@@ -11,7 +11,7 @@ from faceloupe.core.detection.symmetry.guess import MIRROR_EYE_DISTANCE, guess_e
 from faceloupe.core.detection.symmetry.mirror import reflect
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
 from faceloupe.core.detection.symmetry.track import track_eyes
-from faceloupe.core.detection.symmetry.upright import turn_level
+from faceloupe.core.detection.symmetry.upright import sample_upright
 
 # No wider than what the default covers.
 LARGEST_ROLL = 60  # degrees
@@ -25,7 +25,13 @@ def search(grey, degrees, ratio):
     rolls = np.radians(np.arange(-LARGEST_ROLL, LARGEST_ROLL + 1, degrees))
     scales = math.sqrt(grey.size) * np.exp(np.arange(*np.log(EYE_DISTANCES), math.log(ratio)))
     guesses = (
-        guess_eyes(gradients, _most_symmetric(gradients, grey.shape, roll, scale), roll, scale, settings)
+        guess_eyes(
+            gradients,
+            _most_symmetric(gradients, grey.shape, roll, scale),
+            roll=roll,
+            eye_distance=scale,
+            settings=settings,
+        )
         for roll in rolls
         for scale in scales
     )
@@ -36,7 +42,14 @@ def _most_symmetric(gradients, shape, roll, eye_distance):
     """The centre of the face-sized window that mirrors itself best at this roll."""
     half = (np.array(shape[::-1]) - 1) / 2
     extent = half[[0, 1, 1]]
-    turned = turn_level(gradients, half, roll, eye_distance / MIRROR_EYE_DISTANCE, extent, eye_distance)
+    turned = sample_upright(
+        gradients,
+        half,
+        roll=roll,
+        pixel_size=eye_distance / MIRROR_EYE_DISTANCE,
+        extent=extent,
+        eye_distance=eye_distance,
+    )
     strength = cv2.blur(reflect(turned, 0).strength, (1, 2 * MIRROR_EYE_DISTANCE + 1))
     # The window's centre is about half an eye distance below the eyes.
     return geometry.apply(turned.to_image, np.array(cv2.minMaxLoc(strength)[3]) - (0, MIRROR_EYE_DISTANCE / 2))

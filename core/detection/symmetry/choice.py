@@ -1,9 +1,10 @@
-"""The choice among candidate heads and axes. The paper's recipe has only one of each."""
+"""The choice among candidate heads and axes. The paper's preset has only one of each."""
 
 import math
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,52 +19,102 @@ from faceloupe.core.detection.symmetry.settings import SymmetrySettings
 
 # Scores of `Guess`.
 ACCEPTED = 0.56  # pictures with no face stay below this
-_PROMISING = 0.42  # worth a second cut
+_PROMISING = 0.42  # worth cutting the head out again
 _CERTAIN = 0.7  # no other candidate need be tried
-_PATIENCE = 0.04  # `_CERTAIN` falls by this with each candidate, as the next is ever less likely to do better
+_CERTAIN_DECAY = 0.04  # `_CERTAIN` falls by this with each candidate, as the next is ever less likely to do better
 
 _LARGEST_STRETCH = 1.2  # between the eyes found and the PCA's scale
 
 
+class _Candidate(NamedTuple):
+    """A head and a supposed axis of it."""
+
+    pose: Pose
+    point: np.ndarray  # on the axis
+    roll: float
+
+
+class _Attempt(NamedTuple):
+    """What steps 4 and 5 made of a candidate."""
+
+    pose: Pose
+    guess: Guess
+
+
 def best_guess(
-    gradients: Gradients, edges: EdgeSet, poses: tuple[Pose, ...], settings: SymmetrySettings, head: np.ndarray | None
+    gradients: Gradients,
+    edges: EdgeSet,
+    poses: tuple[Pose, ...],
+    *,
+    settings: SymmetrySettings,
+    head: np.ndarray | None,
 ) -> tuple[Pose, Guess]:
-    """Steps 4 and 5 on each candidate in turn. The winner carries the list of them, and the time of them all."""
+    """Run steps 4 and 5 on each candidate in turn. The winner carries the list of them, and the time of them all."""
     started = time.perf_counter()
-    tried: list[tuple[Pose, Guess]] = []
-
-    def attempt(pose: Pose, centre: np.ndarray, roll: float) -> tuple[Pose, Guess]:
-        tried.append((pose, guess_eyes(gradients, centre, roll, pose.eye_distance, settings)))
-        return max(tried, key=lambda entry: entry[1].score)
-
-    for candidate in _candidates(gradients, poses, settings, head):
-        pose, best = attempt(*candidate)
-        if best.score >= max(ACCEPTED + _PATIENCE, _CERTAIN - _PATIENCE * (len(tried) - 1)):
+    attempts: list[_Attempt] = []
+    for failed, candidate in enumerate(_candidates(gradients, poses, settings=settings, head=head)):
+        attempts.append(_attempt(gradients, candidate, settings))
+        good_enough = max(ACCEPTED + _CERTAIN_DECAY, _CERTAIN - _CERTAIN_DECAY * failed)
+        if _best(attempts).guess.score >= good_enough:
             break
 
-    stretch = math.dist(*best.radial.eyes) / pose.eye_distance
-    if settings.safeguards and best.score > _PROMISING and not 1 / _LARGEST_STRETCH < stretch < _LARGEST_STRETCH:
-        # The cut missed part of the head, or took in some of the background. Cut again, around these eyes.
-        face = geometry.fit_similarity(FIVE_POINTS.mean_shape[EYES], best.radial.eyes)
-        if again := estimate_pose(edges, settings.standard, outline_given_head(face)):
-            pose, best = attempt(replace(again, seconds=pose.seconds), best.mirror.point, best.mirror.roll)
+    if settings.safeguards:
+        corrected = _with_corrected_outline(_best(attempts), edges, settings)
+        if corrected:
+            attempts.append(_attempt(gradients, corrected, settings))
 
-    radial = replace(best.radial, seconds=sum(guess.radial.seconds for _, guess in tried))
-    candidates = np.vstack([guess.mirror.candidates for _, guess in tried])
-    mirror = replace(best.mirror, candidates=candidates, seconds=time.perf_counter() - started - radial.seconds)
-    return pose, Guess(mirror, radial, best.score)
+    pose, guess = _best(attempts)
+    radial_seconds = sum(attempt.guess.radial.seconds for attempt in attempts)
+    mirror = replace(
+        guess.mirror,
+        candidates=np.vstack([attempt.guess.mirror.candidates for attempt in attempts]),
+        seconds=time.perf_counter() - started - radial_seconds,
+    )
+    radial = replace(guess.radial, seconds=radial_seconds)
+    return pose, Guess(mirror, radial, guess.score)
 
 
 def _candidates(
-    gradients: Gradients, poses: tuple[Pose, ...], settings: SymmetrySettings, head: np.ndarray | None
-) -> Iterator[tuple[Pose, np.ndarray, float]]:
-    """Each pose with a point on a supposed axis and its roll, likeliest first."""
+    gradients: Gradients, poses: tuple[Pose, ...], *, settings: SymmetrySettings, head: np.ndarray | None
+) -> Iterator[_Candidate]:
+    """The candidates, likeliest first."""
     upright = 0.0 if head is None else geometry.angle_of(head)
     for pose in poses:
         if settings.safeguards:
-            yield from ((pose, centre, roll) for centre, roll in find_axes(gradients, pose, upright))
+            for point, roll in find_axes(gradients, pose, upright):
+                yield _Candidate(pose, point, roll)
         else:
-            yield pose, pose.centre, upright + math.remainder(pose.beta - upright, math.pi)
+            # Of the two ends of the PCA's axis, the top is the one nearer to upright.
+            roll = upright + math.remainder(pose.beta - upright, math.pi)
+            yield _Candidate(pose, pose.centre, roll)
     if settings.safeguards and head is not None:
         # A head that looks aside is not symmetric about any axis.
-        yield poses[0], head_centre(head), upright
+        yield _Candidate(poses[0], head_centre(head), upright)
+
+
+def _attempt(gradients: Gradients, candidate: _Candidate, settings: SymmetrySettings) -> _Attempt:
+    pose, point, roll = candidate
+    guess = guess_eyes(gradients, point, roll=roll, eye_distance=pose.eye_distance, settings=settings)
+    return _Attempt(pose, guess)
+
+
+def _best(attempts: list[_Attempt]) -> _Attempt:
+    return max(attempts, key=lambda attempt: attempt.guess.score)
+
+
+def _with_corrected_outline(attempt: _Attempt, edges: EdgeSet, settings: SymmetrySettings) -> _Candidate | None:
+    """The head cut out again around promising eyes that disagree with the PCA's scale; else None.
+
+    Then the first outline missed part of the head, or took in some of the background.
+    """
+    pose, guess = attempt
+    stretch = math.dist(*guess.radial.eyes) / pose.eye_distance
+    agrees = 1 / _LARGEST_STRETCH < stretch < _LARGEST_STRETCH
+    if agrees or not guess.score > _PROMISING:
+        return None
+    head = geometry.fit_similarity(FIVE_POINTS.mean_shape[EYES], guess.radial.eyes)
+    new_pose = estimate_pose(edges, settings.standard, outline_given_head(head))
+    if new_pose is None:
+        return None
+    new_pose = replace(new_pose, seconds=pose.seconds)
+    return _Candidate(new_pose, guess.mirror.point, guess.mirror.roll)

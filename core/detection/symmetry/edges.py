@@ -15,14 +15,26 @@ _FLAT = 1e-2  # grey levels per pixel; anything less is rounding error
 
 
 def edge_set(level: Level, settings: SymmetrySettings) -> EdgeSet:
-    """Eqs. 2 to 4. With safeguards, the share is not filled up with the background's noise."""
+    """Threshold the gradient's magnitude, by eqs. 2 to 4. With safeguards, the share is not filled up with noise."""
     started = time.perf_counter()
     magnitude = level.magnitude
     ranked = np.sort(magnitude, axis=None)
-    floor = 0.0
+
+    noise_floor = 0.0
     if settings.safeguards:
         noise = gradient_noise(level, settings.wavelet)
-        floor = float(max(_NOISE_FACTOR * noise, _SHADING_SHARE * ranked[int(0.99 * ranked.size)]))
-    threshold = max(float(ranked[-1 - int(settings.edge_share * ranked.size)]), floor, _FLAT)
+        strong_edge = ranked[int(0.99 * ranked.size)]
+        noise_floor = float(max(_NOISE_FACTOR * noise, _SHADING_SHARE * strong_edge))
+
+    wanted = int(settings.edge_share * ranked.size)
+    share_threshold = float(ranked[-1 - wanted])
+    threshold = max(share_threshold, noise_floor, _FLAT)
     mask = magnitude > threshold
-    return EdgeSet(mask, level.to_image, threshold, floor, float(mask.mean()), time.perf_counter() - started)
+    return EdgeSet(
+        mask=mask,
+        to_image=level.to_image,
+        threshold=threshold,
+        noise_floor=noise_floor,
+        share=float(mask.mean()),
+        seconds=time.perf_counter() - started,
+    )

@@ -2,20 +2,22 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from faceloupe.core.data import geometry
-from faceloupe.core.detection.symmetry.likeness import likeness
+from faceloupe.core.data.shapes import to_complex, to_points
+from faceloupe.core.detection.symmetry.likeness import face_likeness
 from faceloupe.core.detection.symmetry.mirror import eye_row, reflect
 from faceloupe.core.detection.symmetry.peaks import highest_peaks
-from faceloupe.core.detection.symmetry.radial import radial_symmetry, reach_of
+from faceloupe.core.detection.symmetry.radial import radial_symmetry, support_radius
 from faceloupe.core.detection.symmetry.result import Gradients, Mirror, Radial
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
-from faceloupe.core.detection.symmetry.upright import turn_level
+from faceloupe.core.detection.symmetry.upright import UprightPatch, sample_upright
 
-# Pixels between the eyes in the turned pictures. The paper's recipe takes the coarse level's own, within bounds.
+# Pixels between the eyes in the turned pictures. The paper's preset takes the coarse level's own, within bounds.
 MIRROR_EYE_DISTANCE = 16
 _RADIAL_EYE_DISTANCE = 34  # an iris is then six pixels across, the least that looks round
 _PAPER_EYE_DISTANCES = (8, 32)
@@ -27,59 +29,62 @@ _ROW_REACH = 1.1  # the eyes lie within this of the head's centre, up or down
 _PAPER_ROW_REACH = 0.25  # and within this of the mirror point
 _EYE_COLUMNS = (0.22, 0.85)  # from the axis
 
-_PEAKS = 7  # on each side: an eye must outlast a brow, a nostril, hair and the corners of a frame
+_PEAKS = 7  # on each side: an eye must outlast a brow, a nostril, hair and the corners of glasses
 _MOST_PAIRS = 16
+_LARGEST_SLANT = math.radians(13)  # a pair that is further from horizontal belongs to no face on this axis
 
 
 @dataclass(frozen=True, eq=False)
 class Guess:
-    """The two steps' results, and how good a face they make: about 0.8 for a real one."""
+    """The results of steps 4 and 5, and how good a face they make: about 0.8 for a real one."""
 
     mirror: Mirror
     radial: Radial
     score: float
 
 
+class _Columns(NamedTuple):
+    """The first and last column of one eye's search region."""
+
+    first: int
+    last: int
+
+
 def guess_eyes(
-    gradients: Gradients, centre: np.ndarray, roll: float, eye_distance: float, settings: SymmetrySettings
+    gradients: Gradients, centre: np.ndarray, *, roll: float, eye_distance: float, settings: SymmetrySettings
 ) -> Guess:
     """Look for the eyes of a head with about this `centre`, `roll` and `eye_distance`."""
+    face, mirror = _find_mirror_point(gradients, centre, roll=roll, eye_distance=eye_distance, settings=settings)
+    radial, score = _find_eyes(gradients, face, mirror, eye_distance=eye_distance, settings=settings)
+    if settings.safeguards:
+        # Slide the point along the axis to the row that step 5 chose.
+        down = np.array([-math.sin(roll), math.cos(roll)])
+        shift = (radial.eyes.mean(axis=0) - mirror.point) @ down
+        point = mirror.point + down * shift
+        mirror = replace(mirror, point=point, candidates=np.array([[*point, roll, mirror.score]]))
+    return Guess(mirror, radial, score)
+
+
+def _find_mirror_point(
+    gradients: Gradients, centre: np.ndarray, *, roll: float, eye_distance: float, settings: SymmetrySettings
+) -> tuple[UprightPatch, Mirror]:
+    """Step 4: the head turned upright, and the point between its eyes."""
     started = time.perf_counter()
     if settings.safeguards:
-        mirror_step, radial_step = eye_distance / MIRROR_EYE_DISTANCE, eye_distance / _RADIAL_EYE_DISTANCE
-        axis_reach, row_reach = _AXIS_REACH, _ROW_REACH
+        pixel_size = eye_distance / MIRROR_EYE_DISTANCE
+        axis_reach = _AXIS_REACH
     else:
-        coarse = eye_distance / geometry.scale_of(gradients.levels[-1].to_image)
-        mirror_step = radial_step = eye_distance / float(np.clip(coarse, *_PAPER_EYE_DISTANCES))
-        axis_reach, row_reach = _PAPER_AXIS_REACH, _PAPER_ROW_REACH
-
+        pixel_size = _paper_pixel_size(gradients, eye_distance)
+        axis_reach = _PAPER_AXIS_REACH
     extent = np.array([1.5 + axis_reach, _ROW_REACH + 0.7, _ROW_REACH + 1.6]) * eye_distance
-    face = turn_level(gradients, centre, roll, mirror_step, extent, eye_distance)
+    face = sample_upright(gradients, centre, roll=roll, pixel_size=pixel_size, extent=extent, eye_distance=eye_distance)
+
     reflection = reflect(face, axis_reach)
-    # With safeguards, the radial map chooses the row: brows, frames and a fringe mirror as well as eyes do.
-    row = face.origin[1] if settings.safeguards else eye_row(face, reflection.axis, _ROW_REACH)
+    # With safeguards, step 5 chooses the row: brows, glasses and a fringe mirror as well as eyes do.
+    row: float = face.origin[1]
+    if not settings.safeguards:
+        row = eye_row(face, reflection.axis, _ROW_REACH)
     point = geometry.apply(face.to_image, np.array([reflection.axis, row]))
-    mirror_seconds = time.perf_counter() - started
-
-    half = np.ceil(np.array([1.0, row_reach, row_reach]) * eye_distance / radial_step).astype(int)
-    margin = reach_of(eye_distance / radial_step, settings)
-    strip = turn_level(gradients, point, roll, radial_step, (half + margin) * radial_step, eye_distance)
-    strength = radial_symmetry(strip, settings)
-    to_image = geometry.compose(strip.to_image, geometry.similarity(shift=(margin, margin)))
-    near, far = (round(offset * strip.eye_distance) for offset in _EYE_COLUMNS)
-    columns = (half[0] - far, half[0] - near), (half[0] + near, half[0] + far)
-
-    pairs, merit = _pairs(strength, columns, strip.eye_distance, _PEAKS if settings.safeguards else 1)
-    pairs = geometry.apply(to_image, pairs)
-    scores = likeness(face, geometry.apply(geometry.invert(face.to_image), pairs)) + merit
-    eyes = pairs[scores.argmax()]
-    if settings.safeguards:
-        down = np.array([-math.sin(roll), math.cos(roll)])
-        point = point + down * ((eyes.mean(axis=0) - point) @ down)
-
-    top, bottom = -0.5, len(strength) - 0.5
-    corners = [[(a - 0.5, top), (b + 0.5, top), (b + 0.5, bottom), (a - 0.5, bottom)] for a, b in columns]
-    regions = geometry.apply(to_image, np.array(corners))
     mirror = Mirror(
         picture=face.picture,
         strength=reflection.strength,
@@ -90,27 +95,98 @@ def guess_eyes(
         point=point,
         score=reflection.score,
         candidates=np.array([[*point, roll, reflection.score]]),
-        seconds=mirror_seconds,
+        seconds=time.perf_counter() - started,
     )
-    seconds = time.perf_counter() - started - mirror_seconds
-    radial = Radial(strength, to_image, regions, eyes, settings.gaussian_factor * eye_distance, seconds)
-    return Guess(mirror, radial, float(scores.max()))
+    return face, mirror
 
 
-def _pairs(
-    strength: np.ndarray, columns: tuple[tuple[int, int], ...], eye_distance: float, count: int
+def _find_eyes(
+    gradients: Gradients, face: UprightPatch, mirror: Mirror, *, eye_distance: float, settings: SymmetrySettings
+) -> tuple[Radial, float]:
+    """Step 5: a peak of radial symmetry on each side of the mirror point, and the pair's score."""
+    started = time.perf_counter()
+    if settings.safeguards:
+        pixel_size = eye_distance / _RADIAL_EYE_DISTANCE
+        row_reach = _ROW_REACH
+        peaks = _PEAKS
+    else:
+        pixel_size = _paper_pixel_size(gradients, eye_distance)
+        row_reach = _PAPER_ROW_REACH
+        peaks = 1
+
+    reach = np.array([1.0, row_reach, row_reach]) * eye_distance / pixel_size
+    reach = np.ceil(reach).astype(int)
+    margin = support_radius(eye_distance / pixel_size, settings)
+    strip = sample_upright(
+        gradients,
+        mirror.point,
+        roll=mirror.roll,
+        pixel_size=pixel_size,
+        extent=(reach + margin) * pixel_size,
+        eye_distance=eye_distance,
+    )
+    strength = radial_symmetry(strip, settings)
+    to_image = geometry.compose(strip.to_image, geometry.similarity(shift=(margin, margin)))
+
+    axis = reach[0]
+    near, far = (round(offset * strip.eye_distance) for offset in _EYE_COLUMNS)
+    left = _Columns(axis - far, axis - near)
+    right = _Columns(axis + near, axis + far)
+    pairs, merit = _likeliest_pairs(strength, left, right, eye_distance=strip.eye_distance, peaks=peaks)
+    pairs = geometry.apply(to_image, pairs)
+    pairs_in_face = geometry.apply(geometry.invert(face.to_image), pairs)
+    scores = face_likeness(face, pairs_in_face) + merit
+
+    corners = [_corners(columns, len(strength)) for columns in (left, right)]
+    radial = Radial(
+        strength=strength,
+        to_image=to_image,
+        regions=geometry.apply(to_image, np.array(corners)),
+        eyes=pairs[scores.argmax()],
+        sigma=settings.gaussian_factor * eye_distance,
+        seconds=time.perf_counter() - started,
+    )
+    return radial, float(scores.max())
+
+
+def _paper_pixel_size(gradients: Gradients, eye_distance: float) -> float:
+    coarse_eye_distance = eye_distance / geometry.scale_of(gradients.levels[-1].to_image)
+    return eye_distance / float(np.clip(coarse_eye_distance, *_PAPER_EYE_DISTANCES))
+
+
+def _likeliest_pairs(
+    strength: np.ndarray, left_columns: _Columns, right_columns: _Columns, *, eye_distance: float, peaks: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The likeliest pairs of a left and a right peak, (n, 2, 2), and what their strength and place add to a score."""
-    (left, left_heights), (right, right_heights) = (
-        highest_peaks(strength[:, first : last + 1], count) for first, last in columns
-    )
-    left, right = (left @ (1, 1j) + columns[0][0])[:, None], right @ (1, 1j) + columns[1][0]
-    line = (right - left) / eye_distance
-    off_axis = np.abs((left + right).real - (strength.shape[1] - 1)) / (2 * eye_distance)
-    roundness = np.sqrt(left_heights[:, None] * right_heights) / math.sqrt(left_heights[0] * right_heights[0])
-    slant = np.abs(np.angle(line))
-    merit = 0.27 * (roundness - 0.3) - 0.25 * np.abs(np.log(line.real)) - 0.5 * off_axis - 0.2 * slant
-    # Pairs far off the level belong to no face on this axis.
-    merit -= slant > math.radians(13)
-    rows, others = np.unravel_index(np.argsort(-merit, axis=None)[:_MOST_PAIRS], merit.shape)
-    return np.stack([left[rows, 0], right[others]], axis=1)[..., None].view(np.float64), merit[rows, others]
+    """Pairs of a left and a right peak, (n, 2, 2), and what their strength and position add to a score."""
+    left, left_heights = _peaks_in(strength, left_columns, peaks)
+    right, right_heights = _peaks_in(strength, right_columns, peaks)
+
+    # Each of these has a row for a left peak and a column for a right one.
+    eye_line = (right - left[:, None]) / eye_distance
+    stretch = np.abs(np.log(eye_line.real))
+    slant = np.abs(np.angle(eye_line))
+    twice_middle = (left[:, None] + right).real
+    off_axis = np.abs(twice_middle - (strength.shape[1] - 1)) / (2 * eye_distance)
+    best_height = math.sqrt(left_heights[0] * right_heights[0])
+    roundness = np.sqrt(left_heights[:, None] * right_heights) / best_height
+    merit = 0.27 * (roundness - 0.3) - 0.25 * stretch - 0.5 * off_axis - 0.2 * slant
+    merit -= slant > _LARGEST_SLANT
+
+    best = np.argsort(-merit, axis=None)[:_MOST_PAIRS]
+    rows, columns = np.unravel_index(best, merit.shape)
+    pairs = np.stack([left[rows], right[columns]], axis=1)
+    return to_points(pairs), merit[rows, columns]
+
+
+def _peaks_in(strength: np.ndarray, columns: _Columns, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The highest peaks of a search region, as complex positions in the whole map, and their heights."""
+    positions, heights = highest_peaks(strength[:, columns.first : columns.last + 1], count)
+    return to_complex(positions) + columns.first, heights
+
+
+def _corners(columns: _Columns, height: int) -> list[tuple[float, float]]:
+    left = columns.first - 0.5
+    right = columns.last + 0.5
+    top = -0.5
+    bottom = height - 0.5
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]

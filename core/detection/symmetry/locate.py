@@ -1,4 +1,4 @@
-"""The seven steps in order."""
+"""The symmetry method's seven steps, in order."""
 
 import math
 import time
@@ -36,7 +36,7 @@ def locate(
 ) -> SymmetryResult:
     """Find the eyes of the one face in `grey`, uint8 (height, width).
 
-    `head`, a similarity from the scheme's mean shape to the image, confines the steps to that head.
+    `head`, a similarity from the five points' mean shape to the image, confines the steps to that head.
     `previous`, a result for the same pixels, lends the steps that the change of settings leaves as they were.
     """
     if min(grey.shape) < SMALLEST_IMAGE:
@@ -45,53 +45,78 @@ def locate(
         previous = None
     if previous and previous.settings == settings:
         return previous
-    gradients, edges, poses = _first_steps(grey, settings, head, previous)
-    result = SymmetryResult(settings, head, gradients, edges, poses)
+
+    # Steps 1 to 3: the gradients, the edge set, and the head's axis and scale.
+    gradients, edges, poses = _first_steps(grey, settings, head=head, previous=previous)
+    result = SymmetryResult(settings, head, gradients=gradients, edges=edges, poses=poses)
     if not poses:
         return replace(result, problem="No face: the image has hardly any edges that stand out from its noise.")
 
-    pose, guess = best_guess(gradients, edges, poses, settings, head)
+    # Steps 4 and 5: the point between the eyes, then the eyes.
+    pose, guess = best_guess(gradients, edges, poses, settings=settings, head=head)
+    result = replace(result, pose=pose, mirror=guess.mirror, radial=guess.radial)
+
+    # Step 6: the eyes at full resolution.
     track = track_eyes(grey, guess.radial, settings)
+    result = replace(result, track=track)
+    eyes = track.eyes[-1]
     points = np.full((len(FIVE_POINTS), 2), np.nan)
-    points[EYES] = eyes = track.eyes[-1]
-    result = replace(result, pose=pose, mirror=guess.mirror, radial=guess.radial, track=track)
+    points[EYES] = eyes
     if FIVE_POINTS.eye_distance(points) < _SMALLEST_EYE_DISTANCE:
         return replace(result, problem=f"No face whose eyes are {_SMALLEST_EYE_DISTANCE} or more pixels apart.")
+
+    # Step 7: the normalised face.
     result = replace(result, normalisation=normalise(points))
-    if guess.score < ACCEPTED or (eyes < 0).any() or (eyes > np.array(grey.shape[::-1]) - 1).any():
+
+    if guess.score < ACCEPTED or _outside(eyes, grey):
         return replace(result, problem=_explain_refusal(edges, pose, head))
-    confidence = 1 / (1 + math.exp((ACCEPTED - guess.score) / _SCORE_SOFTNESS))
-    return replace(result, prediction=Prediction(points, confidence, confidence * np.isfinite(points[:, 0])))
+    return replace(result, prediction=_prediction(points, guess.score))
 
 
 def _first_steps(
-    grey: np.ndarray, settings: SymmetrySettings, head: np.ndarray | None, previous: SymmetryResult | None
+    grey: np.ndarray, settings: SymmetrySettings, *, head: np.ndarray | None, previous: SymmetryResult | None
 ) -> tuple[Gradients, EdgeSet, tuple[Pose, ...]]:
     """Steps 1 to 3, each taken from `previous` while nothing that it depends on has changed."""
-
-    def unchanged(*names: str) -> bool:
-        return previous is not None and all(getattr(previous.settings, n) == getattr(settings, n) for n in names)
-
-    if not (previous and previous.gradients and unchanged("wavelet", "level", "safeguards")):
-        gradients, previous = decompose(grey, settings, head), None
-    else:
+    if previous and previous.gradients and _same_gradients(previous.settings, settings):
         gradients = previous.gradients
-    if not (previous and previous.edges and unchanged("edge_share")):
-        edges, previous = edge_set(gradients.levels[-1], settings), None
     else:
-        edges = previous.edges
-    if previous and unchanged("standard"):
-        return gradients, edges, previous.poses
+        gradients = decompose(grey, settings, head)
+        previous = None
+    coarse_level = gradients.levels[-1]
 
+    if previous and previous.edges and previous.settings.edge_share == settings.edge_share:
+        edges = previous.edges
+    else:
+        edges = edge_set(coarse_level, settings)
+        previous = None
+
+    if previous and previous.settings.standard == settings.standard:
+        return gradients, edges, previous.poses
     started = time.perf_counter()
     outlines: Sequence[np.ndarray | None] = [None]
     if head is not None:
         outlines = [outline_given_head(head)]
     elif settings.safeguards:
-        outlines = find_heads(gradients.levels[-1], edges)
+        outlines = find_heads(coarse_level, edges)
     found = [estimate_pose(edges, settings.standard, outline) for outline in outlines]
     seconds = time.perf_counter() - started
-    return gradients, edges, tuple(replace(pose, seconds=seconds) for pose in found if pose)
+    poses = tuple(replace(pose, seconds=seconds) for pose in found if pose)
+    return gradients, edges, poses
+
+
+def _same_gradients(old: SymmetrySettings, new: SymmetrySettings) -> bool:
+    return old.wavelet == new.wavelet and old.level == new.level and old.safeguards == new.safeguards
+
+
+def _outside(points: np.ndarray, grey: np.ndarray) -> bool:
+    height, width = grey.shape
+    return bool((points < 0).any() or (points > (width - 1, height - 1)).any())
+
+
+def _prediction(points: np.ndarray, score: float) -> Prediction:
+    confidence = 1 / (1 + math.exp((ACCEPTED - score) / _SCORE_SOFTNESS))
+    is_placed = np.isfinite(points[:, 0])
+    return Prediction(points, confidence, confidence * is_placed)
 
 
 def _explain_refusal(edges: EdgeSet, pose: Pose, head: np.ndarray | None) -> str:

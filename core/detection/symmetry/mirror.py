@@ -10,8 +10,8 @@ import numpy as np
 
 from faceloupe.core.alignment.templates import FACE_WIDTH
 from faceloupe.core.base.compiled import compiled
-from faceloupe.core.detection.symmetry.peaks import summit
-from faceloupe.core.detection.symmetry.upright import Upright, levelled
+from faceloupe.core.detection.symmetry.peaks import subpixel_peak
+from faceloupe.core.detection.symmetry.upright import UprightPatch, normalised_gradient
 
 _WINDOW_HEIGHT = 0.5  # eye distances: the eyes and their lids
 _FAINT = 0.01  # added to the energy of each pair, so that a blank wall does not count as symmetric
@@ -20,7 +20,7 @@ _FACE_ROWS = (-1.0, 1.6)  # eye distances from the head's centre: brow to chin
 
 @dataclass(frozen=True, eq=False)
 class Reflection:
-    """`Mirror`'s maps, and the column of the axis."""
+    """The mirror symmetry of an upright patch: the maps that `Mirror` keeps, and the column of the axis."""
 
     strength: np.ndarray
     profile: np.ndarray
@@ -29,43 +29,71 @@ class Reflection:
     score: float
 
 
-def reflect(upright: Upright, reach: float) -> Reflection:
-    """Find the upright axis within `reach` eye distances of the origin."""
-    distance, centre = upright.eye_distance, upright.origin
-    half_width, height = round(FACE_WIDTH * distance / 2), 2 * round(_WINDOW_HEIGHT * distance / 2) + 1
-    gx, gy = levelled(upright.gx, upright.gy)
+def reflect(patch: UprightPatch, reach: float) -> Reflection:
+    """Measure mirror symmetry, and find the vertical axis within `reach` eye distances of the origin."""
+    eye_distance = patch.eye_distance
+    origin_x, origin_y = patch.origin
+    half_width = round(FACE_WIDTH * eye_distance / 2)
+    width = 2 * half_width + 1
+    height = 2 * round(_WINDOW_HEIGHT * eye_distance / 2) + 1
+
+    gx, gy = normalised_gradient(patch.gx, patch.gy)
     matches = np.zeros((2, *gx.shape), np.float32)
     _match_pairs(gx, gy, half_width, matches)
+    vertical_edges, horizontal_edges = matches
     # A horizontal edge mirrors itself wherever the axis is, so it counts for less.
-    match = matches[0] + 0.5 * matches[1]
-    energy = cv2.boxFilter(0.5 * gx**2 + 0.25 * gy**2, -1, (2 * half_width + 1, 1), normalize=False)
+    match = vertical_edges + 0.5 * horizontal_edges
+    pixel_energy = 0.5 * gx**2 + 0.25 * gy**2
+    energy = cv2.boxFilter(pixel_energy, -1, (width, 1), normalize=False)
     energy += _FAINT * half_width
     strength = cv2.blur(match, (1, height)) / cv2.blur(energy, (1, height))
 
-    face = _span(centre[1] + _FACE_ROWS[0] * distance, centre[1] + _FACE_ROWS[1] * distance)
-    profile = match[face].sum(axis=0) / energy[face].sum(axis=0)
-    columns = _span(centre[0] - reach * distance, centre[0] + reach * distance)
+    # The axis is the most symmetric column over the whole height of a face.
+    brow, chin = _FACE_ROWS
+    rows = _span(origin_y + brow * eye_distance, origin_y + chin * eye_distance)
+    profile = match[rows].sum(axis=0) / energy[rows].sum(axis=0)
+    columns = _span(origin_x - reach * eye_distance, origin_x + reach * eye_distance)
     column = columns.start + int(profile[columns].argmax())
-    return Reflection(strength, profile, (2 * half_width + 1, height), summit(profile, column), float(profile[column]))
+    return Reflection(
+        strength=strength,
+        profile=profile,
+        window=(width, height),
+        axis=subpixel_peak(profile, column),
+        score=float(profile[column]),
+    )
 
 
-def eye_row(upright: Upright, axis: float, reach: float) -> float:
+def eye_row(patch: UprightPatch, axis: float, reach: float) -> float:
     """The row of the eyes on the column `axis`, within `reach` eye distances of the origin.
 
-    There the mirrored gradients belong to level lids on both sides, and to the upright sides of the nose between them.
+    There the mirrored gradients belong to horizontal lids on both sides, and to the vertical sides of the nose between.
     """
-    distance = upright.eye_distance
-    gx, gy = levelled(upright.gx, upright.gy)
-    offsets = np.arange(1, round(0.75 * distance) + 1)
-    left, right = np.clip([round(axis) - offsets, round(axis) + offsets], 0, gx.shape[1] - 1)
-    level = gy[:, left] * gy[:, right] + gx[:, left] * gx[:, right]
-    below = np.arange(-round(distance), round(distance) + 1) / distance
-    nose, lids = (
-        np.correlate(part.mean(axis=1), np.exp(-(((below - depth) / 0.22) ** 2)), "same")
-        for part, depth in zip(np.hsplit(level, [round(0.25 * distance)]), (0.1, 0.0), strict=True)
-    )
-    rows = _span(upright.origin[1] - reach * distance, upright.origin[1] + reach * distance)
-    return summit(lids - nose, rows.start + int((lids - nose)[rows].argmax()))
+    eye_distance = patch.eye_distance
+    _, origin_y = patch.origin
+    gx, gy = normalised_gradient(patch.gx, patch.gy)
+    offsets = np.arange(1, round(0.75 * eye_distance) + 1)
+    last_column = gx.shape[1] - 1
+    left = np.clip(round(axis) - offsets, 0, last_column)
+    right = np.clip(round(axis) + offsets, 0, last_column)
+
+    # Positive for a mirrored pair of horizontal edges, and negative for one of vertical edges.
+    horizontal = gy[:, left] * gy[:, right] + gx[:, left] * gx[:, right]
+    near_axis, further_out = np.hsplit(horizontal, [round(0.25 * eye_distance)])
+    nose = _smoothed_rows(near_axis, eye_distance, below=0.1)
+    lids = _smoothed_rows(further_out, eye_distance, below=0.0)
+    score = lids - nose
+
+    rows = _span(origin_y - reach * eye_distance, origin_y + reach * eye_distance)
+    row = rows.start + int(score[rows].argmax())
+    return subpixel_peak(score, row)
+
+
+def _smoothed_rows(values: np.ndarray, eye_distance: float, *, below: float) -> np.ndarray:
+    """For each row, a Gaussian sum of the rows' means, centred so many eye distances `below` it."""
+    radius = round(eye_distance)
+    offsets = np.arange(-radius, radius + 1) / eye_distance
+    weights = np.exp(-(((offsets - below) / 0.22) ** 2))
+    return np.correlate(values.mean(axis=1), weights, "same")
 
 
 def _span(first: float, last: float) -> slice:

@@ -14,6 +14,12 @@ def normalise(points: np.ndarray) -> Normalisation:
     started = time.perf_counter()
     to_image, size = alignment(points, Template.PAPER)
     to_crop = geometry.invert(to_image)
-    shift = float(to_crop[0, 2]), float(to_crop[1, 2])
-    alpha, k = geometry.angle_of(to_image), geometry.scale_of(to_crop)
-    return Normalisation(alpha, k, shift, to_image, size, time.perf_counter() - started)
+    m, n = to_crop[:, 2].tolist()
+    return Normalisation(
+        alpha=geometry.angle_of(to_image),
+        k=geometry.scale_of(to_crop),
+        shift=(m, n),
+        to_image=to_image,
+        size=size,
+        seconds=time.perf_counter() - started,
+    )

@@ -14,60 +14,78 @@ import numpy as np
 
 from faceloupe.core.base.compiled import compiled
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
-from faceloupe.core.detection.symmetry.upright import Upright
+from faceloupe.core.detection.symmetry.upright import UprightPatch
 
 _DIRECTIONS = 8  # in half a turn
 _COSINE_STEPS = 64
 _MOST_STEPS = 20  # from a midpoint to its furthest pair
 _GAUSSIAN_REACH = 1.75  # σ; pairs further out add little
-_ALLOWANCE = 0.1
+_ALLOWANCE = 0.1  # of the mean over the directions, added to each
 _KNEE = 0.4  # of the mean gradient; above this, r grows only as a logarithm
 
 
-def reach_of(eye_distance: float, settings: SymmetrySettings) -> int:
+def support_radius(eye_distance: float, settings: SymmetrySettings) -> int:
     """How many pixels on each side of a point its radial symmetry depends on."""
-    return max(2, math.ceil(_GAUSSIAN_REACH * settings.gaussian_factor * eye_distance))
+    radius = _GAUSSIAN_REACH * settings.gaussian_factor * eye_distance
+    return max(2, math.ceil(radius))
 
 
-def radial_symmetry(upright: Upright, settings: SymmetrySettings) -> np.ndarray:
-    """The strength of each pixel that is at least `reach_of` inside the picture."""
-    reach = reach_of(upright.eye_distance, settings)
-    gx, gy = upright.gx, upright.gy
-    height, width = gx.shape[0] - 2 * reach, gx.shape[1] - 2 * reach
-    magnitude = cv2.magnitude(gx, gy) + np.float32(1e-3)
-    length = np.log1p(magnitude / np.float32(_KNEE * cv2.mean(magnitude)[0]))
-    offsets, weights = _pairs(round(settings.gaussian_factor * upright.eye_distance, 1), reach)
-    sums = np.zeros((_DIRECTIONS, height, width), np.float32)
-    _sum_pairs(gx / magnitude, gy / magnitude, length, _powers(settings.direction_factor), offsets, weights, sums)
+def radial_symmetry(patch: UprightPatch, settings: SymmetrySettings) -> np.ndarray:
+    """The radial symmetry of each pixel that is at least `support_radius` inside the patch."""
+    radius = support_radius(patch.eye_distance, settings)
+    height, width = patch.gx.shape
+
+    magnitude = cv2.magnitude(patch.gx, patch.gy) + np.float32(1e-3)
+    knee = np.float32(_KNEE * cv2.mean(magnitude)[0])
+    log_magnitude = np.log1p(magnitude / knee)
+    unit_x = patch.gx / magnitude
+    unit_y = patch.gy / magnitude
+
+    sigma = round(settings.gaussian_factor * patch.eye_distance, 1)
+    offsets, distance_factors = _pairs(sigma, radius)
+    direction_factors = _direction_factors(settings.direction_factor)
+    sums = np.zeros((_DIRECTIONS, height - 2 * radius, width - 2 * radius), np.float32)
+    _sum_pairs(unit_x, unit_y, log_magnitude, direction_factors, offsets, distance_factors, sums)
+
     # A harmonic mean is ruled by the weakest direction. The allowance lets a lid hide one.
     allowance = _ALLOWANCE * sums.mean(axis=0) + np.float32(1e-9)
-    return 1 / (1 / (sums + allowance)).mean(axis=0)
+    reciprocals = 1 / (sums + allowance)
+    return 1 / reciprocals.mean(axis=0)
 
 
 @lru_cache(maxsize=16)
-def _powers(direction_factor: float) -> np.ndarray:
+def _direction_factors(power: float) -> np.ndarray:
     """P for one pixel, by its cosine from −1 to 1."""
     cosines = np.linspace(-1, 1, 2 * _COSINE_STEPS + 1)
-    return np.where(cosines > 0, np.abs(cosines) ** direction_factor, 0).astype(np.float32)
+    factors = np.where(cosines > 0, np.abs(cosines) ** power, 0)
+    return factors.astype(np.float32)
 
 
 @lru_cache(maxsize=64)
-def _pairs(sigma: float, reach: int) -> tuple[np.ndarray, np.ndarray]:
+def _pairs(sigma: float, radius: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows of (direction, dx, dy) from a midpoint to one of its pair, in order of direction, and D for each."""
     # In a large picture, pairs that lie side by side say the same.
-    stride = 1 + reach // _MOST_STEPS
-    steps = reach // stride
-    dy, dx = (stride * grid.ravel() for grid in np.mgrid[: steps + 1, -steps : steps + 1])
-    radius = np.hypot(dx, dy)
-    kept = (radius <= reach + 0.3) & ((dy > 0) | (dx > 0))
-    dx, dy, radius = dx[kept], dy[kept], radius[kept]
-    direction = np.rint(np.arctan2(dy, dx) / math.pi * _DIRECTIONS).astype(int)
-    weights = np.exp(-0.5 * (radius / max(sigma, 0.5)) ** 2)
+    stride = 1 + radius // _MOST_STEPS
+    steps = radius // stride
+    rows, columns = np.mgrid[: steps + 1, -steps : steps + 1]
+    dx = stride * columns
+    dy = stride * rows
+    in_half_disc = (np.hypot(dx, dy) <= radius + 0.3) & ((dy > 0) | (dx > 0))
+    dx = dx[in_half_disc]
+    dy = dy[in_half_disc]
+    distance = np.hypot(dx, dy)
+    weights = np.exp(-0.5 * (distance / max(sigma, 0.5)) ** 2)
+
+    half_turns = np.arctan2(dy, dx) / math.pi
+    direction = np.rint(half_turns * _DIRECTIONS).astype(int)
     # The last direction is the first again, seen from the other pixel of the pair.
     side = np.where(direction == _DIRECTIONS, -1, 1)
-    offsets = np.stack([direction % _DIRECTIONS, side * dx, side * dy], axis=1)
-    order = np.argsort(offsets[:, 0], kind="stable")
-    weights /= np.bincount(offsets[:, 0], weights)[offsets[:, 0]]
+    direction %= _DIRECTIONS
+    offsets = np.stack([direction, side * dx, side * dy], axis=1)
+
+    total_by_direction = np.bincount(direction, weights)
+    weights /= total_by_direction[direction]
+    order = np.argsort(direction, kind="stable")
     return offsets[order], weights[order].astype(np.float32)
 
 

@@ -37,7 +37,7 @@ class Level:
 
 @dataclass(frozen=True, eq=False)
 class Gradients:
-    """Step 1."""
+    """The wavelet decomposition of step 1."""
 
     picture: np.ndarray  # float32: the image, or its head region, at the working size
     to_image: np.ndarray
@@ -47,7 +47,7 @@ class Gradients:
 
 @dataclass(frozen=True, eq=False)
 class EdgeSet:
-    """Step 2: Ω of eq. 4, at the coarse level."""
+    """The edge set of step 2: Ω of eq. 4, at the coarse level."""
 
     mask: np.ndarray  # bool
     to_image: np.ndarray
@@ -59,7 +59,7 @@ class EdgeSet:
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """Step 3: the PCA of the edge points, and the axis and scale that the later steps were given."""
+    """The PCA of the edge points in step 3, and the axis and scale that the later steps were given."""
 
     members: np.ndarray  # bool: the edge points that went in, which are the head's where it is cut out
     to_image: np.ndarray
@@ -75,7 +75,7 @@ class Pose:
 
 @dataclass(frozen=True, eq=False)
 class Mirror:
-    """Step 4, on the picture turned upright. The three maps share one grid."""
+    """The mirror symmetry of step 4, on the picture turned upright. The three maps share one grid."""
 
     picture: np.ndarray  # float32 grey levels
     strength: np.ndarray  # from −1 to 1: the mirror symmetry of the window centred on each pixel
@@ -91,7 +91,7 @@ class Mirror:
 
 @dataclass(frozen=True, eq=False)
 class Radial:
-    """Step 5, on the picture turned upright."""
+    """The radial symmetry of step 5, on the picture turned upright."""
 
     strength: np.ndarray  # float32, from 0: the radial symmetry of dark discs
     to_image: np.ndarray
@@ -102,17 +102,17 @@ class Radial:
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
-    """Step 6."""
+class EyeTracking:
+    """The eyes as step 6 followed them from coarse to fine."""
 
-    eyes: np.ndarray  # (steps, 2, 2): the left and right eye at each step, from step 5's to the final ones
-    pixel_sizes: tuple[float, ...]  # (steps,): image pixels to one pixel of each step's level
+    eyes: np.ndarray  # (levels, 2, 2): the left and right eye at each level, from step 5's to the final ones
+    pixel_sizes: tuple[float, ...]  # (levels,): image pixels to one pixel of each level
     seconds: float
 
 
 @dataclass(frozen=True, eq=False)
 class Normalisation:
-    """Step 7: eq. 17. `faceloupe.core.media.warp.warp(image, to_image, size)` is the normalised face."""
+    """The similarity of step 7, eq. 17. `warp(image, to_image, size)` is the normalised face."""
 
     alpha: float  # α: the eye line's turn from level, which eq. 17 undoes
     k: float  # 38 px over the eye distance
@@ -134,7 +134,7 @@ class SymmetryResult:
     pose: Pose | None = None  # the one that the later steps came from
     mirror: Mirror | None = None
     radial: Radial | None = None
-    track: Track | None = None
+    track: EyeTracking | None = None
     normalisation: Normalisation | None = None
     prediction: Prediction | None = None  # the eyes; the other landmarks are NaN
     problem: str | None = None  # why there is no prediction, as a sentence for the user

@@ -1,4 +1,4 @@
-"""What the symmetry method can be told. Nothing here imports Numba."""
+"""The symmetry method's settings. Nothing here imports Numba."""
 
 import math
 from dataclasses import asdict, dataclass, field, replace
@@ -19,9 +19,9 @@ RANGES: dict[str, tuple[float, float]] = {
 
 @dataclass(frozen=True)
 class StandardFace:
-    """λ1 + λ2 of the face that eq. 16 compares with, in square pixels once its eyes are 38 px apart."""
+    """The face that eq. 16 compares with: its λ1 + λ2, in square pixels once its eyes are 38 px apart."""
 
-    whole_spread: float = 2957.0  # of the whole picture's edge set; the paper's figure
+    whole_spread: float = 2957.0  # of the whole picture's edge set; the paper's value
     head_spread: float = 2120.0  # of the head's edges alone
 
     def __post_init__(self) -> None:
@@ -31,7 +31,7 @@ class StandardFace:
 
 @dataclass(frozen=True)
 class SymmetrySettings:
-    """Frozen and hashable. The defaults are for ordinary portraits; `PAPER` follows the text."""
+    """The symmetry method's settings. The defaults are for ordinary portraits; `PAPER` follows the text."""
 
     wavelet: str = "bior1.5"
     level: int = 2  # the coarse level, where the edge set is taken
@@ -51,14 +51,16 @@ class SymmetrySettings:
                 raise FaceloupeError(f"the {name.replace('_', ' ')} must be from {least} to {greatest}")
 
     def to_json(self) -> dict[str, Any]:
-        """Plain values, for `json.dumps`."""
+        """The settings as plain values, for `json.dumps`."""
         return asdict(self)
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "SymmetrySettings":
         """The inverse of `to_json`. A setting that `values` lacks takes its default."""
         try:
-            return replace(cls(**values), standard=StandardFace(**values.get("standard", {})))
+            settings = cls(**values)
+            standard = StandardFace(**values.get("standard", {}))
+            return replace(settings, standard=standard)
         except TypeError as error:
             raise FaceloupeError(f"these symmetry settings are damaged or from a newer release ({error})") from error
 

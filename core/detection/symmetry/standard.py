@@ -14,25 +14,37 @@ from faceloupe.core.detection.symmetry.settings import StandardFace, SymmetrySet
 
 
 def measure_standard(grey: np.ndarray, points: np.ndarray, settings: SymmetrySettings) -> SymmetrySettings:
-    """`settings` with the face at `points`, (landmarks, 2), as the standard face.
+    """`settings` with the face at the five `points`, (5, 2), as the standard face.
 
     It is measured by the same steps as the faces that it will be compared with, both whole and as a head alone.
     """
     eye_distance = float(FIVE_POINTS.eye_distance(points))
     if not eye_distance >= 1:
         raise FaceloupeError("a standard face needs both of its eyes labelled")
-    careful = replace(settings, safeguards=True)
-    between_eyes = points[EYES].mean(axis=0)
-    found = locate(grey, careful)
-    alone = found.pose
-    if not (found.prediction and found.mirror and np.linalg.norm(found.mirror.point - between_eyes) < eye_distance / 2):
-        alone = locate(grey, careful, head=geometry.fit_similarity(FIVE_POINTS.mean_shape, points)).pose
-    whole = locate(grey, replace(settings, safeguards=False)).pose
-    if not (whole and alone):
+    head_pose = _head_pose(grey, points, replace(settings, safeguards=True))
+    whole_pose = locate(grey, replace(settings, safeguards=False)).pose
+    if not (whole_pose and head_pose):
         raise FaceloupeError("this image has too few edges to be the standard face")
-    return replace(settings, standard=StandardFace(_spread(whole, eye_distance), _spread(alone, eye_distance)))
+    standard = StandardFace(
+        whole_spread=_spread(whole_pose, eye_distance),
+        head_spread=_spread(head_pose, eye_distance),
+    )
+    return replace(settings, standard=standard)
+
+
+def _head_pose(grey: np.ndarray, points: np.ndarray, settings: SymmetrySettings) -> Pose | None:
+    """The PCA of the head as the method cuts it out; if that misses the face, of the usual oval around it."""
+    found = locate(grey, settings)
+    if found.prediction and found.mirror:
+        between_eyes = points[EYES].mean(axis=0)
+        error = np.linalg.norm(found.mirror.point - between_eyes)
+        if error < FIVE_POINTS.eye_distance(points) / 2:
+            return found.pose
+    head = geometry.fit_similarity(FIVE_POINTS.mean_shape, points)
+    return locate(grey, settings, head=head).pose
 
 
 def _spread(pose: Pose, eye_distance: float) -> float:
     """λ1 + λ2, had the image been scaled to put the eyes 38 px apart."""
-    return sum(pose.eigenvalues) * (geometry.scale_of(pose.to_image) * STANDARD_EYE_DISTANCE / eye_distance) ** 2
+    scale = geometry.scale_of(pose.to_image) * STANDARD_EYE_DISTANCE / eye_distance
+    return sum(pose.eigenvalues) * scale**2

@@ -2,16 +2,17 @@
 
 import math
 import time
+from functools import partial
 
 import cv2
 import numpy as np
 
 from faceloupe.core.data import geometry
 from faceloupe.core.detection.symmetry.peaks import highest_peaks
-from faceloupe.core.detection.symmetry.radial import radial_symmetry, reach_of
-from faceloupe.core.detection.symmetry.result import Radial, Track
+from faceloupe.core.detection.symmetry.radial import radial_symmetry, support_radius
+from faceloupe.core.detection.symmetry.result import EyeTracking, Radial
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
-from faceloupe.core.detection.symmetry.upright import frame, with_gradient
+from faceloupe.core.detection.symmetry.upright import grid_transform, with_gradient
 from faceloupe.core.media.warp import warp
 
 _NEIGHBOURHOOD = 3  # pixels on each side, which is one and a half of the level before
@@ -23,29 +24,60 @@ _FEATURELESS = 1e-6  # a radial strength
 _GRAIN = 0.015  # σ in eye distances; lashes, glints and the iris's own pattern are finer than this
 
 
-def track_eyes(grey: np.ndarray, radial: Radial, settings: SymmetrySettings) -> Track:
+def track_eyes(grey: np.ndarray, radial: Radial, settings: SymmetrySettings) -> EyeTracking:
     """Follow the eyes of step 5 through the levels whose pixels are smaller than its own."""
     started = time.perf_counter()
     coarse = geometry.scale_of(radial.to_image)
-    finer = [2.0**level for level in range(math.ceil(math.log2(coarse / _LEAST_GAIN)) - 1, -1, -1)] or [
-        min(coarse, 1.0)
-    ]
-    steps = [radial.eyes]
-    for pixel in finer:
-        dx, dy = steps[-1][1] - steps[-1][0]
-        roll, eye_distance = math.atan2(dy, dx), math.hypot(dx, dy)
-        steps.append(np.array([_refine(grey, eye, roll, eye_distance, pixel, settings) for eye in steps[-1]]))
-    return Track(np.array(steps), (coarse, *finer), time.perf_counter() - started)
+    finer = _finer_pixel_sizes(coarse)
+    eyes_by_level = [radial.eyes]
+    for pixel_size in finer:
+        eyes = eyes_by_level[-1]
+        dx, dy = eyes[1] - eyes[0]
+        relocate = partial(
+            _relocate_eye,
+            grey,
+            roll=math.atan2(dy, dx),
+            eye_distance=math.hypot(dx, dy),
+            pixel_size=pixel_size,
+            settings=settings,
+        )
+        eyes_by_level.append(np.array([relocate(eye) for eye in eyes]))
+    return EyeTracking(
+        eyes=np.array(eyes_by_level),
+        pixel_sizes=(coarse, *finer),
+        seconds=time.perf_counter() - started,
+    )
 
 
-def _refine(
-    grey: np.ndarray, eye: np.ndarray, roll: float, eye_distance: float, pixel: float, settings: SymmetrySettings
+def _finer_pixel_sizes(coarse: float) -> list[float]:
+    """The pixel size of each level to visit: powers of two, down to 1. There is always at least one."""
+    levels = math.ceil(math.log2(coarse / _LEAST_GAIN))
+    if levels < 1:
+        return [min(coarse, 1.0)]
+    return [2.0**level for level in reversed(range(levels))]
+
+
+def _relocate_eye(
+    grey: np.ndarray,
+    eye: np.ndarray,
+    *,
+    roll: float,
+    eye_distance: float,
+    pixel_size: float,
+    settings: SymmetrySettings,
 ) -> np.ndarray:
-    reach = reach_of(eye_distance / pixel, settings)
-    half = _NEIGHBOURHOOD + reach
-    to_image = frame(eye, roll, pixel, (half, half))
-    patch = warp(grey, to_image, (2 * half + 1, 2 * half + 1)).astype(np.float32)
-    picture = cv2.GaussianBlur(patch, (0, 0), _GRAIN * eye_distance / pixel)
-    strength = radial_symmetry(with_gradient(picture, to_image, eye_distance, (half, half)), settings)
-    places, heights = highest_peaks(strength * _NEARNESS, 1)
-    return geometry.apply(to_image, places[0] + reach) if heights[0] > _FEATURELESS else eye
+    """The peak of radial symmetry in the neighbourhood of `eye`, at one level."""
+    margin = support_radius(eye_distance / pixel_size, settings)
+    half = _NEIGHBOURHOOD + margin
+    origin = (half, half)
+    side = 2 * half + 1
+    to_image = grid_transform(eye, roll=roll, pixel_size=pixel_size, origin=origin)
+    picture = warp(grey, to_image, (side, side)).astype(np.float32)
+    picture = cv2.GaussianBlur(picture, (0, 0), _GRAIN * eye_distance / pixel_size)
+
+    patch = with_gradient(picture, to_image, eye_distance=eye_distance, origin=origin)
+    strength = radial_symmetry(patch, settings)
+    (peak,), (height,) = highest_peaks(strength * _NEARNESS, 1)
+    if height > _FEATURELESS:
+        return geometry.apply(to_image, peak + margin)
+    return eye

@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 
 from faceloupe.core.base.atomic import replacing
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.exchange.exporting import export
+from faceloupe.core.formats.registry import EXPORTED
 from faceloupe.core.labels import backups
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.images import write_image
-from tests.labelling import label
+from tests.labelling import label, points_at
 
 EXTRA = 3  # SQLite's number for the level of `synchronous` that also flushes the removal of the journal
 
@@ -83,3 +86,10 @@ def test_files_are_flushed_unless_they_can_be_made_again(tmp_path, flushed):
         "figure.png": True,
         "crop.png": False,
     }
+
+
+def test_an_exported_label_file_is_flushed_before_it_appears(tmp_path, flushed):
+    write_image(tmp_path / "1.png", np.zeros((200, 200), np.uint8), durable=False)
+    labels = LabelSet(tmp_path, (LabelledImage("1.png", (Face(points_at(100)),)),))
+    export(labels, EXPORTED["csv"], tmp_path / "labels.csv")
+    assert flushed[tmp_path.resolve() / "labels.csv"]
