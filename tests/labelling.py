@@ -11,6 +11,7 @@ from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.labels import gestures
 from faceloupe.core.labels.entry import Entry, Mark, shown
+from faceloupe.core.labels.reading import open_for_reading
 from faceloupe.core.labels.undo import Edit
 
 
@@ -33,6 +34,11 @@ def make_files(folder, *names):
 def label(store, file, x):
     """Confirm one face, whose nose is at `x`."""
     return store.apply(Edit("Confirm", {file: Entry((Face(points_at(x)),))}))
+
+
+def read_folder(folder):
+    """What is confirmed on disk, as another process would find it."""
+    return open_for_reading(folder).label_set()
 
 
 def noses(labels):

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.folders import find_images
 
@@ -14,11 +12,3 @@ def open_for_reading(folder: Path) -> Store:
     store = Store(folder, writing=False)
     store.reconcile(files)
     return store
-
-
-def read_folder(folder: Path, *, unconfirmed: bool = False) -> LabelSet:
-    """What is confirmed in a folder. `unconfirmed` adds the faces that a person has begun on."""
-    store = open_for_reading(folder)
-    if not store.counts():
-        raise FaceloupeError(f"{folder}: this folder has no labels yet")
-    return store.label_set(unconfirmed=unconfirmed)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from faceloupe.core.base.errors import Cancelled, FaceloupeError
 from faceloupe.core.base.log import log
+from faceloupe.core.base.process import is_own_process
 from faceloupe.core.base.progress import Progress
 from faceloupe.core.parallel.cluster import connect
 from faceloupe.core.parallel.pool import process_pool, stop_requested
@@ -73,7 +74,8 @@ def run_batch(
 def map_chunks(function: Callable[[Any], Result], chunks: Sequence[Any]) -> Generator[Result]:
     """`map`, on every core if there are enough chunks to pay for starting processes. Any failure ends it."""
     workers = min(usable_cores(), len(chunks) // _CHUNKS_WORTH_A_PROCESS)
-    if workers < 2:
+    # A new process runs the caller's script again, unless that has a `__main__` guard, as only ours is sure to.
+    if workers < 2 or not is_own_process():
         yield from map(function, chunks)
         return
     try:

@@ -14,10 +14,10 @@ from PySide6.QtTest import QTest
 
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS
 from faceloupe.core.exchange.loading import read_labels
-from faceloupe.core.labels.reading import read_folder
 from faceloupe.gui.tasks.workers import any_busy
 from tests.benchmarks.desktop import print_table, scratch_home, wait_until, window_on
 from tests.data import SHARED
+from tests.labelling import read_folder
 
 FACES = 200
 TOLERANCE = 0.10

@@ -14,12 +14,12 @@ from PIL import Image
 
 from faceloupe.core.base.log import log_path
 from faceloupe.core.media.images import ImageError, read_image, read_preview, write_image
-from faceloupe.core.parallel.batch import run_batch
+from faceloupe.core.parallel.batch import map_chunks, run_batch
 from tests.batches import native_settings
 from tests.data import ROOT, faceloupe
 
 USE_THE_LIBRARY = """
-import logging, sys, warnings
+import gc, logging, os, sys, warnings
 import cv2, numba, pywt, threadpoolctl
 from PIL import Image
 
@@ -32,11 +32,15 @@ cv2.setNumThreads(3)
 before = settings()
 
 import faceloupe.core.detection.pipeline
+from faceloupe.core.base.garbage import collection_paused
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.media.images import read_image
-from faceloupe.core.parallel.batch import run_batch
+from faceloupe.core.parallel.batch import map_chunks, run_batch
 
 assert len(dict(run_batch(read_image, SAMPLES, ["astronaut.jpg", "absent.jpg"], jobs=1))) == 2
+assert set(map_chunks(lambda chunk: os.getpid(), range(100))) == {os.getpid()}
+with collection_paused():
+    assert gc.isenabled()
 assert settings() == before, (before, settings())
 assert sys.excepthook is sys.__excepthook__
 """
@@ -64,6 +68,11 @@ def test_using_the_library_changes_nothing_in_the_process():
 def test_worker_processes_use_one_thread_each(tmp_path):
     results = dict(run_batch(native_settings, tmp_path, list("abcdefghi"), jobs=2))
     assert set(results.values()) == {(1, 1, None)}
+
+
+def test_chunks_come_back_in_order_from_several_processes(monkeypatch):
+    monkeypatch.setattr("faceloupe.core.parallel.batch.usable_cores", lambda: 2)
+    assert list(map_chunks(abs, range(-50, 0))) == list(range(50, 0, -1))
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".bmp"])

@@ -29,7 +29,7 @@ from tests.benchmarks.exhaustive import search
 from tests.data import SAMPLE_POINTS, faceloupe, portrait
 
 DEFAULT = SymmetrySettings()
-both_recipes = pytest.mark.parametrize("recipe", [DEFAULT, PAPER], ids=["default", "paper"])
+both_presets = pytest.mark.parametrize("preset", [DEFAULT, PAPER], ids=["default", "paper"])
 few_examples = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 
 
@@ -89,7 +89,7 @@ def test_the_papers_worked_example():
     assert (*left, *right) == pytest.approx((28, 38, 66, 38))
 
 
-def test_the_paper_recipe_finds_the_eyes_of_a_head_on_a_plain_background():
+def test_the_paper_preset_finds_the_eyes_of_a_head_on_a_plain_background():
     grey, points = head_on(degrees=33)
     result = locate(grey, measure_standard(*head_on(eye_distance=38), PAPER))
     assert eye_error(result, points) < 0.1
@@ -104,11 +104,11 @@ def test_subbands_are_those_of_pywavelets():
 
 
 @pytest.mark.parametrize("wavelet", WAVELETS)
-@both_recipes
-def test_every_level_has_the_true_gradient_at_the_true_place(wavelet, recipe):
+@both_presets
+def test_every_level_has_the_true_gradient_at_the_true_place(wavelet, preset):
     rows, columns = np.mgrid[:301, :403]
     ramp = (0.3 * columns - 0.2 * rows + 100).astype(np.float32)
-    for level in decompose(ramp, replace(recipe, wavelet=wavelet, level=3), None).levels:
+    for level in decompose(ramp, replace(preset, wavelet=wavelet, level=3), None).levels:
         assert level.gradient[20, 20] == pytest.approx(complex(*(0.3, -0.2) @ level.to_image[:, :2]), abs=0.02)
         assert level.approximation[20, 20] == pytest.approx(
             geometry.apply(level.to_image, np.array([20, 20])) @ (0.3, -0.2) + 100, abs=0.02
@@ -135,15 +135,15 @@ def test_turning_and_scaling_the_input_turn_and_scale_the_estimate(degrees, scal
     assert upright.normalisation.k / result.normalisation.k == pytest.approx(scale, rel=0.05)
 
 
-@few_examples
-@given(degrees=some.floats(-45, 45), name=some.sampled_from(list(SAMPLE_POINTS)))
+@pytest.mark.parametrize("name", SAMPLE_POINTS)
+@pytest.mark.parametrize("degrees", range(-45, 46, 5))
 def test_mirroring_swaps_the_eyes(degrees, name):
     grey, _ = head_on(name=name, degrees=degrees)
     points, mirrored = locate(grey).prediction.points, locate(grey[:, ::-1]).prediction.points
     assert mirrored[FIVE_POINTS.mirror] * (-1, 1) + (319, 0) == pytest.approx(points, abs=0.5, nan_ok=True)
 
 
-@both_recipes
+@both_presets
 @few_examples
 @given(
     shape=some.tuples(some.integers(1, 500), some.integers(1, 500)),
@@ -151,20 +151,20 @@ def test_mirroring_swaps_the_eyes(degrees, name):
     deviation=some.sampled_from([0, 1, 10, 80]),
     level=some.integers(*RANGES["level"]),
 )
-def test_a_blank_tiny_or_noisy_image_has_no_face(recipe, shape, mean, deviation, level):
+def test_a_blank_tiny_or_noisy_image_has_no_face(preset, shape, mean, deviation, level):
     grey = np.clip(np.random.default_rng(mean).normal(mean, deviation, shape), 0, 255).astype(np.uint8)
-    result = locate(grey, replace(recipe, level=level))
+    result = locate(grey, replace(preset, level=level))
     assert result.prediction is None
     assert result.problem.startswith("No face")
     assert result.track is None or np.isfinite(result.track.eyes).all()
 
 
-@both_recipes
+@both_presets
 @pytest.mark.parametrize("shape", [(24, 24), (24, 20_000), (5_000, 25)])
-def test_odd_shapes_have_no_face(recipe, shape):
+def test_odd_shapes_have_no_face(preset, shape):
     grey = np.zeros(shape, np.uint8)
     grey[5:12] = 255
-    assert locate(grey, recipe).prediction is None
+    assert locate(grey, preset).prediction is None
 
 
 def backdrops():
@@ -253,19 +253,19 @@ def test_steps_for_another_head_are_not_reused():
 
 
 @pytest.mark.parametrize(("name", "value"), [(name, value) for name, limits in RANGES.items() for value in limits])
-@both_recipes
-def test_the_ends_of_every_range_give_finite_steps(recipe, name, value):
-    result = locate(head_on()[0], replace(recipe, **{name: value}))
+@both_presets
+def test_the_ends_of_every_range_give_finite_steps(preset, name, value):
+    result = locate(head_on()[0], replace(preset, **{name: value}))
     assert result.track is None or np.isfinite(result.track.eyes).all()
     assert (result.prediction is None) != (result.problem is None)
 
 
-@both_recipes
-def test_a_confirmed_face_can_be_the_standard_and_be_stored(recipe):
+@both_presets
+def test_a_confirmed_face_can_be_the_standard_and_be_stored(preset):
     grey, points = head_on(shoulders=True, eye_distance=55)
-    measured = measure_standard(grey, points, recipe)
+    measured = measure_standard(grey, points, preset)
     assert locate(grey, measured).pose.eye_distance == pytest.approx(55, rel=0.01)
-    assert SymmetrySettings.from_json(json.loads(json.dumps(measured.to_json()))) == measured != recipe
+    assert SymmetrySettings.from_json(json.loads(json.dumps(measured.to_json()))) == measured != preset
 
 
 def test_a_face_in_clutter_can_be_the_standard():

@@ -5,8 +5,8 @@ import numpy as np
 
 from faceloupe.core.labels import database
 from faceloupe.core.labels.entry import Status
-from faceloupe.core.labels.reading import read_folder
 from tests.gui.hands import aim, choose, click_button, drag, press
+from tests.labelling import read_folder
 
 
 def fill_the_disk(patch):

@@ -9,8 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
 from faceloupe.core.labels.entry import Status
-from faceloupe.core.labels.reading import read_folder
-from tests.labelling import full_disk, one_face_each  # noqa: F401
+from tests.labelling import full_disk, one_face_each, read_folder  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("one_face_each")
 

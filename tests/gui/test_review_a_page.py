@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QApplication
 
 from faceloupe.core.data.faces import Face
 from faceloupe.core.labels.entry import Entry, Status
-from faceloupe.core.labels.reading import read_folder
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
 from faceloupe.gui.views.review.pages import PAGE
-from tests.labelling import one_face_each, points_at  # noqa: F401
+from tests.labelling import one_face_each, points_at, read_folder  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("one_face_each")
 

@@ -5,16 +5,15 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.data.faces import Face
 from faceloupe.core.labels import gestures, predictions
 from faceloupe.core.labels.entry import Entry, Mark, Status, shown
-from faceloupe.core.labels.reading import open_for_reading, read_folder
+from faceloupe.core.labels.reading import open_for_reading
 from faceloupe.core.labels.save_status import StoreError
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.folders import find_images
-from tests.labelling import label, noses, points_at, predicted, random_gesture, summary
+from tests.labelling import label, noses, points_at, predicted, random_gesture, read_folder, summary
 
 
 def after(*steps, faces=(100, 300)):
@@ -160,6 +159,5 @@ def test_reading_creates_and_changes_nothing(labelled, tmp_path):
     assert noses(read_folder(labelled))["one.jpg"] == 1
     with pytest.raises(StoreError):
         label(open_for_reading(labelled), "2.jpg", 9)
-    with pytest.raises(FaceloupeError, match="no labels"):
-        read_folder(tmp_path / "empty")
+    assert not read_folder(tmp_path / "empty").images
     assert everything() == before

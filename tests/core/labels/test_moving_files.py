@@ -8,12 +8,11 @@ import pytest
 
 from faceloupe.core.labels import gestures
 from faceloupe.core.labels.entry import Status, shown
-from faceloupe.core.labels.reading import read_folder
 from faceloupe.core.labels.save_status import State
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.folders import find_images
-from tests.labelling import label, make_files, noses
+from tests.labelling import label, make_files, noses, read_folder
 
 ALL = {"1.jpg": 1, "2.jpg": 2, "3.jpg": 3, "trip/1.jpg": 4}
 

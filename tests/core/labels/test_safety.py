@@ -14,12 +14,11 @@ import pytest
 from faceloupe.core.data.faces import Face
 from faceloupe.core.labels import backups
 from faceloupe.core.labels.entry import Entry
-from faceloupe.core.labels.reading import read_folder
 from faceloupe.core.labels.save_status import State, StoreError
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.folders import find_images
-from tests.labelling import full_disk, label, make_files, noses, points_at, predicted, read_only
+from tests.labelling import full_disk, label, make_files, noses, points_at, predicted, read_folder, read_only
 
 ALL = {"1.jpg": 1, "2.jpg": 2, "3.jpg": 3, "trip/1.jpg": 4}
 
