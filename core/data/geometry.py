@@ -63,3 +63,12 @@ def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     turn = np.vdot(centred, end) / np.vdot(centred, centred)
     shift = end.mean() - turn * start.mean()
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def cell_at(to_image: np.ndarray, shape: tuple[int, ...], point: np.ndarray) -> tuple[int, int] | None:
+    """The (row, column) of the map's cell that covers an image point, if any. `shape` ends in height and width."""
+    height, width = shape[-2:]
+    x, y = np.floor(apply(invert(to_image), point) + 0.5)
+    if 0 <= y < height and 0 <= x < width:
+        return int(y), int(x)
+    return None

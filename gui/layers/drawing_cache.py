@@ -1,20 +1,22 @@
-"""Every layer of one subject, each made when it is first asked for and then kept."""
+"""Every layer of one traced face, each drawn when it is first asked for and then kept."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from faceloupe.core.base.wording import counted
 from faceloupe.core.detection.settings import Method
-from faceloupe.gui.layers.layer import Group
+from faceloupe.core.evaluation.stage_errors import FINAL_STAGE, first_wrong_stage, why_not_found
+from faceloupe.gui.layers.layer import Group, TracedFace
 from faceloupe.gui.layers.painting.drawing import Drawing
 from faceloupe.gui.layers.painting.scene import Overlay, blank_image, paint_scene
 from faceloupe.gui.layers.stages import LAYERS
-from faceloupe.gui.layers.traced_face import TracedFace
 
-THUMBNAIL = 112, 62  # width, height
+THUMBNAIL_WIDTH = 112
+THUMBNAIL_HEIGHT = 62
+
+_SKIPPED_GROUP = {Method.CASCADE: Group.SYMMETRY, Method.SYMMETRY: Group.CASCADE}
 
 
 @dataclass(frozen=True)
@@ -26,90 +28,96 @@ class LayerStyle:
 
 
 class DrawingCache:
-    """Made on a worker thread, then read on the UI thread."""
+    """The drawings of one traced face, by layer and variant. A worker thread makes it, and the UI thread reads it."""
 
-    def __init__(self, subject: TracedFace) -> None:
-        self.traced = subject
-        self.thumbnails: dict[str, QImage] | None = None  # until every stage has been drawn
+    def __init__(self, traced: TracedFace) -> None:
+        self.traced = traced
+        self.thumbnails: dict[str, QImage] | None = None  # until `make_thumbnails` has drawn every stage
         self._drawings: dict[tuple[str, str], Drawing | None] = {}
+        # One attribute, so that another thread never sees one half changed without the other.
         self._last_overlay: tuple[Mapping[str, LayerStyle], Overlay] = {}, Overlay()
 
     def drawing(self, name: str, variant: str = "") -> Drawing | None:
-        """A layer's drawing; None if its stage did not run."""
-        if (name, variant) not in self._drawings:
-            self._drawings[name, variant] = LAYERS[name].draw(self.traced, variant)
-        return self._drawings[name, variant]
+        """A layer's drawing, with the verdict on its stage; None if the stage did not run."""
+        key = name, variant
+        if key not in self._drawings:
+            drawing = LAYERS[name].draw(self.traced, variant)
+            if drawing:
+                drawing = replace(drawing, verdict=self.traced.verdicts.get(name))
+            self._drawings[key] = drawing
+        return self._drawings[key]
 
     def stages(self, only: Mapping[str, LayerStyle] | None = None) -> dict[str, Drawing]:
         """The drawing of each stage that ran, in order, or of `only` these."""
-        looks = dict.fromkeys(LAYERS, LayerStyle()) if only is None else only
-        return {name: d for name in LAYERS if name in looks and (d := self.drawing(name, looks[name].variant))}
+        styles = dict.fromkeys(LAYERS, LayerStyle()) if only is None else only
+        drawings = {name: self.drawing(name, styles[name].variant) for name in LAYERS if name in styles}
+        return {name: drawing for name, drawing in drawings.items() if drawing}
 
-    def overlay(self, looks: Mapping[str, LayerStyle]) -> Overlay:
-        """These layers together."""
-        last, overlay = self._last_overlay
-        if looks != last:
-            overlay = Overlay([(drawing, looks[name].opacity) for name, drawing in self.stages(looks).items()])
-            self._last_overlay = dict(looks), overlay
+    def overlay(self, styles: Mapping[str, LayerStyle]) -> Overlay:
+        """These layers together. The latest overlay is kept, so a worker can prepare it for the UI thread."""
+        last_styles, overlay = self._last_overlay
+        if styles != last_styles:
+            drawings = self.stages(styles)
+            overlay = Overlay([(drawing, styles[name].opacity) for name, drawing in drawings.items()])
+            self._last_overlay = dict(styles), overlay
         return overlay
 
-    def make_thumbnails(self, ratio: float) -> None:
+    def make_thumbnails(self, pixel_ratio: float) -> None:
         """Fill `thumbnails`, for a screen of this pixel ratio."""
-        thumbnails = {}
-        for name, drawing in self.stages().items():
-            image, overlays = blank_image(*THUMBNAIL, ratio), [(Overlay([(drawing, 1.0)]), 1.0)]
-            with QPainter(image) as painter:
-                area, picture = QRectF(0, 0, *THUMBNAIL), self.traced.picture
-                paint_scene(
-                    painter, area, picture, drawing.view_rect.filling(*THUMBNAIL), overlays, weight=0.5, words=False
-                )
-            thumbnails[name] = image
-        self.thumbnails = thumbnails
+        stages = self.stages()
+        self.thumbnails = {name: self._thumbnail(drawing, pixel_ratio) for name, drawing in stages.items()}
 
-    def doubt(self, name: str) -> str:
+    def why_refused(self, name: str) -> str:
         """Why the symmetry method refused the guess that one of its layers shows; empty if it did not."""
-        symmetry = self.traced.symmetry
-        return (symmetry.problem or "") if symmetry and LAYERS[name].group is Group.SYMMETRY else ""
+        return self._symmetry_problem if LAYERS[name].group is Group.SYMMETRY else ""
 
     def why_absent(self, name: str) -> str:
         """Why a layer has no drawing."""
-        subject, group = self.traced, LAYERS[name].group
-        method, found = subject.trace.settings.method, subject.trace.candidates
-        skipped = (group, method) in ((Group.SYMMETRY, Method.CASCADE), (Group.CASCADE, Method.SYMMETRY))
-        if not skipped and subject.symmetry and subject.symmetry.problem and (group is Group.SYMMETRY or not found):
-            return subject.symmetry.problem
-        if skipped or subject.face:
+        trace = self.traced.trace
+        method = trace.settings.method
+        group = LAYERS[name].group
+        skipped = group is _SKIPPED_GROUP.get(method)
+        rests_on_symmetry = group is Group.SYMMETRY or not trace.candidates
+        if not skipped and rests_on_symmetry and self._symmetry_problem:
+            return self._symmetry_problem
+        if skipped or self.traced.face:
             return f"The {method} method does not run this stage."
-        if subject.trace.faces or not found:
-            return "This face was not found."
-        if not len(found.scores):
-            return "No face was found: the finder accepted no window."
-        return (
-            f"No face was found: the best of {counted(len(found.scores), 'candidate')} scored {found.scores.max():.2f}."
-        )
+        return why_not_found(trace)
 
     def first_wrong(self) -> str | None:
-        """The first stage that a confirmed label shows to be wrong, looking first at those that decide the answer."""
-        deciding = Group.SYMMETRY if self.traced.trace.settings.method is Method.SYMMETRY else Group.CASCADE
-        for group in (deciding, Group.RESULT, Group.SYMMETRY):
-            if name := self._first_wrong(name for name, layer in LAYERS.items() if layer.group is group):
-                return name
-        return None
+        """The layer of the first stage that a confirmed label shows to be wrong."""
+        return first_wrong_stage(self.traced.verdicts, self.traced.trace.settings.method)
 
     def diagnosis(self) -> tuple[str, str]:
-        """What happened to this face in a sentence, and its tone: good, warning, danger or muted."""
-        subject, name = self.traced, self.first_wrong()
-        if name and (drawing := self.drawing(name)) and drawing.verdict:
-            text = f"First to go wrong: {LAYERS[name].title}. {drawing.verdict.text}."
-            if subject.face and not self._first_wrong(n for n in LAYERS if LAYERS[n].group is Group.RESULT):
+        """What happened to this face in a sentence, and the theme's role for it: good, warning, danger or muted."""
+        traced = self.traced
+        name = self.first_wrong()
+        if name:
+            text = f"First to go wrong: {LAYERS[name].title}. {traced.verdicts[name].text}."
+            if traced.face and not traced.verdicts[FINAL_STAGE].wrong:
                 return f"{text} The final answer is still right.", "warning"
             return text, "danger"
-        if subject.face is None:
-            return self.why_absent(next(reversed(LAYERS))), "danger"
-        if subject.truth is None:
+        if traced.face is None:
+            return self.why_absent(FINAL_STAGE), "danger"
+        if traced.label is None:
             return "Confirm this face in Label to see the error after each stage.", "muted"
         return "Every stage agrees with the confirmed label.", "good"
 
-    def _first_wrong(self, names: Iterable[str]) -> str | None:
-        verdicts = ((name, drawing.verdict) for name in names if (drawing := self.drawing(name)))
-        return next((name for name, verdict in verdicts if verdict and verdict.wrong), None)
+    @property
+    def _symmetry_problem(self) -> str:
+        symmetry = self.traced.symmetry
+        return symmetry.problem if symmetry and symmetry.problem else ""
+
+    def _thumbnail(self, drawing: Drawing, pixel_ratio: float) -> QImage:
+        image = blank_image(THUMBNAIL_WIDTH, THUMBNAIL_HEIGHT, pixel_ratio)
+        with QPainter(image) as painter:
+            paint_scene(
+                painter,
+                QRectF(0, 0, THUMBNAIL_WIDTH, THUMBNAIL_HEIGHT),
+                self.traced.picture,
+                view_rect=drawing.view_rect.filling(THUMBNAIL_WIDTH, THUMBNAIL_HEIGHT),
+                overlays=[(Overlay.of(drawing), 1.0)],
+                weight=0.5,
+                words=False,
+            )
+        return image

@@ -7,41 +7,40 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from faceloupe.core.data import geometry
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.media.warp import warp
 from faceloupe.gui.layers.drawing_cache import DrawingCache
+from faceloupe.gui.layers.layer import TracedFace
 from faceloupe.gui.layers.painting.scene import to_rgb
-from faceloupe.gui.layers.traced_face import TracedFace
 from faceloupe.gui.widgets.canvas.picture import Picture
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
 
 _SHOWN_SIDE = 1400  # A larger input is turned in full only in grey, which is all that the pipeline reads.
-_warm: set[Method] = set()
+_warm_methods: set[Method] = set()
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """Running one changes no label and no folder's settings. A `model` of None is the default one."""
+    """The inputs of one run of the pipeline. Running it changes no label and no folder's settings."""
 
     picture: Picture
-    model: "Model | None" = None
+    model: "Model | None" = None  # None is the default model
     settings: Settings = field(default_factory=Settings)
     points: np.ndarray | None = None  # which face is meant, in `picture`
-    confirmed: bool = False
+    confirmed: bool = False  # whether `points` are a person's label
     turn: float = 0.0  # degrees, clockwise
     scale: float = 1.0
 
     @property
     def to_input(self) -> np.ndarray:
-        """From `picture` to what the pipeline is given: turned and scaled about the face, which stays in its place."""
-        known = self.points is not None and np.isfinite(self.points).any()
-        pivot = (
-            np.nanmean(self.points, axis=0)
-            if known and self.points is not None
-            else (np.array(self.picture.size) - 1) / 2
-        )
+        """From `picture` to what the pipeline is given: turned and scaled about the face, which does not move."""
+        if self.points is not None and np.isfinite(self.points).any():
+            pivot = np.nanmean(self.points, axis=0)
+        else:
+            pivot = (np.array(self.picture.size) - 1) / 2
         transform = geometry.similarity(scale=self.scale, angle=math.radians(self.turn))
         transform[:, 2] = pivot - geometry.apply(transform, pivot)
         return transform
@@ -51,26 +50,41 @@ class Experiment:
         from faceloupe.core.detection import pipeline
 
         to_input = self.to_input
-        if previous and previous[0].picture is self.picture and np.array_equal(previous[0].to_input, to_input):
-            picture, earlier = previous[1].traced.picture, previous[1].traced.trace
+        if previous and self._has_input_of(previous[0]):
+            earlier = previous[1].traced
+            picture = earlier.picture
+            earlier_trace = earlier.trace
         else:
-            picture, earlier = _moved(self.picture, to_input), None
-        if self.settings.method not in _warm:  # A first run's times would be those of loading its code.
+            picture = _transformed(self.picture, to_input)
+            earlier_trace = None
+        if self.settings.method not in _warm_methods:  # A first run's times would be those of loading its code.
             pipeline.trace(picture.grey, self.model, self.settings)
-            _warm.add(self.settings.method)
-        trace = pipeline.trace(picture.grey, self.model, self.settings, previous=earlier)
-        points = None if self.points is None else geometry.apply(to_input, self.points)
-        return DrawingCache(TracedFace(picture, trace, points, self.confirmed))
+            _warm_methods.add(self.settings.method)
+        traced = TracedFace(
+            picture=picture,
+            trace=pipeline.trace(picture.grey, self.model, self.settings, previous=earlier_trace),
+            scheme=self.model.scheme if self.model else FIVE_POINTS,
+            points=None if self.points is None else geometry.apply(to_input, self.points),
+            confirmed=self.confirmed,
+        )
+        return DrawingCache(traced)
+
+    def _has_input_of(self, other: "Experiment") -> bool:
+        return other.picture is self.picture and np.array_equal(other.to_input, self.to_input)
 
 
-def _moved(picture: Picture, to_input: np.ndarray) -> Picture:
+def _transformed(picture: Picture, to_input: np.ndarray) -> Picture:
     if np.array_equal(to_input, geometry.IDENTITY):
         return picture
-    back, (width, height) = geometry.invert(to_input), picture.size
-    if max(picture.size) <= _SHOWN_SIDE:
-        return Picture(warp(picture.pixels, back, picture.size))
-    size = max(1, width * _SHOWN_SIDE // max(picture.size)), max(1, height * _SHOWN_SIDE // max(picture.size))
-    shown = picture.render(geometry.compose(back, geometry.magnify(width / size[0], height / size[1])), size)
-    moved = Picture(to_rgb(shown), picture.size)
-    moved.grey = warp(picture.grey, back, picture.size)
-    return moved
+    to_original = geometry.invert(to_input)
+    longest = max(picture.size)
+    if longest <= _SHOWN_SIDE:
+        return Picture(warp(picture.pixels, to_original, picture.size))
+    width, height = picture.size
+    shown_width = max(1, width * _SHOWN_SIDE // longest)
+    shown_height = max(1, height * _SHOWN_SIDE // longest)
+    to_full_size = geometry.magnify(width / shown_width, height / shown_height)
+    shown = picture.render(geometry.compose(to_original, to_full_size), (shown_width, shown_height))
+    transformed = Picture(to_rgb(shown), picture.size)
+    transformed.grey = warp(picture.grey, to_original, picture.size)
+    return transformed

@@ -130,7 +130,7 @@ def show_every_layer(window):
     from faceloupe.gui.layers.stages import LAYERS
 
     wait_until(lambda: window.view.layers)
-    choice = window.view.layers.selection
-    if len(choice.on) < len(LAYERS):
-        choice.show_only(LAYERS)
-    wait_until(lambda: window.session.tracer.trace and choice.drawings)
+    selection = window.view.layers.selection
+    if len(selection.on) < len(LAYERS):
+        selection.show_only(LAYERS)
+    wait_until(lambda: window.session.tracer.trace and selection.drawings)

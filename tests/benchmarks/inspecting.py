@@ -48,15 +48,15 @@ def run_until(condition):
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
 
-def slide(view, dial, stage):
+def slide(view, slider, stage):
     view.show_stage(stage)
-    pane, paints, times, start = view.controller.active, PaintCounter(), [], dial.slider.value()
+    pane, paints, times, start = view.controller.active, PaintCounter(), [], slider.slider.value()
     pane.installEventFilter(paints)
     for move in range(MOVES):
-        wait_until(lambda: not any_busy() and view.selection.overview is pane.study)
-        study, started = pane.study, clocks()
-        dial.slider.setValue(start + (1 + move // 2 % 2) * (1 - move % 2))
-        run_until(lambda study=study: pane.study is not study)
+        wait_until(lambda: not any_busy() and view.selection.overview is pane.drawings)
+        drawings, started = pane.drawings, clocks()
+        slider.slider.setValue(start + (1 + move // 2 % 2) * (1 - move % 2))
+        run_until(lambda drawings=drawings: pane.drawings is not drawings)
         QApplication.processEvents()
         times.append(clocks() - started)
     assert paints.count >= MOVES
@@ -67,21 +67,21 @@ def slide(view, dial, stage):
 def sliders(folder, name, target):
     with window_on(folder, SCREEN) as window:
         window.views.switch_to("Inspect")
-        bench = window.view.controller
-        wait_until(lambda: bench.active.study)
-        dials = bench.controls.dials
-        for title, dial, stage in (
-            ("Level", dials["level"], "magnitude"),
-            ("Edge share", dials["edge_share"], "edges"),
-            ("Gaussian factor", dials["gaussian_factor"], "radial"),
-            ("Vote radius", dials["vote_radius"], "votes"),
-            ("Turn", bench.turning.turn, "pca"),
-            ("Scale", bench.turning.octaves, "pca"),
+        controller = window.view.controller
+        wait_until(lambda: controller.active.drawings)
+        sliders = controller.controls.sliders
+        for title, slider, stage in (
+            ("Level", sliders["level"], "magnitude"),
+            ("Edge share", sliders["edge_share"], "edges"),
+            ("Gaussian factor", sliders["gaussian_factor"], "radial"),
+            ("Vote radius", sliders["vote_radius"], "votes"),
+            ("Turn", controller.input_panel.turn, "pca"),
+            ("Scale", controller.input_panel.octaves, "pca"),
         ):
             window.view.show_tab("Input" if stage == "pca" else "Settings")
-            yield f"{title}, {name}", *slide(window.view, dial, stage), target
-        bench.try_settings(replace(bench.settings, method=Method.SYMMETRY))
-        yield f"Edge share, symmetry method, {name}", *slide(window.view, dials["edge_share"], "edges"), target
+            yield f"{title}, {name}", *slide(window.view, slider, stage), target
+        controller.try_settings(replace(controller.settings, method=Method.SYMMETRY))
+        yield f"Edge share, symmetry method, {name}", *slide(window.view, sliders["edge_share"], "edges"), target
 
 
 def video(folder, path):

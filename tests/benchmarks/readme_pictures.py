@@ -31,10 +31,10 @@ def window_picture(window):
     window.registry["confirm"].trigger()
     wait_until(lambda: session.selection.face and session.navigation.picture and not any_busy())
     window.registry["stages"].trigger()
-    choice = window.view.layers.selection
-    choice.show_only(["pca"])
-    wait_until(lambda: choice.overview and not any_busy())
-    window.view.canvas.frame(choice.drawings.drawing("pca").view_rect.span, margin=0.02)
+    selection = window.view.layers.selection
+    selection.show_only(["pca"])
+    wait_until(lambda: selection.overview and not any_busy())
+    window.view.canvas.frame(selection.drawings.drawing("pca").view_rect.span, margin=0.02)
     window.status.notice.clear()
     QTest.qWait(300)  # for the layouts to settle
     return Figure(window.size(), lambda painter: painter.drawPixmap(0, 0, window.grab())).pixels()

@@ -28,7 +28,7 @@ def finish(qtbot, settle):
     def finish(view):
         settle()
         qtbot.waitUntil(
-            lambda: view.selection.overview is not None and view.selection.overview is view.controller.active.study
+            lambda: view.selection.overview is not None and view.selection.overview is view.controller.active.drawings
         )
         settle()
 
@@ -42,9 +42,9 @@ def view(window, finish):
     return window.view
 
 
-def nudge(dial, steps):
+def nudge(slider, steps):
     for _ in range(abs(steps)):
-        QTest.keyClick(dial.slider, Qt.Key.Key_Right if steps > 0 else Qt.Key.Key_Left)
+        QTest.keyClick(slider.slider, Qt.Key.Key_Right if steps > 0 else Qt.Key.Key_Left)
 
 
 def confirm(window, points):
@@ -52,7 +52,7 @@ def confirm(window, points):
 
 
 def trace_of(view):
-    return view.controller.active.study.traced.trace
+    return view.controller.active.drawings.traced.trace
 
 
 def test_switch_on_layers_while_labelling(window, settle):
@@ -70,7 +70,7 @@ def test_switch_on_layers_while_labelling(window, settle):
     choose(row.details.variants, "Level 1")
     assert not np.array_equal(pixels_of(canvas), full)
     wheel(row.opacity, (5, 5), -3)
-    assert 0 < layers.selection.looks["magnitude"].opacity < 1
+    assert 0 < layers.selection.styles["magnitude"].opacity < 1
     row.opacity.setValue(0)
     assert np.abs(pixels_of(canvas).astype(int) - plain).mean() < 1
     press(window, "T")
@@ -112,7 +112,7 @@ def test_a_view_of_my_own_is_kept_from_stage_to_stage(window, view):
 
 
 def test_be_told_the_first_stage_that_went_wrong(window, view, finish):
-    assert "Confirm this face" in view.diagnosis.text()
+    assert "Confirm this face" in view.header.diagnosis.text()
     points = window.session.selection.face.points.copy()
     confirm(window, points)
     finish(view)
@@ -124,27 +124,27 @@ def test_be_told_the_first_stage_that_went_wrong(window, view, finish):
     finish(view)
     first = view.selection.drawings.first_wrong()
     assert first in ("windows", "votes")
-    assert view.diagnosis.text().startswith(f"First to go wrong: {LAYERS[first].title}. Left eye is off by 0.")
+    assert view.header.diagnosis.text().startswith(f"First to go wrong: {LAYERS[first].title}. Left eye is off by 0.")
     press(window, "F")
     assert view.selection.on == [first]
     confirm(window, points - 100)
     finish(view)
-    assert view.diagnosis.text().startswith("First to go wrong: Face candidates")
+    assert view.header.diagnosis.text().startswith("First to go wrong: Face candidates")
 
 
 def test_only_the_stages_downstream_of_a_slider_run_again(view, finish):
-    dials, before = view.controller.controls.dials, trace_of(view)
-    nudge(dials["gaussian_factor"], 4)
+    sliders, before = view.controller.controls.sliders, trace_of(view)
+    nudge(sliders["gaussian_factor"], 4)
     finish(view)
     after = trace_of(view)
     assert after.candidates is before.candidates and after.faces[0].searches is before.faces[0].searches
     assert after.faces[0].symmetry.edges is before.faces[0].symmetry.edges
     assert after.faces[0].symmetry.radial.sigma > before.faces[0].symmetry.radial.sigma
-    nudge(dials["edge_share"], -25)
+    nudge(sliders["edge_share"], -25)
     finish(view)
     assert trace_of(view).faces[0].symmetry.gradients is before.faces[0].symmetry.gradients
     assert trace_of(view).faces[0].symmetry.edges.share == pytest.approx(0.1, abs=0.01)
-    nudge(dials["vote_radius"], 3)
+    nudge(sliders["vote_radius"], 3)
     finish(view)
     assert trace_of(view).candidates is before.candidates
     assert trace_of(view).faces[0].searches is not before.faces[0].searches
@@ -155,7 +155,7 @@ def test_tried_settings_reach_the_folder_only_when_applied(window, view, finish,
     confirm(window, faces.images[0].faces[0].points)
     entry = session.store.entry(session.navigation.file)
     choose(controls.lists["wavelet"], "haar")
-    nudge(controls.dials["level"], 1)
+    nudge(controls.sliders["level"], 1)
     finish(view)
     assert (trace_of(view).settings.symmetry.wavelet, trace_of(view).settings.symmetry.level) == ("haar", 3)
     click_button(view, "Paper's preset")
@@ -165,7 +165,7 @@ def test_tried_settings_reach_the_folder_only_when_applied(window, view, finish,
     click_button(view, "Reset")
     finish(view)
     assert trace_of(view).settings == Settings() and not controls.apply.isEnabled()
-    nudge(controls.dials["vote_radius"], 3)
+    nudge(controls.sliders["vote_radius"], 3)
     click_button(view, "Apply")
     finish(view)
     applied = session.prelabeller.settings
@@ -193,7 +193,7 @@ def test_compare_two_methods_side_by_side(window, view, finish):
     finish(view)
     left, right = view.controller.panes
     assert (left.tag, right.tag) == ("A  ·  as the folder has it", "B  ·  symmetry, paper's preset")
-    assert [pane.study.traced.trace.settings.method for pane in (left, right)] == [Method.AUTO, Method.SYMMETRY]
+    assert [pane.drawings.traced.trace.settings.method for pane in (left, right)] == [Method.AUTO, Method.SYMMETRY]
     before = left.centre, left.zoom
     wheel(right, (100, 100), 2)
     drag(right, (100, 100), (160, 130))
@@ -201,8 +201,8 @@ def test_compare_two_methods_side_by_side(window, view, finish):
     click(left)
     choose(view.controller.controls.lists["method"], "cascade")
     finish(view)
-    assert [pane.study.traced.trace.settings.method for pane in (left, right)] == [Method.CASCADE, Method.SYMMETRY]
-    assert view.stage.details.absence.text() == "The cascade method does not run this stage."
+    assert [pane.drawings.traced.trace.settings.method for pane in (left, right)] == [Method.CASCADE, Method.SYMMETRY]
+    assert view.stage.details.remark.text() == "The cascade method does not run this stage."
     press(window, "C")
     assert right.isHidden() and not left.tag
 
@@ -218,31 +218,31 @@ def test_compare_two_models(window, view, finish, tmp_path, monkeypatch):
         choose(view.controller.controls.models, "From a file…")
         finish(view)
         assert "broken.npz: damaged" in window.status.notice.text()
-    identities = [pane.study.traced.trace.model_identity for pane in view.controller.panes]
+    identities = [pane.drawings.traced.trace.model_identity for pane in view.controller.panes]
     assert identities == [window.session.prelabeller.model.identity, other.identity] != [other.identity] * 2
     assert view.controller.active.tag == "B  ·  model: other.npz"
 
 
 def test_follow_a_window_through_the_cascade(window, view, settle):
     pane, explorer = view.controller.active, view.explorer
-    search = pane.study.traced.face.searches[1]
+    search = pane.drawings.traced.face.searches[1]
     for wanted in (True, False):
         column = int(search.accepted.any(axis=(1, 2)).argmax())
         y, x = np.argwhere(search.accepted[column] == wanted)[0 if wanted else 40]
         centre = search.to_image @ (x, y, 1)
         click(pane, aim(pane, centre))
         settle()
-        survey = explorer.survey
-        path = survey.paths[column]
-        assert view.exploring and survey.title == "Right eye" and survey.scanned
-        assert survey.to_image @ (*survey.cell, 1) == pytest.approx(centre)
+        scan = explorer.scan
+        path = scan.paths[column]
+        assert view.exploring and scan.title == "Right eye" and scan.searched
+        assert scan.to_image @ (*scan.cell, 1) == pytest.approx(centre)
         assert (path.accepted, path.scores[-1]) == (wanted, search.score[column, y, x])
-        assert survey.depth[column, survey.cell[1], survey.cell[0]] == search.depth[column, y, x]
-        assert ("accepted by" in explorer.verdict.text()) == any(each.accepted for each in survey.paths)
-    last = len(survey.paths) - 1
+        assert scan.depth[column, scan.cell[1], scan.cell[0]] == search.depth[column, y, x]
+        assert ("accepted by" in explorer.outcome.text()) == any(each.accepted for each in scan.paths)
+    last = len(scan.paths) - 1
     click(explorer.grid, explorer.grid.cell(last, 1).center().toTuple())
-    assert explorer.chart.path is survey.paths[last]
-    assert pane.overlay.values_at(*centre).startswith(f"C{last + 1}: passed {survey.depth[last, *survey.cell[::-1]]} ")
+    assert explorer.chart.path is scan.paths[last]
+    assert pane.overlay.values_at(*centre).startswith(f"C{last + 1}: passed {scan.depth[last, *scan.cell[::-1]]} ")
     choose(explorer.cascades, "Left mouth")
     settle()
     assert explorer.remark.text().endswith("The pipeline does not search here.")
@@ -255,19 +255,19 @@ def test_watch_the_pca_follow_the_turned_and_scaled_input(open_window, tmp_path,
     click(window.tabs["Inspect"])
     view = window.view
     click_button(view, "Paper's preset")
-    nudge(view.controller.controls.dials["edge_share"], -27)
+    nudge(view.controller.controls.sliders["edge_share"], -27)
     finish(view)
-    click(view.tabs["Input"])
-    turning, start = view.controller.turning, view.selection.drawings.traced.symmetry.pose
-    nudge(turning.turn, 12)
+    click(view.side.tabs["Input"])
+    input_panel, start = view.controller.input_panel, view.selection.drawings.traced.symmetry.pose
+    nudge(input_panel.turn, 12)
     finish(view)
     pose = view.selection.drawings.traced.symmetry.pose
-    assert np.degrees(pose.beta - start.beta) == pytest.approx(turning.turn.value, abs=5)
-    assert {0, 12} <= set(turning.axis_plot.samples)
-    nudge(turning.octaves, -6)
+    assert np.degrees(pose.beta - start.beta) == pytest.approx(input_panel.turn.value, abs=5)
+    assert {0, 12} <= set(input_panel.axis_plot.samples)
+    nudge(input_panel.octaves, -6)
     finish(view)
     ratio = view.selection.drawings.traced.symmetry.pose.eye_distance / pose.eye_distance
-    assert ratio == pytest.approx(2**turning.octaves.value, rel=0.1)
+    assert ratio == pytest.approx(2**input_panel.octaves.value, rel=0.1)
     click_button(view, "Put the image back")
     finish(view)
     assert view.selection.drawings.traced.picture is window.session.navigation.picture
@@ -292,13 +292,13 @@ def test_inspect_a_group_a_blank_and_a_broken_file(open_window, tmp_path, finish
     for _ in range(2):
         press(window, "D")
         finish(view)
-        assert view.diagnosis.text().startswith("No face was found: the ")
+        assert view.header.diagnosis.text().startswith("No face was found: the ")
         for name in LAYERS:
             view.show_stage(name)
             view.grab()
         click(view.controller.active)
         settle()
-        assert view.explorer.verdict.text() == "Face finder: rejected"
+        assert view.explorer.outcome.text() == "Face finder: rejected"
     press(window, "D")
     settle()
     assert view.empty.isVisible() and "not an image" in view.empty.text.text()

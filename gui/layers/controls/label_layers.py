@@ -7,8 +7,8 @@ from faceloupe.gui.layers.controls.panel import LayersPanel
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.controls.strip import StageStrip
 from faceloupe.gui.layers.drawing_cache import DrawingCache
+from faceloupe.gui.layers.layer import TracedFace
 from faceloupe.gui.layers.painting.scene import Overlay
-from faceloupe.gui.layers.traced_face import TracedFace
 from faceloupe.gui.session import Session
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets import preferences
@@ -16,28 +16,29 @@ from faceloupe.gui.widgets.canvas.view import Canvas
 
 
 class LabelLayers(QObject):
-    """The view places `panel` and `strip`, and calls `draw` and `values_at`."""
+    """The layers over a canvas that shows the session's image. The view lays out `panel` and `strip`."""
 
     def __init__(self, session: Session, canvas: Canvas) -> None:
         super().__init__(canvas)
-        self._session, self._canvas = session, canvas
+        self._session = session
+        self._canvas = canvas
         self._worker = Worker(self)
         self._overlay = Overlay()
         self.selection = LayerSelection(self, preferences.load("layers", []))
-        self.panel, self.strip = LayersPanel(self.selection), StageStrip(self.selection)
-        self.selection.picked.connect(
-            lambda name: self.selection.show_only([] if self.selection.on == [name] else [name])
-        )
-        self.selection.changed.connect(self._follow_choice)
-        self.selection.drawings_changed.connect(self._compose)
-        for signal in (session.tracer.changed, session.selection.changed, session.selection.faces_changed):
-            signal.connect(self._study)
+        self.panel = LayersPanel(self.selection)
+        self.strip = StageStrip(self.selection)
+        self.selection.picked.connect(self._toggle_alone)
+        self.selection.changed.connect(self._follow_selection)
+        self.selection.drawings_changed.connect(self._update_overlay)
+        session.tracer.changed.connect(self._request_drawings)
+        session.selection.changed.connect(self._request_drawings)
+        session.selection.faces_changed.connect(self._request_drawings)
         canvas.installEventFilter(self)
         self.strip.installEventFilter(self)
-        self._study()
+        self._request_drawings()
 
     def draw(self, painter: QPainter, zoom: float) -> None:
-        """A canvas overlay."""
+        """Paint the layers that are on, as an overlay of the canvas."""
         self._overlay.paint_on_canvas(painter, zoom)
 
     def values_at(self, x: float, y: float) -> str:
@@ -46,44 +47,58 @@ class LabelLayers(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Show, QEvent.Type.Hide):
-            self._study()
+            self._request_drawings()
         return False
 
-    def _follow_choice(self) -> None:
-        if self.selection.on != preferences.load("layers", []):
-            preferences.save("layers", self.selection.on)
-        if self.selection.drawings is None or not self.selection.on:
-            self._study()
-        self._compose()
+    def _toggle_alone(self, name: str) -> None:
+        already_alone = self.selection.on == [name]
+        self.selection.show_only([] if already_alone else [name])
 
-    def _study(self) -> None:
-        session, looks, with_strip = self._session, self.selection.shown, self.strip.isVisible()
-        wanted = with_strip or (bool(looks) and self._canvas.isVisible())
-        session.tracer.want(self, wanted)
-        picture, trace, face, old = (
-            session.navigation.picture,
-            session.tracer.trace,
-            session.selection.face,
-            self.selection.drawings,
-        )
-        if old and (not wanted or old.traced.picture is not picture):
-            self.selection.set_study(None)
-        if not (wanted and picture and picture.complete and trace):
+    def _follow_selection(self) -> None:
+        on = self.selection.on
+        if on != preferences.load("layers", []):
+            preferences.save("layers", on)
+        if self.selection.drawings is None or not on:
+            self._request_drawings()
+        self._update_overlay()
+
+    def _request_drawings(self) -> None:
+        styles = self.selection.shown
+        with_thumbnails = self.strip.isVisible()
+        in_sight = with_thumbnails or (bool(styles) and self._canvas.isVisible())
+        self._session.tracer.want(self, in_sight)
+        current = self.selection.drawings
+        if current and (not in_sight or current.traced.picture is not self._session.navigation.picture):
+            self.selection.set_drawings(None)
+        traced = self._traced_face() if in_sight else None
+        if traced is None:
             self._worker.cancel()
             return
-        subject = TracedFace(picture, trace, face.points if face else None, bool(face and face.confirmed))
-        ratio = self._canvas.devicePixelRatioF()
+        pixel_ratio = self._canvas.devicePixelRatioF()
 
         def prepare() -> DrawingCache:
-            study = DrawingCache(subject)
-            study.overlay(looks)
-            if with_strip:
-                study.make_thumbnails(ratio)
-            return study
+            drawings = DrawingCache(traced)
+            drawings.overlay(styles)
+            if with_thumbnails:
+                drawings.make_thumbnails(pixel_ratio)
+            return drawings
 
-        self._worker.request(prepare, self.selection.set_study)
+        self._worker.request(prepare, self.selection.set_drawings)
 
-    def _compose(self) -> None:
-        self._overlay = self.selection.drawings.overlay(self.selection.shown) if self.selection.drawings else Overlay()
+    def _traced_face(self) -> TracedFace | None:
+        """The selected face, once its image has been decoded in full and traced."""
+        session = self._session
+        picture = session.navigation.picture
+        trace = session.tracer.trace
+        if not (picture and picture.complete and trace):
+            return None
+        face = session.selection.face
+        if face is None:
+            return TracedFace(picture, trace, session.scheme)
+        return TracedFace(picture, trace, session.scheme, points=face.points, confirmed=face.confirmed)
+
+    def _update_overlay(self) -> None:
+        drawings = self.selection.drawings
+        self._overlay = drawings.overlay(self.selection.shown) if drawings else Overlay()
         self._canvas.update()
         self._canvas.hover_again()

@@ -1,4 +1,4 @@
-"""Which layers are on and how they look. The panel, the strip and the canvas all follow one of these."""
+"""Which layers are on and how they are shown. The panel, the strip and the canvas all follow one such selection."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,50 +10,62 @@ from faceloupe.gui.layers.stages import LAYERS
 
 
 class LayerSelection(QObject):
-    """`study` is what the legends are of. `overview` is the latest study that has its thumbnails, which come later."""
+    """The layers that are on, each layer's style, and the drawings of the face that they show."""
 
-    changed = Signal()
+    changed = Signal()  # `on` or `styles`
     drawings_changed = Signal()
-    overviewed = Signal()
+    overview_changed = Signal()
     picked = Signal(str)  # a stage, by a click on its thumbnail or by key
 
     def __init__(self, parent: QObject, on: Iterable[str] = ()) -> None:
         super().__init__(parent)
-        self.drawings: DrawingCache | None = None
-        self.overview: DrawingCache | None = None
-        self.looks = dict.fromkeys(LAYERS, LayerStyle())
         self.on = [name for name in on if name in LAYERS]  # the latest last
+        self.styles = dict.fromkeys(LAYERS, LayerStyle())
+        self.drawings: DrawingCache | None = None
+        self.overview: DrawingCache | None = None  # the latest drawings that have their thumbnails, which come later
 
     @property
     def shown(self) -> dict[str, LayerStyle]:
-        """The looks of the layers that are on."""
-        return {name: self.looks[name] for name in self.on}
+        """The styles of the layers that are on."""
+        return {name: self.styles[name] for name in self.on}
 
-    def set_study(self, study: DrawingCache | None) -> None:
-        if study is not self.drawings:
-            self.drawings = study
+    @property
+    def latest(self) -> str | None:
+        """The layer that was switched on last."""
+        return self.on[-1] if self.on else None
+
+    def set_drawings(self, drawings: DrawingCache | None) -> None:
+        """Show another face or another run. If it has its thumbnails already, it is the overview too."""
+        if drawings is not self.drawings:
+            self.drawings = drawings
             self.drawings_changed.emit()
-        if study is None or study.thumbnails is not None:
-            self.set_overview(study)
+        if drawings is None or drawings.thumbnails is not None:
+            self.set_overview(drawings)
 
-    def set_overview(self, study: DrawingCache | None) -> None:
-        if study is not self.overview:
-            self.overview = study
-            self.overviewed.emit()
+    def set_overview(self, drawings: DrawingCache | None) -> None:
+        """Show these drawings' thumbnails and verdicts."""
+        if drawings is not self.overview:
+            self.overview = drawings
+            self.overview_changed.emit()
 
     def switch(self, name: str, on: bool) -> None:
         """Turn one layer on or off, leaving the others."""
-        self.on = [other for other in self.on if other != name] + [name] * on
+        self.on = [other for other in self.on if other != name]
+        if on:
+            self.on.append(name)
         self.changed.emit()
 
     def show_only(self, names: Iterable[str]) -> None:
+        """Turn these layers on, and all others off."""
         self.on = list(names)
         self.changed.emit()
 
     def set_opacity(self, name: str, opacity: float) -> None:
-        self.looks[name] = replace(self.looks[name], opacity=opacity)
+        """Set a layer's opacity, from 0 to 1."""
+        self.styles[name] = replace(self.styles[name], opacity=opacity)
         self.changed.emit()
 
     def set_variant(self, name: str, variant: str) -> None:
-        self.looks[name] = replace(self.looks[name], variant=variant)
+        """Choose among a layer's variants."""
+        self.styles[name] = replace(self.styles[name], variant=variant)
         self.changed.emit()

@@ -1,129 +1,171 @@
-"""The stages in a row, each with a thumbnail, its time, its key figure and its error."""
+"""The stages in a row, each with a thumbnail, its time, its main metric and its error."""
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent, QPen, QWheelEvent
+from itertools import groupby
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent, QPalette, QPen, QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
 
 from faceloupe.core.base.wording import milliseconds
 from faceloupe.gui.layers.controls.selection import LayerSelection
-from faceloupe.gui.layers.drawing_cache import THUMBNAIL
-from faceloupe.gui.layers.painting.colours import CORAL, MINT, NIGHT, WHITE
+from faceloupe.gui.layers.drawing_cache import THUMBNAIL_HEIGHT, THUMBNAIL_WIDTH, DrawingCache
+from faceloupe.gui.layers.painting.colours import CORAL, MINT, WHITE
+from faceloupe.gui.layers.painting.drawing import Drawing
 from faceloupe.gui.layers.painting.scene import round_corners
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets import theme
-from faceloupe.gui.widgets.canvas.text import draw_tag, font
+from faceloupe.gui.widgets.canvas.text import NIGHT, draw_tag, font
 from faceloupe.gui.widgets.common import frame, row
 
 _PADDING = 4
-_CAPTION = 33  # the height of two lines
+_LINE_HEIGHT = 15
+_CAPTION_GAP = 3
+_TAG_LETTERS = 9
+_THUMBNAIL = QRectF(_PADDING, _PADDING, THUMBNAIL_WIDTH, THUMBNAIL_HEIGHT)
+_ADDING_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
 
 class StageCard(QAbstractButton):
-    """A click picks the stage; with Ctrl or Shift it adds the stage's layer to those that are on."""
+    """One stage's button. A click picks the stage; with Ctrl or Shift it adds its layer to those that are on."""
 
-    def __init__(self, choice: LayerSelection, name: str) -> None:
+    def __init__(self, selection: LayerSelection, name: str) -> None:
         super().__init__()
-        self._choice, self._name = choice, name
+        self._selection = selection
+        self._name = name
         self.setText(LAYERS[name].title)
-        self.setFixedSize(THUMBNAIL[0] + 2 * _PADDING, THUMBNAIL[1] + 2 * _PADDING + _CAPTION)
+        caption_height = _CAPTION_GAP + 2 * _LINE_HEIGHT
+        self.setFixedSize(THUMBNAIL_WIDTH + 2 * _PADDING, THUMBNAIL_HEIGHT + 2 * _PADDING + caption_height)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.clicked.connect(self._pick)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        study, on = self._choice.overview, self._name in self._choice.on
-        drawing = study.drawing(self._name) if study else None
-        thumbnail = study.thumbnails.get(self._name) if study and study.thumbnails else None
-        ground = theme.colour("selected" if on else "raised" if self.underMouse() or self.hasFocus() else "panel")
-        picture = QRectF(_PADDING, _PADDING, *THUMBNAIL)
+        overview = self._selection.overview
+        drawing = overview.drawing(self._name) if overview else None
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(theme.colour("accent"), 1.5) if on else Qt.PenStyle.NoPen)
-            painter.setBrush(ground)
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.75, 0.75, -0.75, -0.75), 7, 7)
-            if thumbnail:
-                painter.drawImage(picture.topLeft(), thumbnail)
+            self._paint_card(painter, overview)
+            if drawing:
+                _paint_tags(painter, drawing)
+                _write_caption(painter, (self.text(), "text"), (drawing.summary, "muted"))
             else:
-                painter.fillRect(picture, theme.colour("canvas"))
-            round_corners(painter, picture, 4, ground)
-            if drawing and drawing.seconds is not None:
-                time = milliseconds(drawing.seconds)
-                draw_tag(painter, picture.bottomRight() - QPointF(2, 2), time, QColor(WHITE), size=9, anchor=(1, 1))
-            if drawing and (verdict := drawing.verdict):
-                sign, inks = ("✕", (NIGHT, CORAL)) if verdict.wrong else ("✓", (MINT,))
-                corner = picture.topRight() + QPointF(-2, 2)
-                draw_tag(
-                    painter,
-                    corner,
-                    f"{sign} {verdict.figure}",
-                    QColor(inks[0]),
-                    size=9,
-                    anchor=(1, 0),
-                    ground=QColor(CORAL) if verdict.wrong else None,
-                )
-            summary = drawing.summary if drawing else "not run" if study else ""
-            self._write(painter, 0, self.text(), font(11, QFont.Weight.DemiBold), "text" if drawing else "disabled")
-            self._write(painter, 1, summary, font(11), "muted" if drawing else "disabled")
+                summary = "not run" if overview else ""
+                _write_caption(painter, (self.text(), "disabled"), (summary, "disabled"))
 
-    def _write(self, painter: QPainter, line: int, text: str, letters: QFont, token: str) -> None:
-        area = QRectF(_PADDING + 1, _PADDING + THUMBNAIL[1] + 3 + 15 * line, THUMBNAIL[0], 15)
-        painter.setFont(letters)
-        painter.setPen(theme.colour(token))
-        text = QFontMetricsF(letters).elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+    @property
+    def _is_on(self) -> bool:
+        return self._name in self._selection.on
+
+    def _ground(self) -> QColor:
+        if self._is_on:
+            return theme.colour("selected")
+        if self.underMouse() or self.hasFocus():
+            return theme.colour("raised")
+        return theme.colour("panel")
+
+    def _paint_card(self, painter: QPainter, overview: DrawingCache | None) -> None:
+        ground = self._ground()
+        painter.setPen(QPen(theme.colour("accent"), 1.5) if self._is_on else Qt.PenStyle.NoPen)
+        painter.setBrush(ground)
+        painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.75, 0.75, -0.75, -0.75), 7, 7)
+        thumbnails = overview.thumbnails if overview else None
+        if thumbnails and self._name in thumbnails:
+            painter.drawImage(_THUMBNAIL.topLeft(), thumbnails[self._name])
+        else:
+            painter.fillRect(_THUMBNAIL, theme.colour("canvas"))
+        round_corners(painter, _THUMBNAIL, radius=4, surround=ground)
 
     def _pick(self) -> None:
-        if QApplication.keyboardModifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier):
-            self._choice.switch(self._name, self._name not in self._choice.on)
+        if QApplication.keyboardModifiers() & _ADDING_KEYS:
+            self._selection.switch(self._name, not self._is_on)
         else:
-            self._choice.picked.emit(self._name)
+            self._selection.picked.emit(self._name)
+
+
+def _paint_tags(painter: QPainter, drawing: Drawing) -> None:
+    """Put the stage's time and its verdict on the thumbnail's right-hand corners."""
+    if drawing.seconds is not None:
+        corner = _THUMBNAIL.bottomRight() - QPointF(2, 2)
+        draw_tag(painter, corner, milliseconds(drawing.seconds), QColor(WHITE), size=_TAG_LETTERS, anchor=(1, 1))
+    verdict = drawing.verdict
+    if verdict:
+        corner = _THUMBNAIL.topRight() + QPointF(-2, 2)
+        draw_tag(
+            painter,
+            corner,
+            text=f"{'✕' if verdict.wrong else '✓'} {verdict.brief}",
+            colour=QColor(NIGHT if verdict.wrong else MINT),
+            size=_TAG_LETTERS,
+            anchor=(1, 0),
+            ground=QColor(CORAL) if verdict.wrong else None,
+        )
+
+
+def _write_caption(painter: QPainter, title: tuple[str, str], summary: tuple[str, str]) -> None:
+    """Write the two lines under the thumbnail. Each is a text and the name of its colour in the theme."""
+    line = QRectF(_PADDING + 1, _THUMBNAIL.bottom() + _CAPTION_GAP, THUMBNAIL_WIDTH, _LINE_HEIGHT)
+    for (text, colour), weight in ((title, QFont.Weight.DemiBold), (summary, QFont.Weight.Normal)):
+        letters = font(11, weight)
+        elided = QFontMetricsF(letters).elidedText(text, Qt.TextElideMode.ElideRight, line.width())
+        painter.setFont(letters)
+        painter.setPen(theme.colour(colour))
+        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, elided)
+        line.translate(0, _LINE_HEIGHT)
 
 
 class StageStrip(QScrollArea):
-    """The wheel scrolls it sideways."""
+    """A card for each stage, in a row that the wheel scrolls sideways."""
 
-    def __init__(self, choice: LayerSelection) -> None:
+    def __init__(self, selection: LayerSelection) -> None:
         super().__init__()
-        self._choice = choice
-        self.cards = {name: StageCard(choice, name) for name in LAYERS}
-        layout, group = row(margins=(6, 5, 6, 1), spacing=1), None
-        for name, card in self.cards.items():
-            if group not in (None, LAYERS[name].group):
+        self._selection = selection
+        self.cards = {name: StageCard(selection, name) for name in LAYERS}
+        layout = row(margins=(6, 5, 6, 1), spacing=1)
+        for _, layers in groupby(LAYERS.values(), key=lambda layer: layer.group):
+            if layout.count():
                 rule = frame("rule")
                 rule.setFixedWidth(1)
                 layout.addLayout(row(rule, margins=(5, 6, 5, 6)))
-            group = LAYERS[name].group
-            layout.addWidget(card)
+            for layer in layers:
+                layout.addWidget(self.cards[layer.name])
         layout.addStretch(1)
         self.setWidget(frame("panel", layout))
         self.setWidgetResizable(True)
-        self.setBackgroundRole(self.palette().ColorRole.Base)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedHeight(layout.sizeHint().height() + 10)
-        choice.changed.connect(self._redraw)
-        choice.overviewed.connect(self._describe)
+        selection.changed.connect(self._repaint_cards)
+        selection.overview_changed.connect(self._follow_overview)
 
     def reveal(self, name: str) -> None:
         """Scroll to a stage, with its neighbours in view."""
-        self.ensureWidgetVisible(self.cards[name], THUMBNAIL[0], 0)
+        self.ensureWidgetVisible(self.cards[name], THUMBNAIL_WIDTH, 0)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        turn: QPoint = event.angleDelta()
-        self.horizontalScrollBar().setValue(self.horizontalScrollBar().value() - turn.x() - turn.y())
+        turn = event.angleDelta()
+        scroll_bar = self.horizontalScrollBar()
+        scroll_bar.setValue(scroll_bar.value() - turn.x() - turn.y())
 
-    def _describe(self) -> None:
-        if study := self._choice.overview:
+    def _follow_overview(self) -> None:
+        overview = self._selection.overview
+        if overview:
             for name, card in self.cards.items():
-                drawing = study.drawing(name)
-                lines = (
-                    [f"{title}: {value}" for title, value in drawing.metrics] if drawing else [study.why_absent(name)]
-                )
-                card.setToolTip("\n".join(lines + ([drawing.verdict.text] if drawing and drawing.verdict else [])))
-        self._redraw()
+                card.setToolTip(_tool_tip(overview, name))
+        self._repaint_cards()
 
-    def _redraw(self) -> None:
+    def _repaint_cards(self) -> None:
         for card in self.cards.values():
             card.update()
+
+
+def _tool_tip(drawings: DrawingCache, name: str) -> str:
+    drawing = drawings.drawing(name)
+    if drawing is None:
+        return drawings.why_absent(name)
+    lines = [f"{title}: {value}" for title, value in drawing.metrics]
+    if drawing.verdict:
+        lines.append(drawing.verdict.text)
+    return "\n".join(lines)

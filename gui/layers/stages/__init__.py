@@ -1,26 +1,8 @@
-"""The layers, a module each, in the order of the strip of stages."""
+"""The layers, by name, in the order in which their stages run. Each module has those of one part of the pipeline."""
 
-from importlib import import_module
+from faceloupe.gui.layers.stages import cascades, finder, gradients, result, symmetry
 
-from faceloupe.gui.layers.layer import Layer
-
-_MODULES = (
-    "wavelets",
-    "magnitude",
-    "angle",
-    "edges",
-    "pca",
-    "mirror",
-    "radial",
-    "track",
-    "candidates",
-    "regions",
-    "depth",
-    "windows",
-    "votes",
-    "refinement",
-    "landmarks",
-    "aligned",
-)
-
-LAYERS: dict[str, Layer] = {name: import_module(f"{__name__}.{name}").LAYER for name in _MODULES}
+LAYERS = {
+    layer.name: layer
+    for layer in (*gradients.LAYERS, *symmetry.LAYERS, *finder.LAYERS, *cascades.LAYERS, *result.LAYERS)
+}

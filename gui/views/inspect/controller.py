@@ -1,21 +1,23 @@
 """What the Inspect view is trying: one or two panes, their settings and models, and the input that they share."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from faceloupe.core.commands.options import load_model
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.session import Session
 from faceloupe.gui.tasks.workers import Worker, describe
-from faceloupe.gui.views.inspect.pane import Pane
-from faceloupe.gui.views.inspect.settings import (
+from faceloupe.gui.views.inspect.input_panel import InputPanel
+from faceloupe.gui.views.inspect.pane import NamedModel, Pane
+from faceloupe.gui.views.inspect.settings_panel import (
     DEFAULT_MODEL,
     FOLDER_MODEL,
     OTHER_MODEL,
@@ -23,83 +25,84 @@ from faceloupe.gui.views.inspect.settings import (
     as_in_the_paper,
     differences,
 )
-from faceloupe.gui.views.inspect.turning import TurningPanel
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
 
 
 class InspectController(QObject):
-    """Only `apply` reaches the folder. The controls edit the active pane."""
+    """Runs the panes' experiments as the controls are edited.
 
-    changed = Signal()  # a pane has a new study, or another pane is the active one
+    The controls edit the active pane. Only `apply` changes anything in the folder.
+    """
 
-    def __init__(self, view: QWidget, session: Session, choice: LayerSelection) -> None:
+    changed = Signal()  # a pane has new drawings, or another pane is the active one
+
+    def __init__(self, view: QWidget, session: Session, selection: LayerSelection) -> None:
         super().__init__(view)
-        self._view, self._session = view, session
+        self._view = view
+        self._session = session
         self._worker = Worker(self)
-        self._models: dict[str, Model] = {}
-        self.panes = Pane(choice), Pane(choice)
+        self._loaded_models: dict[str, NamedModel] = {}
+        self.panes = Pane(selection), Pane(selection)
         self.active = self.panes[0]
         self.comparing = False
         self.panes[0].link(self.panes[1])
-        self.turning = TurningPanel()
+        for pane in self.panes:
+            pane.finished.connect(self._follow_result)
+            pane.failed.connect(session.notify)
+        self.input_panel = InputPanel()
+        self.input_panel.changed.connect(self.run)
         self.controls = SettingsPanel()
-        self.turning.changed.connect(self.run)
         self.controls.edited.connect(self.try_settings)
         self.controls.model_picked.connect(self._pick_model)
         self.controls.apply.clicked.connect(self.apply)
         self.controls.standard.clicked.connect(self.use_as_standard)
-        for pane in self.panes:
-            pane.finished.connect(self._finished)
-            pane.failed.connect(session.notify)
 
     @property
     def settings(self) -> Settings:
-        """The active pane's."""
-        return self.active.settings or self._session.prelabeller.settings
+        """The settings of the active pane."""
+        return self.active.settings or self._folder_settings
 
     @property
     def shown(self) -> tuple[Pane, ...]:
+        """The panes that are in sight."""
         return self.panes if self.comparing else self.panes[:1]
 
     def run(self) -> None:
         """Bring the panes that are shown up to date."""
-        session, face = self._session, self._session.selection.face
         self._show_controls()
-        if (
-            self._view.isVisible()
-            and session.navigation.picture
-            and session.navigation.picture.complete
-            and session.prelabeller.model
-        ):
-            points, confirmed = (face.points, face.confirmed) if face else (None, False)
-            turn, scale = self.turning.turn.value, 2**self.turning.octaves.value
-            for pane in self.shown:
-                pane.run(
-                    Experiment(
-                        session.navigation.picture,
-                        session.prelabeller.model,
-                        session.prelabeller.settings,
-                        points,
-                        confirmed,
-                        turn,
-                        scale,
-                    )
-                )
+        picture = self._session.navigation.picture
+        model = self._session.prelabeller.model
+        if not (self._view.isVisible() and picture and picture.complete and model):
+            return
+        face = self._session.selection.face
+        experiment = Experiment(
+            picture=picture,
+            model=model,
+            settings=self._folder_settings,
+            points=face.points if face else None,
+            confirmed=bool(face and face.confirmed),
+            turn=self.input_panel.turn.value,
+            scale=2**self.input_panel.octaves.value,
+        )
+        for pane in self.shown:
+            pane.run(experiment)
 
     def start_afresh(self) -> None:
         """Drop what was being tried, as when another folder opens."""
         for pane in self.panes:
-            pane.settings = pane.model = None
+            pane.settings = None
+            pane.tried_model = None
         self.run()
 
     def compare(self, comparing: bool) -> None:
-        """Show or hide the second pane. At first it has the paper's recipe, so that there is something to compare."""
+        """Show or hide the second pane. At first it has the paper's preset, so that there is something to compare."""
         first, second = self.panes
         self.comparing = comparing
-        if comparing and second.settings is None and second.model is None and first.settings is None:
-            second.settings = as_in_the_paper(self._session.prelabeller.settings)
+        nothing_tried = not (first.settings or second.settings or second.tried_model)
+        if comparing and nothing_tried:
+            second.settings = as_in_the_paper(self._folder_settings)
         second.setVisible(comparing)
         second.set_picture(first.picture if comparing else None)
         second.clear()
@@ -107,86 +110,105 @@ class InspectController(QObject):
         self.run()
 
     def activate(self, pane: Pane) -> None:
+        """Make a pane the one that the controls edit."""
         if pane is not self.active:
             self.active = pane
-            self.turning.forget()
+            self.input_panel.clear_plots()
             self._show_controls()
             self.changed.emit()
 
     def try_settings(self, settings: Settings | None) -> None:
-        """None goes back to the folder's own."""
+        """Run the active pane with these settings. None goes back to the folder's own."""
         self.active.settings = settings
-        self.turning.forget()
+        self.input_panel.clear_plots()
         self.run()
 
     def apply(self) -> None:
         """Make the active pane's settings the folder's own."""
-        settings, before = self.settings, self._session.prelabeller.settings
+        settings = self.settings
         for pane in self.shown:  # The other side of a comparison keeps what it shows.
-            pane.settings = None if pane is self.active else pane.settings or before
+            pane.settings = pane.settings or self._folder_settings
+        self.active.settings = None
         self._session.prelabeller.apply_settings(settings)
         self._session.notify("This folder now predicts with these settings. Labels have not changed.")
 
     def use_as_standard(self) -> None:
         """Try the selected confirmed face as the symmetry method's standard face."""
-        picture, face, symmetry = self._session.navigation.picture, self._session.selection.face, self.settings.symmetry
+        picture = self._session.navigation.picture
+        face = self._session.selection.face
         if not (picture and picture.complete and face and face.confirmed):
             return
+        points = self._session.scheme.to_five(face.points)
+        symmetry = self.settings.symmetry
 
         def measure() -> SymmetrySettings:
             from faceloupe.core.detection.symmetry.standard import measure_standard
 
-            return measure_standard(picture.grey, face.points, symmetry)
+            return measure_standard(picture.grey, points, symmetry)
 
-        def take(measured: SymmetrySettings) -> None:
-            self.try_settings(
-                replace(self.settings, symmetry=replace(self.settings.symmetry, standard=measured.standard))
-            )
-            self._session.notify("This face is now the standard face. Apply the settings to keep it.")
+        self._worker.request(measure, self._try_standard, self._report_failure)
 
-        self._request(measure, take)
+    @property
+    def _folder_settings(self) -> Settings:
+        return self._session.prelabeller.settings
+
+    def _try_standard(self, measured: SymmetrySettings) -> None:
+        symmetry = replace(self.settings.symmetry, standard=measured.standard)
+        self.try_settings(replace(self.settings, symmetry=symmetry))
+        self._session.notify("This face is now the standard face. Apply the settings to keep it.")
 
     def _pick_model(self, name: str) -> None:
-        path = None
         if name == OTHER_MODEL:
-            start = self._session.store.directory if self._session.store else Path.home()
-            chosen = QFileDialog.getOpenFileName(self._view, "Try a model", str(start), "Models (*.npz)")[0]
-            path = Path(chosen) if chosen else None
-        if path or name == DEFAULT_MODEL:
-            self._request(lambda: _load(path), lambda model: self._try_model(path.name if path else name, model))
-        elif name != OTHER_MODEL:
-            self._try_model(name, self._models.get(name))
+            path = self._ask_for_model()
+            if path:
+                self._load_model(path.name, path)
+        elif name == DEFAULT_MODEL:
+            self._load_model(name, None)
+        else:
+            self._try_model(name)
         self._show_controls()
 
-    def _try_model(self, name: str, model: "Model | None") -> None:
-        if model:
-            self._models[name] = model
-        self.active.model = (name, model) if model else None
+    def _ask_for_model(self) -> Path | None:
+        store = self._session.store
+        start = store.directory if store else Path.home()
+        chosen, _ = QFileDialog.getOpenFileName(self._view, "Try a model", str(start), "Models (*.npz)")
+        return Path(chosen) if chosen else None
+
+    def _load_model(self, name: str, path: Path | None) -> None:
+        def loaded(model: "Model") -> None:
+            self._loaded_models[name] = NamedModel(name, model)
+            self._try_model(name)
+
+        self._worker.request(partial(load_model, path), loaded, self._report_failure)
+
+    def _try_model(self, name: str) -> None:
+        """Run the active pane with a loaded model, or under any other name with the folder's own."""
+        self.active.tried_model = self._loaded_models.get(name)
         self.run()
 
-    def _request(self, work: Callable[[], object], done: Callable[..., None]) -> None:
-        self._worker.request(work, done, lambda error: self._session.notify(describe(error)))
+    def _report_failure(self, error: Exception) -> None:
+        self._session.notify(describe(error))
 
-    def _finished(self) -> None:
-        experiment, study = self.active.experiment, self.active.study
-        if experiment and study and study.traced.symmetry and experiment.settings == self.settings:
-            self.turning.record(experiment.turn, experiment.scale, study.traced.symmetry.pose)
+    def _follow_result(self) -> None:
+        experiment = self.active.experiment
+        drawings = self.active.drawings
+        symmetry = drawings.traced.symmetry if drawings else None
+        if experiment and symmetry and experiment.settings == self.settings:
+            self.input_panel.plot(experiment.turn, experiment.scale, symmetry.pose)
         self.changed.emit()
 
     def _show_controls(self) -> None:
-        session = self._session
-        self.controls.show_settings(
-            self.settings, session.prelabeller.settings, self.active.model[0] if self.active.model else FOLDER_MODEL
-        )
-        self.controls.standard.setEnabled(bool(session.selection.face and session.selection.face.confirmed))
+        tried = self.active.tried_model
+        model_name = tried.name if tried else FOLDER_MODEL
+        self.controls.show_settings(self.settings, self._folder_settings, model_name)
+        face = self._session.selection.face
+        self.controls.standard.setEnabled(bool(face and face.confirmed))
         for letter, pane in zip("AB", self.panes, strict=True):
-            phrases = differences(pane.settings or session.prelabeller.settings, session.prelabeller.settings)
-            phrases += [f"model: {pane.model[0]}"] if pane.model else []
-            tag = f"{letter}  ·  {', '.join(phrases) or 'as the folder has it'}" if self.comparing else ""
+            tag = f"{letter}  ·  {self._what_is_tried(pane)}" if self.comparing else ""
             pane.set_tag(tag, active=pane is self.active)
 
-
-def _load(path: Path | None) -> "Model":
-    from faceloupe.core.detection.model import Model, default_model
-
-    return Model.load(path) if path else default_model()
+    def _what_is_tried(self, pane: Pane) -> str:
+        phrases = differences(pane.settings, self._folder_settings) if pane.settings else []
+        if pane.tried_model:
+            phrases.append(f"model: {pane.tried_model.name}")
+        return ", ".join(phrases) or "as the folder has it"

@@ -1,7 +1,8 @@
 """One side of the Inspect view: its own settings and model, the run that they give, and a canvas that shows it."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
@@ -19,92 +20,117 @@ from faceloupe.gui.widgets.canvas.view import Canvas
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
 
-_OVERVIEW_MILLISECONDS = 120
+_OVERVIEW_DELAY_MILLISECONDS = 120
+
+
+class NamedModel(NamedTuple):
+    """A model that is being tried, with its name in the list of models."""
+
+    name: str
+    model: "Model"
 
 
 class Pane(Canvas):
-    """`settings` and `model` are None while they are the folder's own."""
+    """A canvas that runs experiments and shows their layers."""
 
     finished = Signal()
-    overviewed = Signal(object)  # a Study whose thumbnails are ready
+    overview_ready = Signal(object)  # a DrawingCache that now has its thumbnails
     failed = Signal(str)
 
-    def __init__(self, choice: LayerSelection) -> None:
+    def __init__(self, selection: LayerSelection) -> None:
         super().__init__()
-        self.settings: Settings | None = None
-        self.model: tuple[str, Model] | None = None  # with its name
-        self.experiment: Experiment | None = None  # that `study` is of
-        self.study: DrawingCache | None = None
+        self.settings: Settings | None = None  # None for the folder's own
+        self.tried_model: NamedModel | None = None  # likewise
+        self.experiment: Experiment | None = None  # the one that gave `drawings`
+        self.drawings: DrawingCache | None = None
         self.overlay = Overlay()
-        self.tag, self.active = "", False  # shown while two panes are side by side
+        self.tag = ""  # shown while two panes are side by side
+        self._active = False
         self.overlays.append(lambda painter, zoom: self.overlay.paint_on_canvas(painter, zoom))
-        self._choice = choice
+        self._selection = selection
         self._worker = Worker(self)
         self._waiting: Experiment | None = None
-        # The layers in sight are answered first. All the others, and their thumbnails, follow a moment later.
-        self._overviewer = Worker(self)
-        self._overview_due = QTimer(self, singleShot=True, interval=_OVERVIEW_MILLISECONDS)
-        self._overview_due.timeout.connect(self._make_overview)
+        # The layers in sight are drawn first. All the others, and their thumbnails, follow a moment later.
+        self._overview_worker = Worker(self)
+        self._overview_timer = QTimer(self, singleShot=True, interval=_OVERVIEW_DELAY_MILLISECONDS)
+        self._overview_timer.timeout.connect(self._request_overview)
 
-    def run(self, folders: Experiment) -> None:
-        """Run the folder's experiment with this pane's own settings and model."""
-        model = self.model[1] if self.model else folders.model
-        self._waiting = replace(folders, settings=self.settings or folders.settings, model=model)
+    def run(self, experiment: Experiment) -> None:
+        """Run an experiment, with this pane's own settings and model where it has any."""
+        if self.settings:
+            experiment = replace(experiment, settings=self.settings)
+        if self.tried_model:
+            experiment = replace(experiment, model=self.tried_model.model)
+        self._waiting = experiment
         # A run in hand is finished and shown, or a slider that kept moving would never be answered.
         if not self._worker.busy:
-            self._start()
+            self._start_waiting()
 
     def clear(self) -> None:
         """Forget the run, as when the image changes."""
         self._worker.cancel()
-        self._overviewer.cancel()
-        self._waiting = self.experiment = self.study = None
+        self._overview_worker.cancel()
+        self._waiting = None
+        self.experiment = None
+        self.drawings = None
         self.show_overlay(Overlay())
 
     def show_overlay(self, overlay: Overlay) -> None:
+        """Paint this overlay over the picture."""
         self.overlay = overlay
         self.update()
 
     def set_tag(self, tag: str, *, active: bool) -> None:
-        if (tag, active) != (self.tag, self.active):
-            self.tag, self.active = tag, active
+        """Set the words in the pane's corner, which are highlighted in the active pane."""
+        if tag != self.tag or active != self._active:
+            self.tag = tag
+            self._active = active
             self.update()
 
     def paint(self, painter: QPainter) -> None:
+        """Draw the canvas, and the tag over it."""
         super().paint(painter)
         if self.tag:
-            text = painter.fontMetrics().elidedText(self.tag, Qt.TextElideMode.ElideRight, self.width() - 40)
-            inks = ("on_accent", "accent") if self.active else ("text", "panel")
-            draw_tag(painter, QPointF(10, 10), text, theme.colour(inks[0]), size=12, ground=theme.colour(inks[1]))
+            draw_tag(
+                painter,
+                QPointF(10, 10),
+                text=painter.fontMetrics().elidedText(self.tag, Qt.TextElideMode.ElideRight, self.width() - 40),
+                colour=theme.colour("on_accent" if self._active else "text"),
+                size=12,
+                ground=theme.colour("accent" if self._active else "panel"),
+            )
 
-    def _start(self) -> None:
-        experiment, self._waiting = self._waiting, None
+    def _start_waiting(self) -> None:
+        experiment = self._waiting
         if experiment is None:
             return
-        previous = (self.experiment, self.study) if self.experiment and self.study else None
-        looks = self._choice.shown
+        self._waiting = None
+        previous = (self.experiment, self.drawings) if self.experiment and self.drawings else None
+        styles = self._selection.shown
 
         def work() -> DrawingCache:
-            study = experiment.run(previous)
-            study.overlay(looks)
-            return study
+            drawings = experiment.run(previous)
+            drawings.overlay(styles)
+            return drawings
 
-        self._worker.request(work, lambda study: self._take(experiment, study), self._fail)
+        self._worker.request(work, partial(self._show_result, experiment), self._report_failure)
 
-    def _take(self, experiment: Experiment, study: DrawingCache) -> None:
-        self.experiment, self.study = experiment, study
-        if self.picture is not study.traced.picture:
-            self.set_picture(study.traced.picture)
+    def _show_result(self, experiment: Experiment, drawings: DrawingCache) -> None:
+        self.experiment = experiment
+        self.drawings = drawings
+        if self.picture is not drawings.traced.picture:
+            self.set_picture(drawings.traced.picture)
         self.finished.emit()
-        self._start()
-        if not self._overview_due.isActive():
-            self._overview_due.start()
+        self._start_waiting()
+        if not self._overview_timer.isActive():
+            self._overview_timer.start()
 
-    def _make_overview(self) -> None:
-        if study := self.study:
-            ratio = self.devicePixelRatioF()
-            self._overviewer.request(lambda: study.make_thumbnails(ratio), lambda _: self.overviewed.emit(study))
-
-    def _fail(self, error: Exception) -> None:
+    def _report_failure(self, error: Exception) -> None:
         self.failed.emit(describe(error))
-        self._start()
+        self._start_waiting()
+
+    def _request_overview(self) -> None:
+        drawings = self.drawings
+        if drawings:
+            work = partial(drawings.make_thumbnails, self.devicePixelRatioF())
+            self._overview_worker.request(work, lambda _: self.overview_ready.emit(drawings))

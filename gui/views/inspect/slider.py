@@ -11,42 +11,47 @@ from faceloupe.gui.widgets.common import label, row
 NAME_WIDTH = 104
 
 
-class _Slider(QSlider):
+class _SliderWithoutWheel(QSlider):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling the column must not change what passes under the cursor.
 
 
 class LabelledSlider(QWidget):
-    """`moved` is emitted only for the person's own changes."""
+    """A slider over real values, between its name and its value as text."""
 
-    moved = Signal(float)
+    moved = Signal(float)  # only by the person's own changes
 
     def __init__(
-        self, name: str, ends: tuple[float, float], step: float, words: Callable[[float], str], tip: str
+        self, name: str, *, limits: tuple[float, float], step: float, to_text: Callable[[float], str], tip: str
     ) -> None:
         super().__init__()
-        self._step, self._words = step, words
-        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self._step = step
+        self._to_text = to_text
+        lowest, highest = (round(limit / step) for limit in limits)
+        self.slider = _SliderWithoutWheel(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName(name)
-        self.slider.setRange(round(ends[0] / step), round(ends[1] / step))
-        self.slider.setPageStep(max(1, (self.slider.maximum() - self.slider.minimum()) // 10))
-        self.slider.valueChanged.connect(self._move)
-        title, self._reading = label(name, "muted"), label()
+        self.slider.setRange(lowest, highest)
+        self.slider.setPageStep(max(1, (highest - lowest) // 10))
+        self.slider.valueChanged.connect(self._follow_slider)
+        title = label(name, "muted")
         title.setFixedWidth(NAME_WIDTH)
-        self._reading.setFixedWidth(42)
-        self._reading.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._value_label = label()
+        self._value_label.setFixedWidth(42)
+        self._value_label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setToolTip(tip)
-        self.setLayout(row(title, self.slider, self._reading, margins=(0, 2, 0, 2)))
+        self.setLayout(row(title, self.slider, self._value_label, margins=(0, 2, 0, 2)))
 
     @property
     def value(self) -> float:
+        """The value that the slider stands at."""
         return round(self.slider.value() * self._step, 6)
 
     def set_value(self, value: float) -> None:
+        """Move the slider, without emitting `moved`."""
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(value / self._step))
-        self._reading.setText(self._words(value))
+        self._value_label.setText(self._to_text(value))
 
-    def _move(self) -> None:
-        self._reading.setText(self._words(self.value))
+    def _follow_slider(self) -> None:
+        self._value_label.setText(self._to_text(self.value))
         self.moved.emit(self.value)
