@@ -54,6 +54,9 @@ class Scheme:
     def __len__(self) -> int:
         return len(self.landmarks)
 
+    def __hash__(self) -> int:
+        return hash(self.ids)  # Hashing every field of 500 landmarks would make a scheme a slow key.
+
     @cached_property
     def ids(self) -> tuple[str, ...]:
         return tuple(landmark.id for landmark in self.landmarks)

@@ -71,7 +71,7 @@ def main():
         with window_on(scratch / "photos", SCREEN) as window:
             canvas, rows = window.view.canvas, []
             show_every_layer(window)
-            for name, look in (("whole image", canvas.fit), ("zoomed to the face", canvas.frame_face)):
+            for name, look in (("whole image", canvas.fit), ("zoomed to the face", canvas.zoom_to_face)):
                 look()
                 wait_until(lambda: not any_busy())
                 nose = QPoint(*canvas.to_widget(window.session.selection.face.points[2]).round().astype(int).tolist())

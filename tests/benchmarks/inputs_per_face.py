@@ -76,7 +76,7 @@ class Operator:
             for eye in EYES:
                 self.click(canvas, QPointF(*canvas.to_widget(truth[eye])))
         for landmark in wrong_points(session.selection.face, truth):
-            loupe = view.side.loupes.loupes[landmark]
+            loupe = view.panel.loupes.loupes[landmark]
             target = QPointF(*loupe.to_widget(truth[landmark]))
             if loupe.rect().adjusted(2, 26, -2, -2).contains(target.toPoint()):  # clear of its title
                 self.click(loupe, target)
@@ -110,7 +110,7 @@ class Operator:
             self.press(Qt.Key.Key_Delete)
         for landmark in wrong_points(cells()[0].tile.face, truth) if cells()[0].tile.face else ():
             cell = cells()[0]
-            target, mark = cell.to_sheet(truth[landmark]), cell.marks()[landmark]
+            target, mark = cell.to_sheet(truth[landmark]), cell.handles()[landmark]
             if cell.nearest(target) == landmark and (target - mark).manhattanLength() > 12:
                 self.click(sheet, target)
             elif cell.box.contains(target.toPoint()):

@@ -61,18 +61,18 @@ def test_an_image_that_is_not_on_screen_yet_cannot_be_confirmed(window):
 
 def test_a_click_on_a_point_only_picks_it(window):
     click(window.view.canvas, aim(window.view.canvas, points(window)[3]) + 4)
-    assert window.view.pointer.landmark == 3
+    assert window.view.controller.landmark == 3
     assert not window.session.labels.can_undo
 
 
 def test_click_and_drag_in_a_loupe(window):
-    loupe, start = window.view.side.loupes.loupes[1], points(window)[1]
+    loupe, start = window.view.panel.loupes.loupes[1], points(window)[1]
     assert loupe.centre == pytest.approx(start)
     click(loupe, aim(loupe, start + np.array([4, 3])))
     assert points(window)[1] == pytest.approx(start + np.array([4, 3]))
-    aligned = pixels_of(window.view.side.loupes.aligned)
+    aligned = pixels_of(window.view.panel.loupes.aligned)
     drag(loupe, aim(loupe, start + np.array([4, 3])), aim(loupe, start + np.array([-5, 6])), release=False)
-    assert (pixels_of(window.view.side.loupes.aligned) != aligned).mean() > 0.3
+    assert (pixels_of(window.view.panel.loupes.aligned) != aligned).mean() > 0.3
     mouse(loupe, "release", aim(loupe, start + np.array([-5, 6])))
     assert points(window)[1] == pytest.approx(start + np.array([-5, 6]))
     press(window, "Ctrl+Z")
@@ -187,7 +187,7 @@ def test_several_faces_are_confirmed_in_turn(open_window, tmp_path):
     write_image(tmp_path / "pair.png", np.hstack([portrait()[0], portrait("grace-hopper.jpg")[0]]))
     window = open_window(tmp_path)
     session, canvas = window.session, window.view.canvas
-    assert window.view.side.title.text() == "Face 1 of 2"
+    assert window.view.panel.title.text() == "Face 1 of 2"
     click(canvas, aim(canvas, session.selection.faces[1].points[0] + np.array([0, 22])))
     assert session.selection.face_index == 1
     press(window, "Return")
@@ -212,14 +212,14 @@ def test_swap_sides_predict_again_and_clear(window, settle):
 def test_display_settings_and_hiding_change_only_what_is_shown(window):
     canvas, before = window.view.canvas, window.session.navigation.picture.pixels.copy()
     plain = pixels_of(canvas)
-    click_button(window.view.side, "DISPLAY")
+    click_button(window.view.panel, "DISPLAY")
     QApplication.processEvents()
-    slider = window.view.side.tone.sliders["brightness"]
+    slider = window.view.panel.tone.sliders["brightness"]
     drag(slider, (slider.width() / 2, slider.height() / 2), (slider.width() * 0.8, slider.height() / 2))
     assert pixels_of(canvas).mean() > plain.mean() + 10
     assert np.array_equal(window.session.navigation.picture.pixels, before)
     assert canvas.hasFocus()
-    click_button(window.view.side, "Reset")
+    click_button(window.view.panel, "Reset")
     press(window, "H")
     assert 0 < (pixels_of(canvas) != plain).any(axis=2).mean() < 0.02
     drag(canvas, aim(canvas, points(window)[0]), aim(canvas, points(window)[0]) + 20)
@@ -238,11 +238,11 @@ def test_zoom_to_the_face_on_arrival(window, settle):
 def test_a_layer_is_traced_only_while_it_is_on(window, settle):
     assert window.session.tracer.trace is None
     plain = pixels_of(window.view.canvas)
-    click_button(window.view.side, "Wavelet")
+    click_button(window.view.panel, "Wavelet")
     settle()
     assert window.session.tracer.trace.faces[0].prediction.points == pytest.approx(points(window))
     assert (pixels_of(window.view.canvas) != plain).any()
-    click_button(window.view.side, "Wavelet")
+    click_button(window.view.panel, "Wavelet")
     press(window, "D")
     settle()
     assert window.session.tracer.trace is None

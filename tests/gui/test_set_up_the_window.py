@@ -83,9 +83,9 @@ def test_the_layout_fits_a_small_screen(window):
     view = window.view
     assert window.size().toTuple() == (1366, 700)
     assert view.canvas.width() > 700 and view.canvas.height() > 400
-    for widget in (*view.side.loupes.loupes, view.side.confirm, view.hint, window.status):
+    for widget in (*view.panel.loupes.loupes, view.panel.confirm, view.hint, window.status):
         assert widget.visibleRegion().boundingRect() == QRect(0, 0, widget.width(), widget.height())
-    assert min(min(loupe.size().toTuple()) for loupe in view.side.loupes.loupes) >= 110
+    assert min(min(loupe.size().toTuple()) for loupe in view.panel.loupes.loupes) >= 110
 
 
 def test_a_click_lands_on_the_pixel_that_is_shown_under_it(open_window, tmp_path):
@@ -96,7 +96,7 @@ def test_a_click_lands_on_the_pixel_that_is_shown_under_it(open_window, tmp_path
     assert ratio == float(os.environ.get("QT_SCALE_FACTOR", 1))
     press(window, "Shift+N", "Return", *["O"] * 4, "1")
     wheel(canvas, (333, 217), 6)
-    for widget, button in ((canvas, RIGHT), (window.view.side.loupes.loupes[0], Qt.MouseButton.LeftButton)):
+    for widget, button in ((canvas, RIGHT), (window.view.panel.loupes.loupes[0], Qt.MouseButton.LeftButton)):
         press(window, *["]"] * 3)
         checked = 0
         for share in np.random.default_rng(0).uniform(0.22, 0.78, (12, 2)):

@@ -76,7 +76,7 @@ def _picking(context: Context) -> list[AnyAction]:
     scheme = context.session.scheme
 
     def pick(index: int) -> None:
-        label_view(context).pointer.pick(index)
+        label_view(context).controller.pick(index)
 
     landmarks = [
         Action(
@@ -93,7 +93,7 @@ def _picking(context: Context) -> list[AnyAction]:
         name="pick_all",
         title="Whole face",
         menu="Label/Pick",
-        run=lambda: label_view(context).pointer.pick_all(),
+        run=lambda: label_view(context).controller.pick_all(),
         keys=("0",),
     )
     return [*landmarks, whole_face]
@@ -101,7 +101,7 @@ def _picking(context: Context) -> list[AnyAction]:
 
 def _nudging(context: Context) -> list[AnyAction]:
     def nudge(x: float, y: float) -> None:
-        label_view(context).pointer.nudge(x, y)
+        label_view(context).controller.nudge(x, y)
 
     return [
         Action(
@@ -163,7 +163,7 @@ def _editing(context: Context) -> list[AnyAction]:
             name="add_face",
             title="Add a face by its eyes",
             menu="Label",
-            run=lambda: label_view(context).pointer.add_face(True),
+            run=lambda: label_view(context).controller.add_face(by_eyes=True),
             keys=("N",),
             icon="account-plus-outline",
             enabled=session.navigation.has_picture,
@@ -174,7 +174,7 @@ def _editing(context: Context) -> list[AnyAction]:
             name="add_points",
             title="Add a face point by point",
             menu="Label",
-            run=lambda: label_view(context).pointer.add_face(False),
+            run=lambda: label_view(context).controller.add_face(by_eyes=False),
             keys=("Shift+N",),
             icon="vector-polyline-plus",
             enabled=session.navigation.has_picture,

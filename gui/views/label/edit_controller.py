@@ -1,26 +1,26 @@
 """The picked landmark, and the gestures that take time: dragging, nudging and placing a new face."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from faceloupe.core.data.faces import Face
-from faceloupe.core.data.scheme import EYES, FIVE_POINTS
+from faceloupe.core.data.scheme import EYES
 from faceloupe.core.detection.proposals import face_from_eyes
 from faceloupe.core.labels import gestures
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.images import read_grey
 from faceloupe.gui.session import Session
 from faceloupe.gui.tasks.workers import Worker
-from faceloupe.gui.views.label.draft import Move, Placing
+from faceloupe.gui.views.label.draft import Move, NewFace
 
 # A held arrow ends with its release. This is for a nudge from the menu, and longer than a keyboard's repeat delay.
 NUDGE_MILLISECONDS = 700
 
 
 class EditController(QObject):
-    """The canvas, the loupes and the keys all work through this, so they always show the same thing."""
+    """The state of editing, which the canvas, the loupes and the keys share so that they show the same thing."""
 
     changed = Signal()  # anything that is drawn
     steered = Signal(object)  # to this image point by keys, so it should be kept in view
@@ -28,15 +28,17 @@ class EditController(QObject):
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self.session = session
-        self.landmark: int | None = None
-        self.whole = False  # the arrows move the whole face
+        self.landmark: int | None = None  # the picked one
+        self.whole_face = False  # the arrows move every point
         self.move: Move | None = None
-        self.placing: Placing | None = None
-        self.middle: Callable[[], np.ndarray] = lambda: np.zeros(2)  # of the view, where placing by keys starts
+        self.new_face: NewFace | None = None
+        self.view_centre: Callable[[], np.ndarray] = lambda: np.zeros(2)  # where placing by keys starts
         self.proposer = Worker(self)
-        self._nudging = QTimer(self, singleShot=True, interval=NUDGE_MILLISECONDS)
-        self._nudging.timeout.connect(self.end_nudge)
-        session.navigation.image_changed.connect(self._arrive)
+        self._navigation = session.navigation
+        self._selection = session.selection
+        self._nudge_timer = QTimer(self, singleShot=True, interval=NUDGE_MILLISECONDS)
+        self._nudge_timer.timeout.connect(self.end_nudge)
+        session.navigation.image_changed.connect(self._follow_image)
         session.folder_changed.connect(self.proposer.cancel)
         session.labels.changed.connect(self._drop_outdated_move)
         session.selection.faces_changed.connect(self.changed)
@@ -45,48 +47,63 @@ class EditController(QObject):
     @property
     def faces(self) -> tuple[Face, ...]:
         """The faces as they would be if the gesture ended now."""
-        return self.move.faces if self.move else self.session.selection.faces if self.session.navigation.picture else ()
+        if self.move:
+            return self.move.faces
+        return self._selection.faces if self._navigation.picture else ()
 
     @property
     def face_index(self) -> int:
-        return self.move.face if self.move else self.session.selection.face_index
+        """The index of the selected face in `faces`."""
+        return self.move.face_index if self.move else self._selection.face_index
 
     @property
     def face(self) -> Face | None:
+        """The selected face, as it would be if the gesture ended now."""
         faces = self.faces
         return faces[self.face_index] if faces else None
 
     def can_edit(self) -> bool:
         """Whether the image is in sight and its labels can be changed. If they cannot, the person is told why."""
         store = self.session.store
-        if store and not store.condition.editable:
+        navigation = self._navigation
+        if store is None:
+            return False
+        if not store.condition.editable:
             self.session.notify(store.condition.message)
             return False
-        if self.session.navigation.file and self.session.navigation.pictures.outdated:
+        if navigation.file and navigation.pictures.outdated:
             self.session.notify("This file has just changed, so it is being read again.")
-            self.session.watcher.note_rewritten([self.session.navigation.file])
+            self.session.watcher.note_rewritten([navigation.file])
             return False
-        return bool(store and (self.session.navigation.picture or self.session.navigation.problem))
+        return bool(navigation.picture or navigation.problem)
 
     def pick(self, landmark: int | None) -> None:
         """Choose the landmark that the keys work on."""
         self.end_nudge()
-        self.landmark, self.whole = landmark, False
+        self.landmark = landmark
+        self.whole_face = False
         self.changed.emit()
 
     def pick_all(self) -> None:
+        """Make the arrows move the whole face."""
         self.pick(None)
-        self.whole = True
+        self.whole_face = True
         self.changed.emit()
 
     def begin_move(self, landmark: int | None, *, by_keys: bool = False) -> Move | None:
-        """Take hold of a landmark of the selected face, or with None of all of them."""
+        """Start moving a landmark of the selected face, or with None all of them."""
         self.end_move()
-        session = self.session
-        if self.face and not self.placing and self.can_edit() and session.store and session.navigation.file:
-            entry = session.store.entry(session.navigation.file)
+        store = self.session.store
+        file = self._navigation.file
+        if store and file and self.face and not self.new_face and self.can_edit():
             self.move = Move(
-                session.navigation.file, entry, session.selection.faces, session.selection.face_index, landmark, by_keys
+                scheme=store.scheme,
+                file=file,
+                entry=store.entry(file),
+                faces_before=self._selection.faces,
+                face_index=self._selection.face_index,
+                landmark=landmark,
+                by_keys=by_keys,
             )
         return self.move
 
@@ -97,101 +114,127 @@ class EditController(QObject):
             self.changed.emit()
 
     def end_move(self) -> None:
-        """Make the move one edit."""
-        move, self.move = self.move, None
-        self._nudging.stop()
-        if move:
-            if move.shift is not None:
-                self.session.labels.apply(move.edit())
-            self.changed.emit()
+        """Apply the move as one edit."""
+        move = self.move
+        self.move = None
+        self._nudge_timer.stop()
+        if move is None:
+            return
+        if move.shift is not None:
+            self.session.labels.apply(move.edit())
+        self.changed.emit()
 
     def end_nudge(self) -> None:
+        """Apply the move if it was made with keys."""
         if self.move and self.move.by_keys:
             self.end_move()
 
     def nudge(self, x: float, y: float) -> None:
         """Move the picked point, the whole face, or the cursor of a new face, by image pixels."""
-        if self.placing:
-            self.aim(self.placing.cursor + np.array([x, y]))
-            self.steered.emit(self.placing.cursor)
-        elif self.landmark is None and not self.whole:
+        shift = np.array([x, y])
+        if self.new_face:
+            self.aim(self.new_face.cursor + shift)
+            self.steered.emit(self.new_face.cursor)
+            return
+        if self.landmark is None and not self.whole_face:
             self.session.notify("Pick a point first, by its number or with a click.")
-        elif (move := self.move or self.begin_move(self.landmark, by_keys=True)) and move.by_keys:
-            shift = np.array([x, y]) + (0 if move.shift is None else move.shift)
-            self.shift_to(shift)
-            self.steered.emit(move.start + shift)
-            self._nudging.start()
+            return
+        move = self.move or self.begin_move(self.landmark, by_keys=True)
+        if move is None or not move.by_keys:
+            return
+        if move.shift is not None:
+            shift = shift + move.shift
+        self.shift_to(shift)
+        self.steered.emit(move.start + shift)
+        self._nudge_timer.start()
 
-    def add_face(self, by_eyes: bool) -> None:
+    def add_face(self, *, by_eyes: bool) -> None:
         """Start a new face: by its two eyes, leaving the rest to the model, or by every landmark in order."""
         self.end_move()
-        if self.can_edit() and not self.proposer.busy:
-            self.placing = Placing(list(EYES if by_eyes else range(len(FIVE_POINTS))), self.middle(), by_eyes)
-            self.changed.emit()
+        if not self.can_edit() or self.proposer.busy:
+            return
+        landmarks = len(self.session.scheme)
+        self.new_face = NewFace(
+            points=np.full((landmarks, 2), np.nan),
+            remaining=list(EYES if by_eyes else range(landmarks)),
+            cursor=self.view_centre(),
+            by_eyes=by_eyes,
+        )
+        self.changed.emit()
 
     def aim(self, point: np.ndarray) -> None:
         """Move the cursor of the new face."""
-        if self.placing:
-            self.placing.cursor = point
+        if self.new_face:
+            self.new_face.cursor = point
             self.changed.emit()
 
     def place(self, point: np.ndarray | None) -> None:
         """Put the new face's next landmark at `point`, or with None leave it absent."""
-        placing = self.placing
-        if placing is None or (point is None and placing.by_eyes):
+        new_face = self.new_face
+        if new_face is None or (point is None and new_face.by_eyes):
             return
         # The second half of a double click is not the next landmark.
-        if point is not None and (np.linalg.norm(placing.points - point, axis=1) < 1).any():
+        if point is not None and (np.linalg.norm(new_face.points - point, axis=1) < 1).any():
             return
-        placing.points[placing.waiting.pop(0)] = np.nan if point is None else point
-        if not placing.waiting:
-            self.placing = None
-            if placing.by_eyes:
-                self.propose(
-                    "Add face",
-                    None,
-                    lambda grey: face_from_eyes(grey, self.session.prelabeller.model, placing.points[EYES]),
-                )
-            elif placing.face.moved.any() and self.session.navigation.file:
-                self._put("Add face", self.session.navigation.file, None, placing.face)
+        landmark = new_face.remaining.pop(0)
+        if point is not None:
+            new_face.points[landmark] = point
+        if not new_face.remaining:
+            self.new_face = None
+            self._finish_face(new_face)
         self.changed.emit()
 
     def propose(self, title: str, old: Face | None, make: Callable[[np.ndarray], Face]) -> None:
         """Add the face that `make` finds in the grey image, or put it in place of `old`, even after paging on."""
-        folder, file, picture = self.session.folder, self.session.navigation.file, self.session.navigation.picture
-        if folder and file and picture and not self.proposer.busy:
-            self.proposer.request(
-                lambda: make(picture.grey if picture.complete else read_grey(folder / file)),
-                lambda face: self._put(title, file, old, face),
-            )
+        folder = self.session.folder
+        file = self._navigation.file
+        picture = self._navigation.picture
+        if not (folder and file and picture) or self.proposer.busy:
+            return
+
+        def work() -> Face:
+            return make(picture.grey if picture.complete else read_grey(folder / file))
+
+        self.proposer.request(work, lambda face: self._store_face(title, file, face, replacing=old))
 
     def cancel(self) -> None:
         """Abandon the gesture, or with none under way let go of the picked point."""
-        if not (self.move or self.placing):
+        if not (self.move or self.new_face):
             self.pick(None)
-        self.move = self.placing = None
+        self.move = None
+        self.new_face = None
         self.changed.emit()
 
-    def _put(self, title: str, file: str, old: Face | None, face: Face) -> None:
-        session = self.session
-        assert session.store
+    def _finish_face(self, new_face: NewFace) -> None:
+        file = self._navigation.file
+        if new_face.by_eyes:
+            model = self.session.prelabeller.model
+            self.propose("Add face", None, lambda grey: face_from_eyes(grey, model, new_face.points[EYES]))
+        elif file and new_face.face.moved.any():
+            self._store_face("Add face", file, new_face.face, replacing=None)
+
+    def _store_face(self, title: str, file: str, face: Face, *, replacing: Face | None) -> None:
+        assert self.session.store
         self.end_move()
-        entry, faces = session.store.entry(file), session.selection.faces_of(file)
-        index = len(faces)
-        if old is None:
+        entry = self.session.store.entry(file)
+        faces = self._selection.faces_of(file)
+        index = len(faces) if replacing is None else _index_of(replacing, faces)
+        if index is None:  # The person has moved it meanwhile.
+            return
+        if replacing is None:
             entry = gestures.add_face(entry, faces, face)
         else:
-            same = (index for index, now in enumerate(faces) if np.array_equal(now.points, old.points, equal_nan=True))
-            if (index := next(same, -1)) < 0:  # The person has moved it meanwhile.
-                return
             entry = gestures.with_face(entry, faces, index, face)
-        if session.labels.apply(Edit(title, {file: entry}, index)) and file == session.navigation.file:
-            session.selection.select_face(index)
+        applied = self.session.labels.apply(Edit(title, {file: entry}, index))
+        if applied and file == self._navigation.file:
+            self._selection.select_face(index)
 
-    def _arrive(self) -> None:
+    def _follow_image(self) -> None:
         self.end_nudge()
-        self.move, self.placing, self.whole = None, None, False
-        finding = self.session.listing.findings.get(self.session.navigation.file or "")
+        self.move = None
+        self.new_face = None
+        self.whole_face = False
+        finding = self.session.listing.findings.get(self._navigation.file or "")
         if finding and finding.landmark is not None:
             self.landmark = finding.landmark
 
@@ -199,3 +242,11 @@ class EditController(QObject):
         if self.move and self.move.file in files:
             self.move = None
             self.changed.emit()
+
+
+def _index_of(wanted: Face, faces: Sequence[Face]) -> int | None:
+    """The index of the face that still has exactly these points."""
+    for index, face in enumerate(faces):
+        if np.array_equal(face.points, wanted.points, equal_nan=True):
+            return index
+    return None

@@ -17,7 +17,7 @@ LOUPES_SHARE = 0.58  # of the column's height, at most
 
 
 class ToneSliders(QWidget):
-    """Brightness, contrast and gamma. They change what is shown, never what is predicted or saved."""
+    """Sliders for brightness, contrast and gamma. They change what is shown, never what is predicted or saved."""
 
     changed = Signal(object)  # a Tone
 
@@ -27,7 +27,8 @@ class ToneSliders(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(4, 0, 0, 4)
         for index, field in enumerate(fields(Tone)):
-            slider = self.sliders[field.name] = QSlider(Qt.Orientation.Horizontal)
+            slider = QSlider(Qt.Orientation.Horizontal)
+            self.sliders[field.name] = slider
             slider.setRange(-50, 50)
             slider.setAccessibleName(field.name)
             slider.valueChanged.connect(self._emit)
@@ -38,6 +39,7 @@ class ToneSliders(QWidget):
         grid.addLayout(row(None, self._reset), len(self.sliders), 1)
 
     def reset(self) -> None:
+        """Show the image as it is."""
         for slider in self.sliders.values():
             slider.setValue(0)
 
@@ -48,54 +50,68 @@ class ToneSliders(QWidget):
 
 
 class FacePanel(QFrame):
-    """The loupes and the main button stay in sight; the sections under them scroll."""
+    """The selected face's column. The loupes and the main button stay in sight; the sections under them scroll."""
 
-    def __init__(self, pointer: EditController, commands: ActionRegistry) -> None:
+    def __init__(self, controller: EditController, actions: ActionRegistry) -> None:
         super().__init__()
-        self._pointer, self._commands = pointer, commands
+        self._controller = controller
+        self._actions = actions
         self.setProperty("role", "panel")
         self.setMinimumWidth(270)
-        self.title, self.state = label(role="strong"), ElidedLabel("muted")
-        self._steps = [commands.button("previous_face"), commands.button("next_face")]
-        self.loupes = Loupes(pointer)
-        self.confirm = button("", commands["confirm"].trigger, primary=True, icon="check")
-        self.tone = ToneSliders()
-        self.sections = column(Section("Display", self.tone, expanded=False), None, margins=(MARGIN - 2, 0, MARGIN, 6))
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setWidget(frame("panel", self.sections))
-        heading = row(self.title, self.state, *self._steps, margins=(2, 0, 0, 0))
-        heading.setStretch(1, 1)
+        self.title = label(role="strong")
         self.title.setFixedHeight(30)
-        buttons = row(self.confirm, commands.toolbar("Face"))
-        buttons.setStretch(0, 1)
-        top = column(heading, self.loupes, buttons, margins=(MARGIN, 4, MARGIN, 0), spacing=7)
-        self.setLayout(column(top, scroll, spacing=8))
-        pointer.changed.connect(self._follow)
-        pointer.session.navigation.picture_changed.connect(self._follow)
-        commands.keys_changed.connect(self._follow)
-        self._follow()
+        self.state = ElidedLabel("muted")
+        self._face_buttons = [actions.button("previous_face"), actions.button("next_face")]
+        self.loupes = Loupes(controller)
+        self.confirm = button("", actions["confirm"].trigger, primary=True, icon="check")
+        self.tone = ToneSliders()
+        display = Section("Display", self.tone, expanded=False)
+        self.sections = column(display, None, margins=(MARGIN - 2, 0, MARGIN, 6))
+        self._lay_out()
+        controller.changed.connect(self._refresh)
+        controller.session.navigation.picture_changed.connect(self._refresh)
+        actions.keys_changed.connect(self._refresh)
+        self._refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         square = self.loupes.height_for(self.width() - 2 * MARGIN)
         self.loupes.setMaximumHeight(min(square, round(LOUPES_SHARE * self.height())))
 
-    def _follow(self) -> None:
-        pointer, face, count = self._pointer, self._pointer.face, len(self._pointer.faces)
-        self.title.setText(f"Face {pointer.face_index + 1} of {count}" if count > 1 else "Face")
-        prediction = pointer.session.selection.prediction
+    def _lay_out(self) -> None:
+        heading = row(self.title, self.state, *self._face_buttons, margins=(2, 0, 0, 0))
+        heading.setStretch(1, 1)
+        buttons = row(self.confirm, self._actions.toolbar("Face"))
+        buttons.setStretch(0, 1)
+        top = column(heading, self.loupes, buttons, margins=(MARGIN, 4, MARGIN, 0), spacing=7)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setWidget(frame("panel", self.sections))
+        self.setLayout(column(top, scroll, spacing=8))
+
+    def _refresh(self) -> None:
+        controller = self._controller
+        face = controller.face
+        count = len(controller.faces)
+        confirmed = face is not None and face.confirmed
+        self.title.setText(f"Face {controller.face_index + 1} of {count}" if count > 1 else "Face")
+        self.state.setText(self._state_text())
+        set_role(self.state, "good" if confirmed else "muted")
+        for face_button in self._face_buttons:
+            face_button.setVisible(count > 1)
+        verb = "Next" if confirmed else "Confirm"
+        if controller.new_face:
+            verb = "Place"
+        self.confirm.setText(f"{verb}  ·  {self._actions.key_for('confirm')}")
+        self.confirm.setEnabled(bool(face or controller.new_face))
+
+    def _state_text(self) -> str:
+        face = self._controller.face
+        prediction = self._controller.session.selection.prediction
         if face is None:
-            self.state.clear()
-        elif face.confirmed:
-            self.state.setText("confirmed")
-        else:
-            self.state.setText(
-                f"{prediction.confidence:.0%} sure" if prediction and not face.moved.any() else "not confirmed"
-            )
-        set_role(self.state, "good" if face and face.confirmed else "muted")
-        for step in self._steps:
-            step.setVisible(count > 1)
-        verb = "Place" if pointer.placing else "Next" if face and face.confirmed else "Confirm"
-        self.confirm.setText(f"{verb}  ·  {self._commands.key_for('confirm')}")
-        self.confirm.setEnabled(bool(face or pointer.placing))
+            return ""
+        if face.confirmed:
+            return "confirmed"
+        if prediction and not face.moved.any():
+            return f"{prediction.confidence:.0%} sure"
+        return "not confirmed"

@@ -1,80 +1,125 @@
-"""What the Label view says: a line about the current image, or a page when there is nothing to show."""
+"""What the Label view says: a hint about the current image, or a page when there is nothing to show."""
 
-from faceloupe.core.data.scheme import FIVE_POINTS
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from faceloupe.core.labels.entry import Status
 from faceloupe.gui.session import Context
+from faceloupe.gui.views.label.draft import NewFace
 from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.panels.status_style import UNSURE
 from faceloupe.gui.widgets.common import Choice
 
-
-def _choice(context: Context, name: str, text: str = "") -> Choice:
-    return text or context.actions[name].text(), context.actions[name].trigger
+_MARK_ACTIONS = {Status.NO_FACE: "no_face", Status.SKIP: "skip", Status.LOOK_AGAIN: "look_again"}
 
 
-def hint(context: Context, pointer: EditController) -> tuple[str, str, list[Choice]]:
-    """The text, level and buttons of the line under the image."""
-    session, key = context.session, context.actions.key_for
-    if not (session.store and session.navigation.file and session.navigation.picture):
-        return " ", "quiet", []
-    status = session.store.status(session.navigation.file)
-    if placing := pointer.placing:
-        cancel = [_choice(context, "cancel", "Cancel")]
-        if placing.by_eyes:
-            which = "one eye" if len(placing.waiting) > 1 else "the other eye"
-            return f"Click {which}, or steer with the arrows and press {key('confirm')}.", "accent", cancel
-        title = FIVE_POINTS.titles[placing.waiting[0]].lower()
-        return f"Click the {title}, as you see it. {key('absent')} leaves it out.", "accent", cancel
-    if context.actions["hide"].isChecked():
-        return "The landmarks and layers are hidden.", "accent", [_choice(context, "hide", "Show")]
-    if status is Status.CHANGED:
-        return "This image has changed since it was labelled. Check its points and confirm again.", "warning", []
-    marks = {Status.NO_FACE: "no_face", Status.SKIP: "skip", Status.LOOK_AGAIN: "look_again"}
-    if status in marks:
-        return f"Marked “{status.title.lower()}”.", "accent", [_choice(context, marks[status], "Remove the mark")]
-    if not session.selection.faces:
-        by_hand = [_choice(context, "add_face", f"Add a face · {key('add_face')}")]
-        by_hand.append(_choice(context, "no_face", f"No face · {key('no_face')}"))
-        if status is Status.EDITED:
-            return "No face is left in this image.", "warning", by_hand
-        if problem := session.prelabeller.failures.get(session.navigation.file, session.prelabeller.problem):
-            return f"Nothing can be predicted: {problem}", "danger", by_hand
-        if session.selection.predictions is None:
-            return "Looking for faces…", "quiet", []
-        return "No face was found in this image.", "warning", by_hand
-    if finding := session.listing.findings.get(session.navigation.file):
-        return f"Audit: {finding.reason}", "warning" if finding.suspicion >= UNSURE else "quiet", []
-    if pointer.whole or pointer.landmark is not None:
-        picked = "Whole face" if pointer.landmark is None else FIVE_POINTS.titles[pointer.landmark]
-        flags = "" if pointer.whole else f"  ·  {key('occluded')} occluded  ·  {key('absent')} absent"
-        return f"{picked}: arrows nudge{flags}  ·  {key('confirm')} confirms", "quiet", []
-    if session.queue.active:
-        return f"Least confident first  ·  {key('confirm')} confirms  ·  {key('queue')} passes", "quiet", []
-    return f"Drag a point to correct it  ·  {key('confirm')} confirms  ·  {key('keys')} lists the keys", "quiet", []
+class Hint(NamedTuple):
+    """The line under the image."""
+
+    text: str
+    level: str = "quiet"
+    buttons: Sequence[Choice] = ()
 
 
-def empty_page(context: Context) -> tuple[str, str, str, list[Choice]] | None:
-    """The icon, title, text and buttons that stand in for the image, if anything does."""
+class EmptyPage(NamedTuple):
+    """What stands in for the image."""
+
+    icon: str
+    title: str
+    text: str
+    buttons: Sequence[Choice] = ()
+
+
+def hint(context: Context, controller: EditController) -> Hint:
+    """The most pressing thing to say about the current image."""
     session = context.session
-    ways_in = [_choice(context, "open"), _choice(context, "samples")]
+    file = session.navigation.file
+    if not (session.store and file and session.navigation.picture):
+        return Hint(" ")
+    status = session.store.status(file)
+    if controller.new_face:
+        return _placing_hint(context, controller.new_face)
+    if context.actions["hide"].isChecked():
+        return Hint("The landmarks and layers are hidden.", "accent", [_button(context, "hide", "Show")])
+    if status is Status.CHANGED:
+        return Hint("This image has changed since it was labelled. Check its points and confirm again.", "warning")
+    if status in _MARK_ACTIONS:
+        remove = _button(context, _MARK_ACTIONS[status], "Remove the mark")
+        return Hint(f"Marked “{status.title.lower()}”.", "accent", [remove])
+    if not session.selection.faces:
+        return _no_face_hint(context, file, status)
+    finding = session.listing.findings.get(file)
+    if finding:
+        return Hint(f"Audit: {finding.reason}", "warning" if finding.suspicion >= UNSURE else "quiet")
+    return Hint("  ·  ".join(_key_tips(context, controller)))
+
+
+def empty_page(context: Context) -> EmptyPage | None:
+    """The page that says why there is no image, or None if there is one."""
+    session = context.session
+    file = session.navigation.file
+    problem = session.navigation.problem
+    ways_in = [_button(context, "open"), _button(context, "samples")]
     if session.opening:
-        return "folder-open-outline", "Opening…", str(session.opening), []
+        return EmptyPage("folder-open-outline", "Opening…", str(session.opening))
+    if session.store is None and session.failure:
+        return EmptyPage("folder-alert-outline", "That folder cannot be opened", session.failure, ways_in)
     if session.store is None:
-        if session.failure:
-            return "folder-alert-outline", "That folder cannot be opened", session.failure, ways_in
-        return "folder-open-outline", "Open a folder of photos", "Or drop one on this window.", ways_in
-    if session.navigation.file is None:
+        return EmptyPage("folder-open-outline", "Open a folder of photos", "Or drop one on this window.", ways_in)
+    if file is None:
         text = f"Images that you put in {session.folder} will appear here."
-        return "image-off-outline", "This folder has no images", text, ways_in
-    if not session.navigation.problem:
+        return EmptyPage("image-off-outline", "This folder has no images", text, ways_in)
+    if not problem:
         return None
-    onward = [_choice(context, "next")]
-    if session.store.status(session.navigation.file) is Status.MISSING:
-        text = f"The labels of {session.navigation.file} are kept, and will follow it if it comes back under any name."
-        return "file-question-outline", "This image is missing", text, onward
-    return (
-        "image-broken-variant",
-        "This image cannot be read",
-        f"{session.navigation.file}: {session.navigation.problem}",
-        onward,
-    )
+    onward = [_button(context, "next")]
+    if session.store.status(file) is Status.MISSING:
+        text = f"The labels of {file} are kept, and will follow it if it comes back under any name."
+        return EmptyPage("file-question-outline", "This image is missing", text, onward)
+    return EmptyPage("image-broken-variant", "This image cannot be read", f"{file}: {problem}", onward)
+
+
+def _placing_hint(context: Context, new_face: NewFace) -> Hint:
+    key = context.actions.key_for
+    if new_face.by_eyes:
+        which = "one eye" if len(new_face.remaining) > 1 else "the other eye"
+        text = f"Click {which}, or steer with the arrows and press {key('confirm')}."
+    else:
+        title = context.session.scheme.titles[new_face.remaining[0]].lower()
+        text = f"Click the {title}, as you see it. {key('absent')} leaves it out."
+    return Hint(text, "accent", [_button(context, "cancel", "Cancel")])
+
+
+def _no_face_hint(context: Context, file: str, status: Status) -> Hint:
+    key = context.actions.key_for
+    prelabeller = context.session.prelabeller
+    buttons = [
+        _button(context, "add_face", f"Add a face · {key('add_face')}"),
+        _button(context, "no_face", f"No face · {key('no_face')}"),
+    ]
+    if status is Status.EDITED:
+        return Hint("No face is left in this image.", "warning", buttons)
+    problem = prelabeller.failures.get(file, prelabeller.problem)
+    if problem:
+        return Hint(f"Nothing can be predicted: {problem}", "danger", buttons)
+    if context.session.selection.predictions is None:
+        return Hint("Looking for faces…")
+    return Hint("No face was found in this image.", "warning", buttons)
+
+
+def _key_tips(context: Context, controller: EditController) -> list[str]:
+    key = context.actions.key_for
+    confirms = f"{key('confirm')} confirms"
+    if controller.whole_face:
+        return ["Whole face: arrows nudge", confirms]
+    if controller.landmark is not None:
+        title = context.session.scheme.titles[controller.landmark]
+        return [f"{title}: arrows nudge", f"{key('occluded')} occluded", f"{key('absent')} absent", confirms]
+    if context.session.queue.active:
+        return ["Least confident first", confirms, f"{key('queue')} passes"]
+    return ["Drag a point to correct it", confirms, f"{key('keys')} lists the keys"]
+
+
+def _button(context: Context, name: str, text: str = "") -> Choice:
+    """A button that runs the action of this name."""
+    action = context.actions[name]
+    return text or action.text(), action.trigger

@@ -16,17 +16,18 @@ ROW = 56
 
 
 class ImageList(QAbstractScrollArea):
-    """Paints the rows in view straight from the session, so half a million images cost no more than ten."""
+    """The list of images. Only the rows in view are painted, so half a million images cost no more than ten."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._navigation = session.navigation
         self.thumbnails = Thumbnails(self, session)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAccessibleName("Images")
         self.verticalScrollBar().setSingleStep(ROW // 2)
-        session.navigation.order_changed.connect(self._measure)
+        session.navigation.order_changed.connect(self._update_scroll_range)
         session.navigation.image_changed.connect(self._reveal)
         for signal in (
             session.labels.changed,
@@ -41,23 +42,26 @@ class ImageList(QAbstractScrollArea):
         return QRect(0, index * ROW - self.verticalScrollBar().value(), self.viewport().width(), ROW)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._measure()
+        self._update_scroll_range()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (index := self._index_at(event.position().y())) is not None:
-            self._session.navigation.go_to_row(index)
+        index = self._index_at(event.position().y())
+        if index is not None:
+            self._navigation.go_to_row(index)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
-            if (index := self._index_at(event.y())) is not None:
-                file = self._session.navigation.order[index]
-                tip = plain_tip(f"{file}\n{summary(self._session, file)[0]}")
+            index = self._index_at(event.y())
+            if index is not None:
+                file = self._navigation.order[index]
+                tip = plain_tip(f"{file}\n{summary(self._session, file).text}")
                 QToolTip.showText(event.globalPos(), tip, self.viewport(), self.rectangle_of(index))
             return True
         return super().viewportEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        session, viewport = self._session, self.viewport()
+        session = self._session
+        viewport = self.viewport()
         first = self.verticalScrollBar().value() // ROW
         files = session.navigation.order[first : first + viewport.height() // ROW + 2]
         self.thumbnails.want(files)
@@ -73,75 +77,88 @@ class ImageList(QAbstractScrollArea):
                 )
 
     def _paint_row(self, painter: QPainter, area: QRect, file: str) -> None:
-        if file == self._session.navigation.file:
+        if file == self._navigation.file:
             _fill(painter, QRectF(area), 7, "selected")
         square = QRectF(area.left() + 4, area.top() + 4, SIDE, SIDE)
-        if image := self.thumbnails.get(file):
+        image = self.thumbnails.get(file)
+        if image:
             painter.drawImage(square, image)
         else:
             _fill(painter, square, 4, "raised")
-        text, icon, token = summary(self._session, file)
-        words = area.adjusted(SIDE + 13, 0, -6, 0)
-        if icon:
-            theme.draw_icon(painter, QRect(words.left(), area.top() + 31, 14, 14), icon, theme.colour(token))
+        status = summary(self._session, file)
+        text_area = area.adjusted(SIDE + 13, 0, -6, 0)
+        name_area = text_area.adjusted(0, 8, 0, -26)
+        status_area = text_area.adjusted(0, 29, 0, -7)
+        if status.icon:
+            icon_area = QRect(text_area.left(), area.top() + 31, 14, 14)
+            theme.draw_icon(painter, icon_area, status.icon, theme.colour(status.token))
+            status_area.adjust(18, 0, 0, 0)
+        painter.setPen(theme.colour("text"))
+        self._paint_line(painter, name_area, file, size=13, elision=Qt.TextElideMode.ElideMiddle)
+        painter.setPen(theme.colour(status.token))
+        self._paint_line(painter, status_area, status.text, size=12, elision=Qt.TextElideMode.ElideRight)
+
+    def _paint_line(self, painter: QPainter, area: QRect, text: str, *, size: int, elision: Qt.TextElideMode) -> None:
         font = self.font()
-        lines = (
-            (file, 13, "text", Qt.TextElideMode.ElideMiddle, words.adjusted(0, 8, 0, -26)),
-            (text, 12, token, Qt.TextElideMode.ElideRight, words.adjusted(18 if icon else 0, 29, 0, -7)),
-        )
-        for line, size, colour, elision, place in lines:
-            font.setPixelSize(size)
-            painter.setFont(font)
-            painter.setPen(theme.colour(colour))
-            elided = painter.fontMetrics().elidedText(line, elision, place.width())
-            painter.drawText(place, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, elided)
+        font.setPixelSize(size)
+        painter.setFont(font)
+        elided = painter.fontMetrics().elidedText(text, elision, area.width())
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, elided)
 
     def _index_at(self, y: float) -> int | None:
         index = int(y + self.verticalScrollBar().value()) // ROW
-        return index if 0 <= index < len(self._session.navigation.order) else None
+        return index if 0 <= index < len(self._navigation.order) else None
 
     def _repaint(self) -> None:
         self.viewport().update()
 
-    def _measure(self) -> None:
-        bar, height = self.verticalScrollBar(), self.viewport().height()
-        bar.setRange(0, max(0, len(self._session.navigation.order) * ROW - height))
+    def _update_scroll_range(self) -> None:
+        bar = self.verticalScrollBar()
+        height = self.viewport().height()
+        bar.setRange(0, max(0, len(self._navigation.order) * ROW - height))
         bar.setPageStep(height)
         self._reveal()
 
     def _reveal(self) -> None:
         """Scroll so that the current image is in view with what comes next."""
-        if (index := self._session.navigation.row) is not None:
-            bar, height = self.verticalScrollBar(), self.viewport().height()
-            bar.setValue(min(max(bar.value(), (index + 3) * ROW - height), (index - 1) * ROW))
+        index = self._navigation.row
+        if index is not None:
+            bar = self.verticalScrollBar()
+            least = (index + 3) * ROW - self.viewport().height()
+            most = (index - 1) * ROW
+            bar.setValue(min(max(bar.value(), least), most))
         self._repaint()
 
 
 class ImagePanel(QFrame):
-    """The controls, the list and the folder's progress."""
+    """The left-hand column: the folder's progress, the controls and the list."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.setProperty("role", "panel")
         self.setMinimumWidth(200)
-        self.controls, self.list = ListControls(session), ImageList(session)
-        self.folder, self.count = ElidedLabel("strong"), label(role="muted")
+        self.controls = ListControls(session)
+        self.list = ImageList(session)
+        self.folder = ElidedLabel("strong")
+        self.count = label(role="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setProperty("role", "good")
         heading = row(self.folder, self.count)
         heading.setStretch(0, 1)
         top = column(heading, self.progress, self.controls, margins=(10, 10, 10, 0), spacing=8)
         self.setLayout(column(top, self.list))
-        session.navigation.order_changed.connect(self._follow)
-        session.labels.changed.connect(self._follow)
+        session.navigation.order_changed.connect(self._show_progress)
+        session.labels.changed.connect(self._show_progress)
 
-    def _follow(self) -> None:
-        session, total = self._session, len(self._session.images.files)
+    def _show_progress(self) -> None:
+        session = self._session
+        total = len(session.images.files)
         counts = session.store.counts() if session.store else {}
         done = sum(count for status, count in counts.items() if status in FINISHED)
         self.folder.setText(session.folder.name if session.folder else "")
-        self.count.setText(f"{total - done:,} to do" if done < total else "All done" if total else "")
+        self.count.setText(f"{total - done:,} to do" if done < total else "All done")
+        self.count.setVisible(total > 0)
         self.progress.setRange(0, max(total, 1))
         self.progress.setValue(min(done, total))
 

@@ -10,15 +10,20 @@ from faceloupe.gui.widgets.common import ElidedLabel, label, row, set_role
 
 NOTICE_MILLISECONDS = 6000
 
+_STATE_ROLES = {State.SAVED: "good", State.LOCKED: "warning"}
+
 
 class StatusBar(QStatusBar):
-    """A view writes what is under the cursor into `readout`."""
+    """The window's bottom row. A view writes what is under the mouse into `readout`."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.progress, self.saved, self.activity = label(), label(), label(role="muted")
-        self.notice, self.readout = ElidedLabel(), label(role="muted")
+        self.progress = label()
+        self.saved = label()
+        self.activity = label(role="muted")
+        self.notice = ElidedLabel()
+        self.readout = label(role="muted")
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.readout.setMinimumWidth(1)
         parts = row(self.progress, self.saved, self.activity, self.notice, self.readout, margins=(10, 1, 10, 2))
@@ -46,10 +51,11 @@ class StatusBar(QStatusBar):
             self.progress.clear()
             self.saved.clear()
             return
-        self.progress.setText(f"{store.counts()[Status.CONFIRMED]:,} of {len(self._session.images.files):,} confirmed")
+        confirmed = store.counts()[Status.CONFIRMED]
+        self.progress.setText(f"{confirmed:,} of {len(self._session.images.files):,} confirmed")
         state = store.condition.state
         self.saved.setText(state.value.capitalize())
-        set_role(self.saved, {State.SAVED: "good", State.LOCKED: "warning"}.get(state, "danger"))
+        set_role(self.saved, _STATE_ROLES.get(state, "danger"))
 
     def _show_activity(self) -> None:
         session, predictor = self._session, self._session.prelabeller

@@ -1,36 +1,53 @@
 """How an image's status is shown, wherever it is."""
 
+from typing import NamedTuple
+
 from faceloupe.core.labels.entry import Status
 from faceloupe.gui.session import Session
 
 UNSURE = 0.5  # a confidence under this, or a suspicion over it, is shown as a warning
 
-# An icon and a colour token.
-STATUS_LOOKS = {
-    Status.EDITED: ("pencil", "accent"),
-    Status.CONFIRMED: ("check-circle", "good"),
-    Status.NO_FACE: ("account-off", "muted"),
-    Status.SKIP: ("skip-next", "muted"),
-    Status.LOOK_AGAIN: ("flag", "warning"),
-    Status.CHANGED: ("alert", "warning"),
-    Status.MISSING: ("file-question", "warning"),
+
+class StatusStyle(NamedTuple):
+    """The icon and colour token of a status."""
+
+    icon: str
+    token: str
+
+
+class StatusLine(NamedTuple):
+    """An image's status in words, with its icon, if any, and their colour token."""
+
+    text: str
+    icon: str = ""
+    token: str = "muted"
+
+
+STATUS_STYLES = {
+    Status.EDITED: StatusStyle("pencil", "accent"),
+    Status.CONFIRMED: StatusStyle("check-circle", "good"),
+    Status.NO_FACE: StatusStyle("account-off", "muted"),
+    Status.SKIP: StatusStyle("skip-next", "muted"),
+    Status.LOOK_AGAIN: StatusStyle("flag", "warning"),
+    Status.CHANGED: StatusStyle("alert", "warning"),
+    Status.MISSING: StatusStyle("file-question", "warning"),
 }
 
 
-def summary(session: Session, file: str) -> tuple[str, str, str]:
-    """An image's line of status, its icon, if any, and their colour token."""
+def summary(session: Session, file: str) -> StatusLine:
+    """The most telling thing to say of an image in the list."""
     status = session.store.status(file) if session.store else Status.UNLABELLED
     if file in session.images.unreadable and status is not Status.MISSING:
-        return f"Unreadable: {session.images.unreadable[file]}", "alert-circle", "danger"
-    if finding := session.listing.findings.get(file):
-        return finding.reason, *(("alert", "warning") if finding.suspicion >= UNSURE else ("check-circle", "muted"))
-    if status in STATUS_LOOKS:
-        return status.title, *STATUS_LOOKS[status]
+        return StatusLine(f"Unreadable: {session.images.unreadable[file]}", "alert-circle", "danger")
+    finding = session.listing.findings.get(file)
+    if finding and finding.suspicion >= UNSURE:
+        return StatusLine(finding.reason, "alert", "warning")
+    if finding:
+        return StatusLine(finding.reason, "check-circle")
+    if status in STATUS_STYLES:
+        return StatusLine(status.title, *STATUS_STYLES[status])
     confidence = session.prelabeller.confidences.get(file)
     if confidence is None:
-        return session.prelabeller.failures.get(file, "Not predicted yet"), "", "muted"
-    return (
-        f"{confidence:.0%} sure" if confidence else "No face found",
-        "",
-        "warning" if confidence < UNSURE else "muted",
-    )
+        return StatusLine(session.prelabeller.failures.get(file, "Not predicted yet"))
+    text = f"{confidence:.0%} sure" if confidence else "No face found"
+    return StatusLine(text, token="warning" if confidence < UNSURE else "muted")

@@ -21,14 +21,14 @@ KEPT = 600
 
 
 class Thumbnails(QObject):
-    """They wait while the person pages fast, when the cores are needed for the pictures themselves."""
+    """A cache of thumbnails. It waits while the person pages fast, when the cores are needed for the pictures."""
 
     arrived = Signal()
 
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self._session = session
-        self._held: OrderedDict[str, QImage] = OrderedDict()
+        self._cache: OrderedDict[str, QImage] = OrderedDict()
         self._wanted: Sequence[str] = ()
         self._worker = KeyedWorker(self, _read, self._keep, self._fail)
         session.folder_changed.connect(self._clear)
@@ -38,36 +38,36 @@ class Thumbnails(QObject):
         session.watcher.reconciled.connect(lambda findings: self._forget(findings.files))
 
     def get(self, file: str) -> QImage | None:
-        return self._held.get(file)
+        """An image's thumbnail, if it is ready."""
+        return self._cache.get(file)
 
     def want(self, files: Sequence[str]) -> None:
-        """Say which are in view."""
+        """Ask for the thumbnails of the images that are in view."""
         if files != self._wanted:
             self._wanted = files
             self._request()
 
     def _request(self) -> None:
         session = self._session
-        if (
-            session.folder
-            and not session.navigation.pictures.paging
-            and (session.navigation.picture or session.navigation.problem)
-        ):
-            files = [file for file in self._wanted if file not in self._held and file not in session.images.unreadable]
+        navigation = session.navigation
+        current_is_read = navigation.picture or navigation.problem
+        if session.folder and current_is_read and not navigation.pictures.paging:
+            files = [file for file in self._wanted if file not in self._cache and file not in session.images.unreadable]
             self._worker.want((session.folder, file) for file in files)
         else:
             self._worker.want(())
 
     def _follow_picture(self) -> None:
-        file, picture = self._session.navigation.file, self._session.navigation.picture
-        if file and picture and file not in self._held:
-            self._keep((Path(), file), _tile(picture.smallest))
+        file = self._session.navigation.file
+        picture = self._session.navigation.picture
+        if file and picture and file not in self._cache:
+            self._keep((Path(), file), _thumbnail(picture.smallest))
         self._request()
 
     def _keep(self, key: tuple[Path, str], image: QImage) -> None:
-        self._held[key[1]] = image
-        while len(self._held) > KEPT:
-            self._held.popitem(last=False)
+        self._cache[key[1]] = image
+        while len(self._cache) > KEPT:
+            self._cache.popitem(last=False)
         self.arrived.emit()
 
     def _fail(self, key: tuple[Path, str], error: Exception) -> None:
@@ -76,25 +76,28 @@ class Thumbnails(QObject):
 
     def _forget(self, files: Sequence[str]) -> None:
         for file in files:
-            self._held.pop(file, None)
+            self._cache.pop(file, None)
         if files:
             self._request()
 
     def _clear(self) -> None:
         self._worker.cancel()
-        self._held.clear()
+        self._cache.clear()
         self._wanted = ()
 
 
 def _read(key: tuple[Path, str]) -> QImage:
-    return _tile(read_preview(key[0] / key[1], 2 * _PIXELS)[0])
+    folder, file = key
+    preview, _ = read_preview(folder / file, 2 * _PIXELS)
+    return _thumbnail(preview)
 
 
-def _tile(pixels: np.ndarray) -> QImage:
+def _thumbnail(pixels: np.ndarray) -> QImage:
     """A rounded square from the upper middle, where faces mostly are."""
     height, width = pixels.shape[:2]
     side = min(height, width)
-    top, left = (height - side) // 3, (width - side) // 2
+    top = (height - side) // 3
+    left = (width - side) // 2
     square = shrink(pixels[top : top + side, left : left + side], side / _PIXELS)[0]
     tile = QImage(_PIXELS, _PIXELS, QImage.Format.Format_ARGB32_Premultiplied)
     tile.fill(Qt.GlobalColor.transparent)

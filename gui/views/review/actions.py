@@ -3,6 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
+from faceloupe.core.labels.entry import Mark
 from faceloupe.gui.session import Context
 from faceloupe.gui.widgets.actions import (
     ARROWS,
@@ -158,7 +159,7 @@ def _editing(context: Context) -> list[AnyAction]:
             name="review_no_face",
             title="No face",
             menu="Review",
-            run=lambda: _view(context).editor.toggle_mark("NO_FACE"),
+            run=lambda: _view(context).editor.toggle_mark(Mark.NO_FACE),
             keys=("X",),
             icon="account-off-outline",
             toolbar="Review",
@@ -168,7 +169,7 @@ def _editing(context: Context) -> list[AnyAction]:
             name="review_skip",
             title="Skip",
             menu="Review",
-            run=lambda: _view(context).editor.toggle_mark("SKIP"),
+            run=lambda: _view(context).editor.toggle_mark(Mark.SKIP),
             keys=("K",),
             icon="skip-next-outline",
             toolbar="Review",
@@ -177,7 +178,7 @@ def _editing(context: Context) -> list[AnyAction]:
             name="review_look_again",
             title="Look again",
             menu="Review",
-            run=lambda: _view(context).editor.toggle_mark("LOOK_AGAIN"),
+            run=lambda: _view(context).editor.toggle_mark(Mark.LOOK_AGAIN),
             keys=("L",),
             icon="flag-outline",
             toolbar="Review",

@@ -5,25 +5,27 @@ from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QButtonGroup, QFrame, QToolButton
 
 from faceloupe.core.base.wording import counted
-from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.gui.session import Context
 from faceloupe.gui.views.panels.list_controls import ListControls
 from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.actions import landmark_action_name
 from faceloupe.gui.widgets.common import ElidedLabel, button, label, row
 
 _CONTROL_KEYS = {Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space}
 
 
 class ReviewHeader(QFrame):
-    """What the tiles show, and of which images."""
+    """The controls that choose what the tiles show, and of which images."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.setProperty("role", "bar")
         self.modes = QButtonGroup(self)
-        icons = [theme.icon("account-outline"), *map(_swatch, FIVE_POINTS.colours)]
-        for index, name in enumerate(("faces", *FIVE_POINTS.names)):
-            action = context.actions[f"review_{name}"]
+        scheme = context.session.scheme
+        icons = [theme.icon("account-outline"), *map(_swatch, scheme.colours)]
+        names = ["review_faces", *(landmark_action_name("review", name) for name in scheme.names)]
+        for index, name in enumerate(names):
+            action = context.actions[name]
             mode = QToolButton()
             mode.setText(action.text())
             mode.setIcon(icons[index])
@@ -47,36 +49,43 @@ class ReviewHeader(QFrame):
         return super().event(event)
 
     def show_landmark(self, landmark: int | None) -> None:
+        """Highlight the landmark that is on show, or with None the whole faces."""
         self.modes.button(0 if landmark is None else landmark + 1).setChecked(True)
 
 
 class ReviewFooter(QFrame):
-    """How to fix a face, where the page is, and the way on."""
+    """The row that says how to fix a face and where the page is, with the button that confirms it."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._commands = commands = context.actions
-        self._hint, self.place = ElidedLabel("muted"), label()
-        self.confirm = button("", commands["review_confirm"].trigger, primary=True)
+        actions = context.actions
+        self._actions = actions
+        self._hint = ElidedLabel("muted")
+        self.position = label()
+        self.confirm = button("", actions["review_confirm"].trigger, primary=True)
         self.confirm.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.confirm.setMinimumWidth(200)
-        pager = row(commands.button("review_previous"), self.place, commands.button("review_next"))
-        parts = row(self._hint, commands.toolbar("Review"), pager, self.confirm, margins=(14, 6, 10, 6), spacing=16)
+        pager = row(actions.button("review_previous"), self.position, actions.button("review_next"))
+        parts = row(self._hint, actions.toolbar("Review"), pager, self.confirm, margins=(14, 6, 10, 6), spacing=16)
         parts.setStretch(0, 1)
         self.setLayout(parts)
 
     def show_page(self, rows: range, total: int, faces: int | None, *, whole: bool) -> None:
-        """`faces` is how many the page would confirm, or None while some have yet to appear."""
-        key = self._commands.key_for
+        """Describe a page. `faces` is how many the page would confirm, or None while some have yet to appear."""
+        key = self._actions.key_for
         self.setVisible(bool(rows))
         how = "Drag a point, or click where it belongs." if whole else "Click where the point belongs."
         self._hint.setText(f"{how}  {key('review_landmark')}: next landmark.  {key('review_open')}: open in Label.")
-        self.place.setText(f"Images {rows.start + 1:,}–{rows.stop:,} of {total:,}")
-        last = rows.stop >= total
-        verb = f"Confirm {counted(faces, 'face')}" if faces else "Nothing to confirm" if last else "Next page"
-        enabled = faces is not None and bool(faces or not last)
-        self.confirm.setText(f"{verb} · {key('review_confirm')}" if enabled else "Loading…" if faces is None else verb)
-        self.confirm.setEnabled(enabled)
+        self.position.setText(f"Images {rows.start + 1:,}–{rows.stop:,} of {total:,}")
+        if faces is None:
+            self.confirm.setText("Loading…")
+        elif faces:
+            self.confirm.setText(f"Confirm {counted(faces, 'face')} · {key('review_confirm')}")
+        elif rows.stop < total:
+            self.confirm.setText(f"Next page · {key('review_confirm')}")
+        else:
+            self.confirm.setText("Nothing to confirm")
+        self.confirm.setEnabled(faces is not None and (faces > 0 or rows.stop < total))
 
 
 def _swatch(colour: str) -> QIcon:

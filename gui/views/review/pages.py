@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.labels.entry import Mark, Status
 from faceloupe.gui.session import Session
 from faceloupe.gui.views.panels.status_style import UNSURE
@@ -11,12 +12,13 @@ from faceloupe.gui.views.panels.status_style import UNSURE
 PAGE = 48  # fills a grid of 12 by 4, or of 8 by 6
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Tile:
     """One face, or an image that shows none."""
 
     file: str
     row: int  # in the session's order
+    scheme: Scheme
     faces: tuple[Face, ...]  # all that the image shows
     index: int
     status: Status
@@ -25,76 +27,112 @@ class Tile:
 
     @property
     def face(self) -> Face | None:
+        """The tile's own face."""
         return self.faces[self.index] if self.faces else None
 
     @property
     def confirmable(self) -> bool:
         """Whether confirming the page would confirm it. Images that a person has set aside are left alone."""
-        open_to_it = self.status in (Status.UNLABELLED, Status.EDITED, Status.CHANGED)
-        return open_to_it and self.face is not None and not self.face.confirmed
+        unfinished = self.status in (Status.UNLABELLED, Status.EDITED, Status.CHANGED)
+        return unfinished and self.face is not None and not self.face.confirmed
 
 
 class Pages:
-    """A page keeps its images once the model has seen them all, so that fixing it never brings in unchecked faces."""
+    """Divides the listed images into pages.
+
+    A page is fixed once the model has seen all its images, so that correcting it never brings in unchecked faces.
+    """
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._navigation = session.navigation
         self.rows = range(0)
         self.tiles: list[Tile] = []
-        self._settled: list[range] = []
+        self._fixed_pages: list[range] = []
 
-    def follow(self, before: Sequence[str]) -> None:
+    def follow(self, old_order: Sequence[str]) -> None:
         """Take up a new list. The page stays if its images are still together, as when files arrive elsewhere."""
-        order, files = self._session.navigation.order, before[self.rows.start : self.rows.stop]
-        settled = self.rows in self._settled and (len(self.tiles) == PAGE or self.rows.stop < len(before))
-        self.rows, self.tiles, self._settled = range(0), [], []
-        if files and self._session.store and (start := _find(files, order)) is not None:
-            self.rows = range(start, start + len(files))
-            self._settled = [self.rows] if settled else []
+        files = old_order[self.rows.start : self.rows.stop]
+        could_grow = len(self.tiles) != PAGE and self.rows.stop >= len(old_order)
+        stays_fixed = self.rows in self._fixed_pages and not could_grow
+        self.rows = range(0)
+        self.tiles = []
+        self._fixed_pages = []
+        start = _find_run(files, self._navigation.order)
+        if start is None or self._session.store is None:
+            return
+        self.rows = range(start, start + len(files))
+        if stays_fixed:
+            self._fixed_pages.append(self.rows)
 
     def show(self, row: int) -> None:
         """Bring the page that has `row` up to date, making one that starts there if there is none."""
-        known = next((rows for rows in reversed(self._settled) if row in rows), None)
-        if known:
-            self.rows, self.tiles = known, [tile for row in known for tile in self.tiles_of(row)]
+        fixed = self._fixed_page_with(row)
+        if fixed:
+            self.rows = fixed
+            self.tiles = [tile for each in fixed for tile in self.tiles_of(each)]
             return
         start = self.rows.start if row in self.rows else row
-        stop = min(
-            (rows.start for rows in self._settled if rows.start > start), default=len(self._session.navigation.order)
-        )
+        later_starts = [page.start for page in self._fixed_pages if page.start > start]
+        stop = min(later_starts, default=len(self._navigation.order))
         self.rows, self.tiles = self._fill(range(start, stop))
         if row not in self.rows:  # Images before it have turned out to hold more faces.
             self.rows, self.tiles = self._fill(range(row, stop))
         if self.tiles and not any(tile.waiting for tile in self.tiles):
-            self._settled.append(self.rows)
+            self._fixed_pages.append(self.rows)
 
     def start_of_previous(self) -> int:
         """The first row of the page before this one."""
         last = self.rows.start - 1
-        known = next((rows for rows in reversed(self._settled) if last in rows), None)
-        if known:
-            return known.start
-        floor = max((rows.stop for rows in self._settled if rows.stop <= last), default=0)
-        return self._fill(range(last, floor - 1, -1))[0][-1]
+        fixed = self._fixed_page_with(last)
+        if fixed:
+            return fixed.start
+        earliest = max((page.stop for page in self._fixed_pages if page.stop <= last), default=0)
+        backwards, _ = self._fill(range(last, earliest - 1, -1))
+        return backwards[-1]
 
     def upcoming(self) -> list[Tile]:
-        """Roughly the next page, to get it ready."""
-        return self._fill(range(self.rows.stop, len(self._session.navigation.order)))[1]
+        """Roughly the next page's tiles, to get them ready."""
+        _, tiles = self._fill(range(self.rows.stop, len(self._navigation.order)))
+        return tiles
 
     def tiles_of(self, row: int) -> list[Tile]:
+        """A tile for each face of a listed image, or one for the image if it shows none."""
         session = self._session
         assert session.store
-        file = session.navigation.order[row]
-        entry, status, faces = session.store.entry(file), session.store.status(file), session.selection.faces_of(file)
-        modelled = entry.faces is None and entry.mark is not Mark.NO_FACE
-        predictions = session.prelabeller.of(file) if modelled else []
-        failed = session.prelabeller.problem or file in session.prelabeller.failures
-        hopeless = bool(failed) or file in session.images.unreadable or status is Status.MISSING
-        waiting = predictions is None and not hopeless
+        file = self._navigation.order[row]
+        entry = session.store.entry(file)
+        status = session.store.status(file)
+        faces = session.selection.faces_of(file)
+        left_to_model = entry.faces is None and entry.mark is not Mark.NO_FACE
+        predictions = session.prelabeller.of(file) if left_to_model else []
+        waiting = predictions is None and self._can_be_predicted(file, status)
         unsure = {index for index, face in enumerate(predictions or ()) if face.confidence < UNSURE}
-        return [Tile(file, row, faces, index, status, waiting, index in unsure) for index in range(len(faces) or 1)]
+        return [
+            Tile(
+                file=file,
+                row=row,
+                scheme=session.scheme,
+                faces=faces,
+                index=index,
+                status=status,
+                waiting=waiting,
+                unsure=index in unsure,
+            )
+            for index in range(len(faces) or 1)
+        ]
+
+    def _can_be_predicted(self, file: str, status: Status) -> bool:
+        prelabeller = self._session.prelabeller
+        if prelabeller.problem or file in prelabeller.failures:
+            return False
+        return file not in self._session.images.unreadable and status is not Status.MISSING
+
+    def _fixed_page_with(self, row: int) -> range | None:
+        return next((page for page in reversed(self._fixed_pages) if row in page), None)
 
     def _fill(self, rows: range) -> tuple[range, list[Tile]]:
+        """As many of `rows` as fit on a page, and their tiles."""
         tiles: list[Tile] = []
         for taken, row in enumerate(rows):
             more = self.tiles_of(row)
@@ -104,7 +142,9 @@ class Pages:
         return rows, tiles
 
 
-def _find(files: Sequence[str], order: Sequence[str]) -> int | None:
+def _find_run(files: Sequence[str], order: Sequence[str]) -> int | None:
     """The row from which `order` has just these files."""
-    start = order.index(files[0]) if files[0] in order else None
-    return start if start is not None and order[start : start + len(files)] == files else None
+    if not files or files[0] not in order:
+        return None
+    start = order.index(files[0])
+    return start if order[start : start + len(files)] == files else None

@@ -4,7 +4,6 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.gui.session import Context
 from faceloupe.gui.session.listing import ALL
 from faceloupe.gui.views.review.bars import ReviewFooter, ReviewHeader
@@ -18,19 +17,21 @@ _TILE_MENU = ("open", "occluded", "absent", "delete", "no_face", "skip", "look_a
 
 
 class ReviewView(QWidget):
-    """The selected tile is the session's image and face, so the other views open where the person is."""
+    """The contact sheet. Its selected tile is the session's image and face, so other views open where the person is."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
-        self._session = session = context.session
+        session = context.session
+        self._session = session
         self.landmark: int | None = None  # the one on show; None for whole faces
         self.pages = Pages(session)
         self._order = session.navigation.order
         self._cutouts = Cutouts(self)
         self.sheet = Sheet(self._cutouts)
         self.editor = SheetEditor(session, self.sheet)
-        self.header, self.footer = ReviewHeader(context), ReviewFooter(context)
+        self.header = ReviewHeader(context)
+        self.footer = ReviewFooter(context)
         self.empty = EmptyState()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.sheet)
@@ -47,18 +48,14 @@ class ReviewView(QWidget):
         self.sheet.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.sheet.customContextMenuRequested.connect(self._offer_menu)
         for signal in (
-            *(
-                session.folder_changed,
-                session.navigation.order_changed,
-                session.selection.changed,
-                session.selection.faces_changed,
-            ),
-            *(
-                session.labels.changed,
-                session.prelabeller.predictions_changed,
-                session.prelabeller.model_changed,
-                session.watcher.rewritten,
-            ),
+            session.folder_changed,
+            session.navigation.order_changed,
+            session.selection.changed,
+            session.selection.faces_changed,
+            session.labels.changed,
+            session.prelabeller.predictions_changed,
+            session.prelabeller.model_changed,
+            session.watcher.rewritten,
         ):
             signal.connect(self._refresh)
 
@@ -71,13 +68,14 @@ class ReviewView(QWidget):
 
     def show_landmark(self, landmark: int | None) -> None:
         """Cut every tile down to one landmark, or with None show whole faces."""
-        self.landmark = self.editor.landmark = landmark
+        self.landmark = landmark
+        self.editor.landmark = landmark
         self._refresh()
 
     def next_landmark(self) -> None:
         """Go through the landmarks, and then back to whole faces."""
         following = 0 if self.landmark is None else self.landmark + 1
-        self.show_landmark(following if following < len(FIVE_POINTS) else None)
+        self.show_landmark(following if following < len(self._session.scheme) else None)
 
     def confirm_page(self) -> None:
         """Confirm what the page shows, and go on."""
@@ -86,7 +84,8 @@ class ReviewView(QWidget):
 
     def turn(self, by: int) -> None:
         """Go to the next page or, if `by` is negative, to the one before."""
-        session, rows = self._session, self.pages.rows
+        session = self._session
+        rows = self.pages.rows
         if by > 0 and rows.stop < len(session.navigation.order):
             row = rows.stop
         elif by < 0 and rows.start > 0:
@@ -97,6 +96,7 @@ class ReviewView(QWidget):
         session.selection.go_to(session.navigation.order[row], 0, row=row)
 
     def move_selection(self, across: int, down: int) -> None:
+        """Select the tile that is so many columns and rows away."""
         index = self.sheet.selected + across + down * self.sheet.columns
         if 0 <= index < len(self.sheet.cells):
             self._pick(self.sheet.cells[index].tile, self.editor.landmark)
@@ -107,6 +107,7 @@ class ReviewView(QWidget):
         self.sheet.setFocus()
 
     def open_in_label(self) -> None:
+        """Show the selected face in the Label view."""
         if self.sheet.cells:
             self._pick(self.sheet.cells[self.sheet.selected].tile, self.editor.landmark)
             self._context.views.switch_to("Label")
@@ -116,31 +117,43 @@ class ReviewView(QWidget):
         self._session.selection.go_to(tile.file, tile.index, row=tile.row)
 
     def _refresh(self) -> None:
-        session, pages = self._session, self.pages
-        if session.navigation.order is not self._order:
-            pages.follow(self._order)
-            self._order = session.navigation.order
+        navigation = self._session.navigation
+        if navigation.order is not self._order:
+            self.pages.follow(self._order)
+            self._order = navigation.order
         if not self.isVisible():
             return
-        if session.folder and session.navigation.order:
-            # An image that is not listed, as after undo under a filter, leaves the page where it is.
-            pages.show(
-                min(pages.rows.start, len(session.navigation.order) - 1)
-                if session.navigation.row is None
-                else session.navigation.row
-            )
-            near = pages.tiles + pages.upcoming()
-            self._cutouts.want(session.folder, {tile.file: tile.faces for tile in near if not tile.waiting}.items())
-            if waiting := [tile.file for tile in near if tile.waiting]:
-                session.prelabeller.prefer(waiting)
+        if navigation.order:
+            self._prepare_page()
         else:
             self._explain_emptiness()
-        places = [(tile.file, tile.index) for tile in pages.tiles]
-        here = (session.navigation.file or "", session.selection.face_index)
-        self.sheet.show_tiles(pages.tiles, self.landmark, places.index(here) if here in places else 0)
-        self._stack.setCurrentWidget(self.sheet if places else self.empty)
+        tiles = self.pages.tiles
+        self.sheet.show_tiles(tiles, self.landmark, self._selected_index())
+        self._stack.setCurrentWidget(self.sheet if tiles else self.empty)
         self.header.show_landmark(self.landmark)
         self._show_progress()
+
+    def _prepare_page(self) -> None:
+        """Turn to the current image's page, and ask for the pixels and predictions of that page and the next."""
+        session = self._session
+        assert session.folder
+        row = session.navigation.row
+        if row is None:  # An image that is not listed, as after undo under a filter, leaves the page where it is.
+            row = min(self.pages.rows.start, len(session.navigation.order) - 1)
+        self.pages.show(row)
+        near = self.pages.tiles + self.pages.upcoming()
+        faces_by_file = {tile.file: tile.faces for tile in near if not tile.waiting}
+        self._cutouts.want(session.folder, faces_by_file, session.scheme)
+        waiting = [tile.file for tile in near if tile.waiting]
+        if waiting:
+            session.prelabeller.prefer(waiting)
+
+    def _selected_index(self) -> int:
+        session = self._session
+        for index, tile in enumerate(self.pages.tiles):
+            if tile.file == session.navigation.file and tile.index == session.selection.face_index:
+                return index
+        return 0
 
     def _show_cutouts(self) -> None:
         if self.isVisible() and not all(cell.ready for cell in self.sheet.cells):
