@@ -1,6 +1,7 @@
-"""Opens the window or runs a command. The wheel installs this file as faceloupe/__main__.py."""
+"""The entry point, which opens the window or runs a command."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -13,14 +14,26 @@ def main() -> None:
     configure_process()
     start_log()
     arguments = sys.argv[1:]
-    if not names_a_command(arguments):
+    if names_a_command(arguments):
+        run_command(arguments)
+    else:
         from faceloupe.gui.app.application import launch
 
         sys.exit(launch(Path(arguments[0]) if arguments else None))
 
-    from faceloupe.core.commands.app import run
 
-    run(arguments)
+def run_command(arguments: list[str]) -> None:
+    """Run the command that `arguments` name, then exit with its status."""
+    from faceloupe.core.commands.app import COMMANDS, run
+
+    # `render` draws with Qt, so core cannot import it.
+    run(arguments, COMMANDS | {"render": _load_render})
+
+
+def _load_render() -> Callable[..., None]:
+    from faceloupe.gui.figures.command import command
+
+    return command
 
 
 if __name__ == "__main__":

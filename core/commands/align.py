@@ -7,37 +7,42 @@ import typer
 
 from faceloupe.core.alignment.templates import Template
 from faceloupe.core.base.wording import counted
-from faceloupe.core.commands.batches import Batch, Images, Jobs, Scheduler
-from faceloupe.core.commands.options import MethodOption, ModelFile, load_model
+from faceloupe.core.commands.batches import Batch
+from faceloupe.core.commands.options import Images, Jobs, MethodOption, ModelFile, Scheduler
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.exchange.crops import Cropper
+from faceloupe.core.project.model_history import load_model
 
-_TEMPLATE = "paper is 95 × 114 with the eyes 38 px apart; arcface is 112 × 112; ffhq is 1024 × 1024."
+_TEMPLATE_HELP = "paper is 95 × 114 with the eyes 38 px apart; arcface is 112 × 112; ffhq is 1024 × 1024."
 
 
 def command(
     path: Images,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write the crops.")],
-    template: Annotated[Template, typer.Option(help=_TEMPLATE)] = Template.PAPER,
+    template: Annotated[Template, typer.Option(help=_TEMPLATE_HELP)] = Template.PAPER,
     method: MethodOption = Settings.method,
     model: ModelFile = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Write an aligned crop of every face, from your labels where there are any and else from predictions."""
-    batch = Batch(path, jobs, scheduler)
+    batch = Batch(path, jobs=jobs, scheduler=scheduler)
+    # The workers load the default model themselves, so that this process needs no Numba.
     loaded = load_model(model) if model else None
-    cropper = Cropper.prepare(batch.root, batch.files, output, template, Settings(method=method), loaded)
-    images = faces = labelled = empty = 0
+    cropper = Cropper.prepare(
+        batch.root, batch.files, output, template=template, settings=Settings(method=method), model=loaded
+    )
+    faces = 0
+    labelled_faces = 0
+    images_without_faces = 0
     with batch.running(cropper, "Aligning") as results:
         for _, cropped in results:
             for problem in cropped.problems:
                 batch.fail(problem)
-            images, faces = images + 1, faces + cropped.faces
-            labelled += cropped.faces * cropped.labelled
-            empty += not (cropped.faces or cropped.problems)
-    without = f"; {empty:,} had none" if empty else ""
-    typer.echo(
-        f"Aligned {counted(faces, 'face')} ({labelled:,} from labels) in {counted(images, 'image')}{without}.", err=True
-    )
-    batch.finish()
+            faces += cropped.faces
+            if cropped.labelled:
+                labelled_faces += cropped.faces
+            if not (cropped.faces or cropped.problems):
+                images_without_faces += 1
+    summary = f"Aligned {counted(faces, 'face')} ({labelled_faces:,} from labels)"
+    batch.finish(summary, images_without_faces=images_without_faces)

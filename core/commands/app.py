@@ -1,28 +1,85 @@
-"""Builds the Typer application and turns failures into one line."""
+"""The Typer application, which imports only the command that is asked for and turns failures into one line."""
 
 import sys
-from importlib import import_module
+from collections.abc import Callable, Mapping
 
 import typer
 
-from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.commands import COMMANDS
+from faceloupe.core.base.errors import FaceloupeError, describe
+from faceloupe.core.base.log import log
+from faceloupe.core.commands import NAMES
 from faceloupe.core.commands.terminal import print_error
+
+Command = Callable[..., None]
 
 _HELP = "Label, inspect and demonstrate facial landmarks. `faceloupe [FOLDER | IMAGE]` opens the window."
 
 
-def run(arguments: list[str]) -> None:
-    """Run the command that `arguments` name, then exit with its status."""
+def run(arguments: list[str], commands: Mapping[str, Callable[[], Command]]) -> None:
+    """Run the command that `arguments` name, then exit with its status. `commands` has a loader for each name."""
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback(help=_HELP)(lambda: None)
-    for name in [arguments[0]] if arguments[0] in COMMANDS else COMMANDS:
-        app.command(name)(import_module(COMMANDS[name]).command)
+    # Help, and the hint for a misspelt name, need them all.
+    needed = [arguments[0]] if arguments[0] in NAMES else NAMES
+    for name in needed:
+        load = commands[name]
+        app.command(name)(load())
     try:
         app(arguments, prog_name="faceloupe")
-    except FaceloupeError as error:
-        print_error(str(error))
+    except (FaceloupeError, OSError) as error:
+        log.error("The command failed", exc_info=error)
+        print_error(describe(error))
         sys.exit(1)
-    except OSError as error:
-        print_error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-        sys.exit(1)
+
+
+def _load_detect() -> Command:
+    from faceloupe.core.commands.detect import command
+
+    return command
+
+
+def _load_train() -> Command:
+    from faceloupe.core.commands.train import command
+
+    return command
+
+
+def _load_evaluate() -> Command:
+    from faceloupe.core.commands.evaluate import command
+
+    return command
+
+
+def _load_audit() -> Command:
+    from faceloupe.core.commands.audit import command
+
+    return command
+
+
+def _load_import() -> Command:
+    from faceloupe.core.commands.import_labels import command
+
+    return command
+
+
+def _load_export() -> Command:
+    from faceloupe.core.commands.export_labels import command
+
+    return command
+
+
+def _load_align() -> Command:
+    from faceloupe.core.commands.align import command
+
+    return command
+
+
+COMMANDS: dict[str, Callable[[], Command]] = {
+    "detect": _load_detect,
+    "train": _load_train,
+    "evaluate": _load_evaluate,
+    "audit": _load_audit,
+    "import": _load_import,
+    "export": _load_export,
+    "align": _load_align,
+}

@@ -2,16 +2,23 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from faceloupe.core.base.wording import counted
-from faceloupe.core.commands.batches import Batch, Images, Jobs, Scheduler
-from faceloupe.core.commands.options import MethodOption, ModelFile, StrategyOption, load_model
+from faceloupe.core.commands.batches import Batch
+from faceloupe.core.commands.options import (
+    Images,
+    Jobs,
+    MethodOption,
+    ModelFile,
+    Scheduler,
+    StrategyOption,
+    TableOutput,
+)
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.formats.csv_writer import POINT_COLUMNS, PREDICTED, point_cells, safe_name, writing_table
 from faceloupe.core.media.images import read_grey
+from faceloupe.core.project.model_history import load_model
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
@@ -19,7 +26,7 @@ if TYPE_CHECKING:
 
 def command(
     path: Images,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="TABLE.csv", help="The table to write.")],
+    output: TableOutput,
     method: MethodOption = Settings.method,
     strategy: StrategyOption = Settings.strategy,
     model: ModelFile = None,
@@ -27,22 +34,24 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Write the landmarks of the faces in images, a row per face."""
-    batch = Batch(path, jobs, scheduler)
-    find = partial(_rows, settings=Settings(method, strategy), model=load_model(model) if model else None)
-    images = faces = empty = 0
-    with (
-        writing_table(output, ["file", *POINT_COLUMNS, "confidence", "status"]) as table,
-        batch.running(find, "Detecting") as results,
-    ):
+    batch = Batch(path, jobs=jobs, scheduler=scheduler)
+    # The workers load the default model themselves, so that this process needs no Numba.
+    loaded = load_model(model) if model else None
+    find_rows = partial(_rows, settings=Settings(method, strategy), model=loaded)
+    columns = ["file", *POINT_COLUMNS, "confidence", "status"]
+    faces = 0
+    images_without_faces = 0
+    with writing_table(output, columns) as table, batch.running(find_rows, "Detecting") as results:
         for file, rows in results:
             table.writerows([safe_name(file), *row, PREDICTED] for row in rows)
-            images, faces, empty = images + 1, faces + len(rows), empty + (not rows)
-    without = f"; {empty:,} had none" if empty else ""
-    typer.echo(f"Found {counted(faces, 'face')} in {counted(images, 'image')}{without}.", err=True)
-    batch.finish()
+            faces += len(rows)
+            if not rows:
+                images_without_faces += 1
+    batch.finish(f"Found {counted(faces, 'face')}", images_without_faces=images_without_faces)
 
 
 def _rows(path: Path, *, settings: Settings, model: "Model | None") -> list[list[str]]:
-    from faceloupe.core.detection.pipeline import detect  # Late: a process that only directs workers needs no Numba.
+    from faceloupe.core.detection.pipeline import detect  # Late, since it imports Numba.
 
-    return [[*point_cells(face.points), f"{face.confidence:.4f}"] for face in detect(read_grey(path), model, settings)]
+    faces = detect(read_grey(path), model, settings)
+    return [[*point_cells(face.points), f"{face.confidence:.4f}"] for face in faces]

@@ -1,29 +1,25 @@
-"""The options that choose how faces are found, which most commands take."""
+"""The arguments and options that several commands take."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from faceloupe.core.detection.settings import Method, Strategy
 
-if TYPE_CHECKING:
-    from faceloupe.core.detection.model import Model
+_METHOD_HELP = (
+    "auto is the best; symmetry is the symmetry paper alone; cascade is the face finder and the cascade paper alone."
+)
 
-_METHOD = "auto is the best; symmetry is the first paper alone; cascade is the finder and the second paper alone."
-
-MethodOption = Annotated[Method, typer.Option(help=_METHOD)]
+Images = Annotated[Path, typer.Argument(metavar="PATH", help="An image, or a folder to read recursively.")]
+Labels = Annotated[Path, typer.Argument(metavar="LABELS", help="A label file in any format, or a labelled folder.")]
+TableOutput = Annotated[Path, typer.Option("--output", "-o", metavar="TABLE.csv", help="The table to write.")]
+MethodOption = Annotated[Method, typer.Option(help=_METHOD_HELP)]
 StrategyOption = Annotated[Strategy, typer.Option(help="How a cascade's answers become one.")]
 ModelFile = Annotated[
     Path | None, typer.Option("--model", metavar="MODEL", help="A trained model, in place of the default.")
 ]
-
-
-def load_model(path: Path | None) -> "Model":
-    """The model that `--model` names."""
-    from faceloupe.core.detection.model import (  # Late: a process that only directs workers needs no Numba.
-        Model,
-        default_model,
-    )
-
-    return Model.load(path) if path else default_model()
+Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes to use.  [default: one per core]")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler instead.")
+]

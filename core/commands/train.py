@@ -6,31 +6,30 @@ from typing import Annotated
 import typer
 
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.base.progress import subrange
 from faceloupe.core.base.wording import counted
-from faceloupe.core.commands.labelled import Labels, check_destination, finish
-from faceloupe.core.commands.options import ModelFile, load_model
-from faceloupe.core.commands.terminal import progress_bar
+from faceloupe.core.commands.destination import check_destination
+from faceloupe.core.commands.options import Labels, ModelFile
+from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.summary import table_text
 from faceloupe.core.exchange.loading import read_labels
+from faceloupe.core.project.model_history import load_model
+from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
 from faceloupe.core.training.comparison import EXCESS_ERROR
-from faceloupe.core.training.data.training_set import count_examples, gather, gather_backgrounds
 from faceloupe.core.training.run import adapt_and_compare
-from faceloupe.core.training.scratch import TrainingSettings, train_from_scratch
+from faceloupe.core.training.scratch import TrainingSettings
+
+_SCRATCH_HELP = "Train anew, on all of the labels. Takes minutes."
+_BACKGROUNDS_HELP = "Photos without faces, for --scratch."
 
 
 def command(
     labels: Labels,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     model: ModelFile = None,
-    scratch: Annotated[
-        bool, typer.Option("--scratch", help="Train anew, on all of the labels. Takes minutes.")
-    ] = False,
-    backgrounds: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Photos without faces, for --scratch.")
-    ] = None,
+    scratch: Annotated[bool, typer.Option("--scratch", help=_SCRATCH_HELP)] = False,
+    backgrounds: Annotated[Path | None, typer.Option(metavar="FOLDER", help=_BACKGROUNDS_HELP)] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")] = 0,
     force: Annotated[bool, typer.Option("--force", help="Keep the adapted model even if it tests worse.")] = False,
 ) -> None:
@@ -41,31 +40,31 @@ def command(
         raise FaceloupeError("--backgrounds is for --scratch; adapting learns from images that are marked “no face”")
     check_destination(output, labels)
     if scratch:
-        _train_anew(read_labels(labels), backgrounds, seed, output)
+        options = FromScratch(TrainingSettings(seed=seed), backgrounds)
+        _train_from_scratch(read_labels(labels), options, output)
     else:
-        _adapt(load_model(model), read_labels(labels), seed, output, force=force)
+        _adapt(load_model(model), read_labels(labels), output, seed=seed, force=force)
 
 
-def _train_anew(labels: LabelSet, backgrounds: Path | None, seed: int, output: Path) -> None:
+def _train_from_scratch(labels: LabelSet, options: FromScratch, output: Path) -> None:
     with progress_bar() as progress:
-        scenes, problems = gather_backgrounds(backgrounds, subrange(progress, 0, 0.002))
-        examples = gather(labels, subrange(progress, 0.002, 0.01))
-        settings, rest = TrainingSettings(seed=seed), subrange(progress, 0.01, 1)
-        train_from_scratch(examples.labels, backgrounds=scenes, settings=settings, progress=rest).save(output)
-    typer.echo(
-        f"Wrote {typer.format_filename(output)}, trained on {counted(count_examples(examples.labels).faces, 'face')}."
-    )
-    finish(examples.problems + problems)
+        outcome = train_untested(labels, options, progress)
+    outcome.model.save(output)
+    name = typer.format_filename(output)
+    typer.echo(f"Wrote {name}, trained on {counted(outcome.counts.faces, 'face')}.")
+    exit_on_problems(outcome.problems)
 
 
-def _adapt(old: Model, labels: LabelSet, seed: int, output: Path, *, force: bool) -> None:
+def _adapt(old: Model, labels: LabelSet, output: Path, *, seed: int, force: bool) -> None:
     with progress_bar() as progress:
         outcome = adapt_and_compare(old, labels, seed=seed, progress=progress)
     if outcome.comparison and not outcome.unchanged:
-        typer.echo(f"{table_text([('', 'Old', 'New'), *outcome.comparison.rows()])}\n\n{EXCESS_ERROR}\n")
+        table = table_text([("", "Old", "New"), *outcome.comparison.rows()])
+        typer.echo(f"{table}\n\n{EXCESS_ERROR}\n")
     typer.echo(f"{outcome.verdict()} {outcome.caveat()}".strip())
+
     name = typer.format_filename(output)
-    if outcome.no_worse or force:
+    if takes_over(outcome) or outcome.unchanged or force:
         outcome.model.save(output)
         typer.echo(f"Wrote {name}, adapted to {counted(outcome.counts.faces, 'face')}.")
     elif output.exists():
@@ -74,4 +73,4 @@ def _adapt(old: Model, labels: LabelSet, seed: int, output: Path, *, force: bool
         # Whatever runs next finds a model there, and never a worse one.
         old.save(output)
         typer.echo(f"Wrote the old model, unchanged, to {name}. --force writes the new one.")
-    finish(outcome.problems)
+    exit_on_problems(outcome.problems)

@@ -116,13 +116,11 @@ class ModelHistory:
 
     def load(self, identity: str) -> "Model":
         """Read the model that has this identity."""
-        from faceloupe.core.detection.model import Model, default_model  # Late, since it imports Numba.
-
         if identity == DEFAULT:
-            return default_model()
+            return load_model(None)
         name = f"{identity}.npz"
         paths = self._existing(name) or [self._directories[0] / name]
-        return Model.load(paths[0])
+        return load_model(paths[0])
 
     def load_current(self) -> "tuple[Model, str]":
         """The model in use and ""; or, if that cannot be read, the default model and a line that says why."""
@@ -194,6 +192,15 @@ class ModelHistory:
         }
         with replacing(self._writable_directory() / _INDEX_FILE) as draft:
             draft.write_text(json.dumps(document, indent=1))
+
+
+def load_model(path: Path | None) -> "Model":
+    """Read the model in a file or, for None, the default one."""
+    from faceloupe.core.detection.model import Model, default_model  # Late, since it imports Numba.
+
+    if path is None:
+        return default_model()
+    return Model.load(path)
 
 
 def current_model(folder: Path) -> "tuple[Model, str]":

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import asdict
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Reporter, no_progress, subrange
@@ -20,11 +20,11 @@ from faceloupe.core.media.folders import find_images
 from faceloupe.core.project import listing, prelabels
 from faceloupe.core.project.listing import Query
 from faceloupe.core.project.model_history import ModelHistory
+from faceloupe.core.project.problems import warn_of_unreadable
 
 # These are imported where they are used, so that the window's first image waits neither for Numba nor for the formats.
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
-    from faceloupe.core.evaluation.evaluation import Evaluation, Predictor
     from faceloupe.core.exchange.exporting import ExportReport
     from faceloupe.core.exchange.merging import ImportPlan
     from faceloupe.core.project.retraining import TrainingRun
@@ -239,18 +239,32 @@ class Project:
 
         old = self.models.read_or_rebuild().current_record
         run = train_successor(self.models, old, self.labels(), scratch=None, seed=seed, progress=progress)
+        warn_of_unreadable(run.outcome.problems)
         if run.takes_over_from(self.models.read().current):
             self.models.choose(run.new.identity)
         return run
 
-    def evaluate(self, predictors: Sequence[Predictor] = (), *, progress: Reporter = no_progress) -> Evaluation:
-        """Measure the folder's model against its confirmed labels."""
-        from faceloupe.core.evaluation.evaluation import Predictor, evaluate
+    def evaluate(self, *, progress: Reporter = no_progress) -> dict[str, Any]:
+        """Measure the folder's model, with the folder's settings, against its confirmed labels.
 
-        # With the unconfirmed faces, which are not scored, a face has the number that it has on screen.
-        labels = self.labels(unconfirmed=True)
-        predictors = predictors or [Predictor("Model", self.model, self.settings)]
-        return evaluate(labels, predictors, progress=progress)
+        Parameters
+        ----------
+        progress : callable, optional
+            As for `labels`.
+
+        Returns
+        -------
+        dict
+            The metrics, as `faceloupe.evaluate` gives them.
+        """
+        from faceloupe.core.evaluation.evaluation import Predictor, evaluate
+        from faceloupe.core.evaluation.summary import as_json
+
+        labels = self.labels()
+        predictor = Predictor("Model", self.model, self.settings)
+        evaluation = evaluate(labels, [predictor], progress=progress)
+        warn_of_unreadable(evaluation.problems)
+        return as_json(evaluation)
 
     def select(
         self,

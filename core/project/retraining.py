@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.base.progress import Progress, Reporter, subrange
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.project.model_history import ModelHistory, ModelRecord
 from faceloupe.core.training.run import Outcome, adapt_and_compare, retrain_and_compare
-from faceloupe.core.training.scratch import TrainingSettings
+from faceloupe.core.training.scratch import TrainingSettings, train_from_scratch
+from faceloupe.core.training.data.training_set import count_examples, gather, gather_backgrounds
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,25 @@ class TrainingRun:
 def takes_over(outcome: Outcome) -> bool:
     """Whether a trained model replaces the old one unasked: it differs, and is no worse on held-out faces."""
     return outcome.no_worse and not outcome.unchanged
+
+
+def train_untested(labels: LabelSet, options: FromScratch, progress: Reporter) -> Outcome:
+    """Train from scratch on all of `labels`, holding nothing out for a comparison."""
+    backgrounds, background_problems = gather_backgrounds(options.backgrounds, subrange(progress, 0, 0.002))
+    examples = gather(labels, subrange(progress, 0.002, 0.01))
+    model = train_from_scratch(
+        examples.labels,
+        backgrounds=backgrounds,
+        settings=options.settings,
+        progress=subrange(progress, 0.01, 1),
+    )
+    return Outcome(
+        model=model,
+        unchanged=False,
+        comparison=None,
+        counts=count_examples(examples.labels),
+        problems=examples.problems + background_problems,
+    )
 
 
 def train_successor(

@@ -1,0 +1,143 @@
+"""The library's functions on one image: `detect` and `align`."""
+
+from dataclasses import replace
+from typing import overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from faceloupe.core.alignment import templates
+from faceloupe.core.data.faces import Face, Prediction
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.shapes import fill_missing_points
+from faceloupe.core.detection import pipeline
+from faceloupe.core.detection.model import Model
+from faceloupe.core.formats.boxes import face_box
+from faceloupe.core.library.arguments import StrPath, as_model, as_option, as_pixels, as_settings
+from faceloupe.core.media.images import to_grey
+
+
+def detect(
+    image: StrPath | np.ndarray,
+    *,
+    model: Model | StrPath | None = None,
+    method: str = "auto",
+    strategy: str = "first-hit",
+) -> list[Prediction]:
+    """Find the faces in an image, and their landmarks.
+
+    Parameters
+    ----------
+    image : str, path-like or numpy.ndarray
+        An image file, which is turned as its EXIF says, or uint8 pixels: grey, (height, width), or RGB,
+        (height, width, 3). OpenCV's arrays are BGR, so pass `bgr[..., ::-1]`.
+    model : Model, str or path-like, optional
+        A trained model in place of the default. A file is read at every call, so load it once for many images.
+    method : {"auto", "symmetry", "cascade"}, optional
+        "auto" is the most accurate. The others run the symmetry paper or the cascade paper alone.
+    strategy : {"first-hit", "weighted"}, optional
+        How the answers of a landmark's cascade become one.
+
+    Returns
+    -------
+    list of Prediction
+        The faces, largest first. Each has:
+
+        points : numpy.ndarray
+            (landmarks, 2), as x and y in pixels, with (0, 0) at the centre of the top left pixel. The rows are the
+            eye on the image's left, the other eye, the nose tip, and the mouth corners from the left. A point that
+            the method does not place is NaN.
+        box : Box
+            The (left, top, right, bottom) of a square around the points. It may reach past the image.
+        confidence : float
+            From 0 to 1.
+        point_confidence : numpy.ndarray
+            (landmarks,), from 0 to 1.
+
+    Raises
+    ------
+    FaceloupeError
+        If the image or the model file cannot be read.
+    TypeError, ValueError
+        If the array or an option is not as described.
+
+    Examples
+    --------
+    >>> (face,) = faceloupe.detect("portrait.jpg")
+    >>> face.points.shape
+    (5, 2)
+    """
+    settings = as_settings(method, strategy)
+    grey = to_grey(as_pixels(image))
+    model = as_model(model)
+    faces = []
+    for face in pipeline.detect(grey, model, settings):
+        all_points = fill_missing_points(face.points, model.scheme)
+        box = face_box(all_points, model.scheme)
+        faces.append(replace(face, box=box, confidence=float(face.confidence)))
+    return faces
+
+
+@overload
+def align(
+    image: StrPath | np.ndarray, face: None = None, template: str = ..., *, model: Model | StrPath | None = ...
+) -> list[np.ndarray]: ...
+@overload
+def align(image: StrPath | np.ndarray, face: Prediction | Face | ArrayLike, template: str = ...) -> np.ndarray: ...
+def align(
+    image: StrPath | np.ndarray,
+    face: Prediction | Face | ArrayLike | None = None,
+    template: str = "paper",
+    *,
+    model: Model | StrPath | None = None,
+) -> np.ndarray | list[np.ndarray]:
+    """Crop a face, turned and scaled to a template.
+
+    Parameters
+    ----------
+    image : str, path-like or numpy.ndarray
+        As for `detect`.
+    face : Prediction, Face or array-like, optional
+        A face from `detect` or `read_labels`, or its five points, (5, 2). Any two will do, with NaN for the rest.
+        Without it, every face that `detect` finds is cropped.
+    template : {"paper", "arcface", "ffhq"}, optional
+        95 × 114 with the eyes 38 px apart, ArcFace's 112 × 112, or FFHQ's 1024 × 1024.
+    model : Model, str or path-like, optional
+        The model that finds the faces if none is given.
+
+    Returns
+    -------
+    numpy.ndarray or list of numpy.ndarray
+        The uint8 crop, grey or RGB as the image is. Without `face`, a list of them, largest face first.
+
+    Raises
+    ------
+    FaceloupeError
+        If the image cannot be read, or the face has fewer than two separate points.
+    TypeError, ValueError
+        If an array or an option is not as described.
+
+    Examples
+    --------
+    >>> (crop,) = faceloupe.align("portrait.jpg", template="arcface")
+    >>> crop.shape
+    (112, 112, 3)
+    """
+    chosen = as_option("template", template, templates.Template)
+    pixels = as_pixels(image)
+    if face is None:
+        return [templates.align(pixels, found.points, chosen) for found in detect(pixels, model=model)]
+    return templates.align(pixels, _five_points(face), chosen)
+
+
+def _five_points(face: Prediction | Face | ArrayLike) -> np.ndarray:
+    if isinstance(face, Prediction | Face):
+        return face.points
+    expected = f"face must be one face, or its points as a ({len(FIVE_POINTS)}, 2) array"
+    try:
+        points = np.asarray(face, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{expected}, not this {type(face).__name__}") from error
+    if points.shape != (len(FIVE_POINTS), 2):
+        raise ValueError(f"{expected}, not {points.shape}")
+    return points

@@ -1,0 +1,172 @@
+"""The library's functions on labels: `read_labels`, `train` and `evaluate`."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from faceloupe.core.base.progress import Reporter, no_progress
+from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.detection.model import Model
+from faceloupe.core.evaluation import evaluation
+from faceloupe.core.evaluation.summary import as_json
+from faceloupe.core.exchange import loading
+from faceloupe.core.library.arguments import StrPath, as_model, as_settings
+from faceloupe.core.project.problems import warn_of_unreadable
+from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
+from faceloupe.core.training.run import adapt_and_compare
+from faceloupe.core.training.scratch import TrainingSettings
+
+
+def read_labels(path: StrPath) -> LabelSet:
+    """Read landmark labels in any format that Faceloupe knows, which is recognised from the content.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A label file, a folder of such files, or a folder that was labelled in the window.
+
+    Returns
+    -------
+    LabelSet
+        It has the `root` folder of the images, the `scheme` of landmarks, and `images`. Each image has a `file`,
+        relative to the root, and `faces`. Each face has `points`, (landmarks, 2) with NaN for an absent one,
+        `occluded`, (landmarks,), and `confirmed`.
+
+    Raises
+    ------
+    FaceloupeError
+        If there are no labels there, or the file is broken. The message names the place.
+
+    Examples
+    --------
+    >>> labels = faceloupe.read_labels("labels.csv")
+    >>> labels.images[0].faces[0].points.shape
+    (5, 2)
+    """
+    return loading.read_labels(Path(path))
+
+
+def train(
+    labels: LabelSet | StrPath,
+    *,
+    model: Model | StrPath | None = None,
+    scratch: bool = False,
+    backgrounds: StrPath | None = None,
+    seed: int = 0,
+    force: bool = False,
+    progress: Reporter = no_progress,
+) -> Model:
+    """Adapt a model to confirmed labels, which takes seconds, or train one from scratch, which takes minutes.
+
+    Parameters
+    ----------
+    labels : LabelSet, str or path-like
+        Labels, or a path for `read_labels`.
+    model : Model, str or path-like, optional
+        The model to adapt, in place of the default. It is not changed.
+    scratch : bool, optional
+        Train a new model on all of the labels, with no test on held-out faces.
+    backgrounds : str or path-like, optional
+        A folder of photos without faces, for `scratch`.
+    seed : int, optional
+        The same seed and labels give the same model.
+    force : bool, optional
+        Return the adapted model even if it tests worse.
+    progress : callable, optional
+        Called now and then, from any thread, with a record that has `text` and `share`, from 0 to 1.
+
+    Returns
+    -------
+    Model
+        The new model; or the old one, if the adapted one did not prove as good on held-out faces.
+
+    Warns
+    -----
+    UserWarning
+        If the old model is returned for that reason, or if images could not be read.
+
+    Raises
+    ------
+    FaceloupeError
+        If the labels or the model cannot be read, or there are too few confirmed faces.
+    ValueError
+        If the options contradict one another.
+
+    Examples
+    --------
+    >>> model = faceloupe.train("labels.csv")
+    >>> model.save("mine.npz")
+    """
+    if scratch and model is not None:
+        raise ValueError("training from scratch starts from nothing, so it takes no model")
+    if backgrounds is not None and not scratch:
+        raise ValueError("backgrounds are only for training from scratch")
+
+    if scratch:
+        folder = None if backgrounds is None else Path(backgrounds)
+        options = FromScratch(TrainingSettings(seed=seed), folder)
+        outcome = train_untested(_as_labels(labels), options, progress)
+        warn_of_unreadable(outcome.problems)
+        return outcome.model
+
+    old = as_model(model)
+    outcome = adapt_and_compare(old, _as_labels(labels), seed=seed, progress=progress)
+    warn_of_unreadable(outcome.problems)
+    if takes_over(outcome) or outcome.unchanged or force:
+        return outcome.model
+    message = f"{outcome.verdict()} The old one is returned; force=True returns the new one. {outcome.caveat()}"
+    warnings.warn(message.strip(), stacklevel=2)
+    return old
+
+
+def evaluate(
+    labels: LabelSet | StrPath,
+    *,
+    model: Model | StrPath | None = None,
+    method: str = "auto",
+    strategy: str = "first-hit",
+    progress: Reporter = no_progress,
+) -> dict[str, Any]:
+    """Measure a model against confirmed labels.
+
+    Parameters
+    ----------
+    labels : LabelSet, str or path-like
+        Labels, or a path for `read_labels`.
+    model, method, strategy : optional
+        As for `detect`.
+    progress : callable, optional
+        As for `train`.
+
+    Returns
+    -------
+    dict
+        What `faceloupe evaluate --json` prints. At the top are the metrics of the faces that the model did not train
+        on: the count of "faces", then percentages such as "found", "eyes_0.10" and "mean_error", and "landmarks" by
+        name. "trained_on" and "all" hold the same for the other faces and for both. A metric of no faces is None.
+
+    Warns
+    -----
+    UserWarning
+        If images could not be read. Their faces count as missed.
+
+    Raises
+    ------
+    FaceloupeError
+        If the labels or the model cannot be read, or no face is confirmed.
+
+    Examples
+    --------
+    >>> faceloupe.evaluate("labels.csv")["found"]
+    100.0
+    """
+    predictor = evaluation.Predictor("Model", as_model(model), as_settings(method, strategy))
+    result = evaluation.evaluate(_as_labels(labels), [predictor], progress=progress)
+    warn_of_unreadable(result.problems)
+    return as_json(result)
+
+
+def _as_labels(labels: LabelSet | StrPath) -> LabelSet:
+    if isinstance(labels, LabelSet):
+        return labels
+    return read_labels(labels)
