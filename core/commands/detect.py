@@ -15,8 +15,9 @@ from faceloupe.core.commands.options import (
     StrategyOption,
     TableOutput,
 )
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.settings import Settings
-from faceloupe.core.formats.csv_writer import POINT_COLUMNS, PREDICTED, point_cells, safe_name, writing_table
+from faceloupe.core.formats.csv_writer import PREDICTED, point_cells, point_columns, safe_name, writing_table
 from faceloupe.core.media.images import read_grey
 from faceloupe.core.project.model_history import load_model
 
@@ -38,7 +39,8 @@ def command(
     # The workers load the default model themselves, so that this process needs no Numba.
     loaded = load_model(model) if model else None
     find_rows = partial(_rows, settings=Settings(method, strategy), model=loaded)
-    columns = ["file", *POINT_COLUMNS, "confidence", "status"]
+    scheme = loaded.scheme if loaded else FIVE_POINTS
+    columns = ["file", *point_columns(scheme), "confidence", "status"]
     faces = 0
     images_without_faces = 0
     with writing_table(output, columns) as table, batch.running(find_rows, "Detecting") as results:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from faceloupe.core.base.garbage import collection_paused
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.formats.registry import EXPORTED
 from faceloupe.core.project.project import Project
@@ -29,7 +30,7 @@ def command(
 ) -> None:
     """Write a folder's confirmed labels for another tool."""
     project = Project(folder)
-    with progress_bar() as progress:
+    with collection_paused(), progress_bar() as progress:
         report = project.export(
             output,
             format,

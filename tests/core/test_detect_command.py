@@ -27,9 +27,15 @@ def many(tmp_path_factory):
     return labels.root
 
 
-def start(*arguments, **options):
+def start(*arguments):
+    """Start a command as a terminal would. A suite that runs in the background would pass on its ignoring of Ctrl+C."""
     command = [sys.executable, ROOT / "main.py", *arguments]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options)
+    # A child inherits an ignored signal, but not a handler.
+    previous_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    finally:
+        signal.signal(signal.SIGINT, previous_handler)
 
 
 def rows_have_come(folder):
@@ -55,8 +61,9 @@ def test_the_table_is_relative_safe_and_the_same_on_any_number_of_cores(tmp_path
     assert all(0 <= float(row["confidence"]) <= 1 for row in rows)
     true = [points, *(image.faces[0].points for image in labels.images)]
     for image, expected in zip(read_labels(tmp_path / "1.csv").images, true, strict=True):
-        assert min(np.abs(face.points - expected).max() for face in image.faces) < 8
-        assert not any(face.confirmed for face in image.faces)
+        (face,) = image.faces
+        np.testing.assert_allclose(face.points, expected, atol=8)
+        assert not face.confirmed
 
 
 def test_a_single_image_and_a_bad_model(samples, tmp_path):

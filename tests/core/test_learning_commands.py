@@ -7,8 +7,8 @@ from functools import partial
 
 import pytest
 
-from faceloupe.core.commands import train
-from faceloupe.core.commands.app import run
+from faceloupe.core.project import retraining
+from faceloupe.main import run_command
 from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.formats.csv_writer import POINT_COLUMNS, point_cells, safe_name, writing_table
 from faceloupe.core.media.images import fingerprint
@@ -33,11 +33,11 @@ def renamed(labels, name):
 
 @pytest.fixture
 def command(capsys):
-    """Run a command in this process: its exit status, output and complaints."""
+    """Run a command in this process: its exit status, output and errors."""
 
     def command(*arguments):
         with pytest.raises(SystemExit) as stopped:
-            run(list(map(str, arguments)))
+            run_command(list(map(str, arguments)))
         return stopped.value.code or 0, *capsys.readouterr()
 
     return command
@@ -64,7 +64,7 @@ def test_train_adapts_and_evaluate_reports_the_trained_on_faces_apart(command, l
 def test_a_worse_model_is_written_only_by_force(command, labels, tmp_path, monkeypatch):
     from faceloupe.core.training import run as runs
 
-    # Whatever it is taught, this learns a nose that is far too high.
+    # Whatever its labels, this learns a nose that is far too high.
     wrong = runs.adapt(default_model(), relabelled(labels, partial(slipped, by=-0.24)))
     monkeypatch.setattr(runs, "adapt", lambda *arguments, **options: wrong)
     model, table = tmp_path / "model.npz", table_of(labels)
@@ -80,17 +80,17 @@ def test_a_worse_model_is_written_only_by_force(command, labels, tmp_path, monke
 def test_scratch_trains_on_every_label(command, tmp_path, monkeypatch):
     labels, calls = labelled_folder(tmp_path / "faces", FEWEST_FACES), []
     monkeypatch.setattr(
-        train, "train_from_scratch", lambda *given, **options: calls.append((given, options)) or default_model()
+        retraining, "train_from_scratch", lambda *given, **options: calls.append((given, options)) or default_model()
     )
     walls = labelled_folder(tmp_path / "walls", 2).root
     (walls / "face-001.png").write_bytes(b"broken")
-    status, _, complaints = command(
+    status, _, errors = command(
         "train", table_of(labels), "-o", tmp_path / "m", "--scratch", "--backgrounds", walls, "--seed", 7
     )
     (((given,), options),) = calls
     assert len(given.images) == FEWEST_FACES
     assert (options["backgrounds"], options["settings"]) == ([walls / "face-000.png"], TrainingSettings(seed=7))
-    assert (status, "face-001.png" in complaints) == (1, True)
+    assert (status, "face-001.png" in errors) == (1, True)
     assert Model.load(tmp_path / "m").identity == default_model().identity
 
 
@@ -123,9 +123,9 @@ def test_an_interrupted_run_leaves_the_old_model_whole(command, labels, tmp_path
 def test_mistakes_are_refused_in_one_line(command, labels, monkeypatch, arguments, cause):
     before = table_of(labels).read_bytes()
     monkeypatch.chdir(labels.root)
-    status, _, complaints = command(*arguments, "labels.csv")
-    assert (status, complaints.count("\n")) == (1, 1)
-    assert cause in complaints
+    status, _, errors = command(*arguments, "labels.csv")
+    assert (status, errors.count("\n")) == (1, 1)
+    assert cause in errors
     assert (labels.root / "labels.csv").read_bytes() == before
 
 
@@ -135,11 +135,11 @@ def test_evaluate_equals_the_reference_scorer_on_what_detect_writes(command, lab
     table, scorer = table_of(labels), runpy.run_path(shared / "tools" / "score.py")
     command("detect", labels.root, "-o", tmp_path / "found.csv", *options)
     expected = scorer["score"](scorer["read"](table), scorer["read"](tmp_path / "found.csv"))
-    status, text, complaints = command("evaluate", table, "--json", *options)
+    status, text, errors = command("evaluate", table, "--json", *options)
     assert {key: json.loads(text)[key] or 0 for key in expected} == {
         key: value if value == value else 0 for key, value in expected.items()
     }
-    assert (status, "face-003.png" in complaints) == (1, True)
+    assert (status, "face-003.png" in errors) == (1, True)
 
 
 def test_the_report_is_one_page_in_which_names_stay_text(command, labels, tmp_path):
