@@ -7,9 +7,9 @@ from faceloupe.core.base.progress import Progress, Reporter, subrange
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.project.model_history import ModelHistory, ModelRecord
+from faceloupe.core.training.data.training_set import count_examples, gather, gather_backgrounds
 from faceloupe.core.training.run import Outcome, adapt_and_compare, retrain_and_compare
 from faceloupe.core.training.scratch import TrainingSettings, train_from_scratch
-from faceloupe.core.training.data.training_set import count_examples, gather, gather_backgrounds
 
 
 @dataclass(frozen=True)

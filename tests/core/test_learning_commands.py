@@ -7,12 +7,12 @@ from functools import partial
 
 import pytest
 
-from faceloupe.core.project import retraining
-from faceloupe.main import run_command
 from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.formats.csv_writer import POINT_COLUMNS, point_cells, safe_name, writing_table
 from faceloupe.core.media.images import fingerprint
+from faceloupe.core.project import retraining
 from faceloupe.core.training.scratch import FEWEST_FACES, TrainingSettings
+from faceloupe.main import run_command
 from tests.data import faceloupe, labelled_folder
 from tests.mistakes import relabelled, slipped, swapped, with_low_noses
 
