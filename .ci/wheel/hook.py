@@ -16,6 +16,6 @@ class PackageFilesHook(BuildHookInterface):
     """Adds `PACKAGE_FILES` to the wheel."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        # An editable install imports the checkout's faceloupe.py, which a faceloupe/ folder in site-packages would hide.
+        # An editable install imports the checkout's faceloupe.py, which an installed faceloupe/ would hide.
         if version != "editable":
             build_data["force_include"].update(PACKAGE_FILES)

@@ -5,12 +5,11 @@ from dataclasses import replace
 import typer
 
 from faceloupe.core.base.wording import counted
-from faceloupe.core.commands.destination import check_destination
+from faceloupe.core.commands.inputs import check_destination, read_labels_quickly
 from faceloupe.core.commands.options import Jobs, Labels, ModelFile, TableOutput
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.evaluation.audit import audit_labels
-from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.formats.csv_writer import safe_name, writing_table
 from faceloupe.core.project.model_history import load_model
 
@@ -22,7 +21,7 @@ def command(labels: Labels, output: TableOutput, model: ModelFile = None, jobs: 
     """Write a row for each labelled face, the most suspect first, with the reason."""
     check_destination(output, labels, model)
     # A table's unconfirmed rows are worth checking too.
-    label_set = _all_confirmed(read_labels(labels))
+    label_set = _all_confirmed(read_labels_quickly(labels))
     with progress_bar() as progress:
         audit = audit_labels(label_set, load_model(model), progress=progress, jobs=jobs)
 

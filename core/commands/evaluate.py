@@ -6,14 +6,13 @@ from typing import Annotated
 
 import typer
 
-from faceloupe.core.commands.destination import check_destination
+from faceloupe.core.commands.inputs import check_destination, read_labels_quickly
 from faceloupe.core.commands.options import Jobs, Labels, MethodOption, ModelFile, StrategyOption
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.evaluation.evaluation import Predictor, evaluate
 from faceloupe.core.evaluation.report import write_report
 from faceloupe.core.evaluation.summary import as_json, as_text
-from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.project.model_history import DEFAULT_RECORD, load_model
 
 _REPORT_HELP = "Also write a page with curves and the worst faces."
@@ -34,7 +33,7 @@ def command(
     settings = Settings(method=method, strategy=strategy)
     predictor = Predictor(_column_title(model, method), load_model(model), settings)
     with progress_bar() as progress:
-        evaluation = evaluate(read_labels(labels), [predictor], progress=progress, jobs=jobs)
+        evaluation = evaluate(read_labels_quickly(labels), [predictor], progress=progress, jobs=jobs)
 
     if print_json:
         typer.echo(json.dumps(as_json(evaluation), indent=2))

@@ -7,13 +7,12 @@ import typer
 
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.wording import counted
-from faceloupe.core.commands.destination import check_destination
+from faceloupe.core.commands.inputs import check_destination, read_labels_quickly
 from faceloupe.core.commands.options import Labels, ModelFile
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.summary import table_text
-from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.project.model_history import load_model
 from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
 from faceloupe.core.training.comparison import EXCESS_ERROR
@@ -41,9 +40,9 @@ def command(
     check_destination(output, labels)
     if scratch:
         options = FromScratch(TrainingSettings(seed=seed), backgrounds)
-        _train_from_scratch(read_labels(labels), options, output)
+        _train_from_scratch(read_labels_quickly(labels), options, output)
     else:
-        _adapt(load_model(model), read_labels(labels), output, seed=seed, force=force)
+        _adapt(load_model(model), read_labels_quickly(labels), output, seed=seed, force=force)
 
 
 def _train_from_scratch(labels: LabelSet, options: FromScratch, output: Path) -> None:

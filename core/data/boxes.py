@@ -4,10 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faceloupe.core.data.scheme import Scheme
-
-_FACE_SIDE = 2.2  # eye distances
-
 
 class Box(NamedTuple):
     """A rectangle's four edges."""
@@ -41,9 +37,3 @@ def square_around(points: np.ndarray, *, scale: float = 1.0, least_extent: float
     half = scale * max(bounds.width, bounds.height, least_extent) / 2
     x, y = bounds.centre
     return Box(x - half, y - half, x + half, y + half)
-
-
-def face_square_scale(scheme: Scheme) -> float:
-    """The `scale` at which `square_around` a frontal face's points reaches from about forehead to chin."""
-    mean_extent = np.ptp(scheme.mean_shape, axis=0).max()
-    return _FACE_SIDE / float(mean_extent)

@@ -12,10 +12,9 @@ import numpy as np
 
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.media.folders import is_image
 
-POINT_COLUMNS = tuple(f"{name}_{axis}" for name in FIVE_POINTS.names for axis in "xy")
 PREDICTED = "predicted"  # the status of a row that no person has seen
 
 

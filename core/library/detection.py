@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faceloupe.core.alignment import templates
-from faceloupe.core.data.boxes import face_square_scale, square_around
 from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fill_missing_points
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model
+from faceloupe.core.formats.boxes import face_box
 from faceloupe.core.library.arguments import StrPath, as_model, as_option, as_pixels, as_settings
 from faceloupe.core.media.images import to_grey
 
@@ -73,7 +73,7 @@ def detect(
     faces = []
     for face in pipeline.detect(grey, model, settings):
         all_points = fill_missing_points(face.points, model.scheme)
-        box = square_around(all_points, scale=face_square_scale(model.scheme))
+        box = face_box(all_points, model.scheme)
         faces.append(replace(face, box=box, confidence=float(face.confidence)))
     return faces
 

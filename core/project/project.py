@@ -34,7 +34,8 @@ class Project:
     """A folder of images, with its labels, models and settings.
 
     It holds no lock and need not be closed. Each method reads the labels as they are at that moment, so the folder
-    may be open in the window meanwhile.
+    may be open in the window meanwhile. A method's `progress` is called now and then, from any thread, with a record
+    that has `text` and `share`, from 0 to 1.
 
     Parameters
     ----------
@@ -119,8 +120,6 @@ class Project:
         ----------
         unconfirmed : bool, optional
             Also give the faces that were edited but not confirmed.
-        progress : callable, optional
-            Called now and then with a record that has `text` and `share`, from 0 to 1.
 
         Returns
         -------
@@ -142,8 +141,6 @@ class Project:
             A label file, a folder of them, or another labelled folder.
         dry_run : bool, optional
             Change nothing.
-        progress : callable, optional
-            As for `labels`.
 
         Returns
         -------
@@ -158,17 +155,16 @@ class Project:
         from faceloupe.core.project.importing import import_labels
 
         self.files = find_images(self.folder)
-        return import_labels(self.folder, self.files, Path(path), dry_run=dry_run, progress=progress)
+        return import_labels(
+            self.folder, self.files, Path(path), scheme=self.scheme, dry_run=dry_run, progress=progress
+        )
 
     def plan_import(self, path: Path, progress: Reporter = no_progress) -> ImportPlan:
-        """Work out what importing `path` into a folder that is open for editing would do.
-
-        `store.apply(plan.edit(conflicts))` carries it out.
-        """
+        """Work out what importing `path` into a folder that is open for editing would do."""
         from faceloupe.core.exchange.loading import load_for
         from faceloupe.core.exchange.merging import plan_import
 
-        loaded = load_for(self.folder, self.files, path, subrange(progress, 0, 0.9))
+        loaded = load_for(self.folder, self.files, path, subrange(progress, 0, 0.9), scheme=self.scheme)
         return plan_import(self.store, loaded, subrange(progress, 0.9, 1))
 
     def export(
@@ -195,8 +191,6 @@ class Project:
             The share of the images to split off, such as 0.2.
         seed : int, optional
             Chooses which images the split takes.
-        progress : callable, optional
-            As for `labels`.
 
         Returns
         -------
@@ -227,8 +221,6 @@ class Project:
         ----------
         seed : int, optional
             Chooses the held-out faces.
-        progress : callable, optional
-            As for `labels`.
 
         Returns
         -------
@@ -246,11 +238,6 @@ class Project:
 
     def evaluate(self, *, progress: Reporter = no_progress) -> dict[str, Any]:
         """Measure the folder's model, with the folder's settings, against its confirmed labels.
-
-        Parameters
-        ----------
-        progress : callable, optional
-            As for `labels`.
 
         Returns
         -------

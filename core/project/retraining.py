@@ -64,7 +64,7 @@ def train_successor(
     labels: LabelSet,
     *,
     scratch: FromScratch | None,
-    seed: int,
+    seed: int = 0,
     progress: Reporter,
 ) -> TrainingRun:
     """Adapt the model `old`, or train from scratch, and add the result to the history without choosing it."""

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from faceloupe.core.detection.model import Model, default_model
-from faceloupe.core.formats.csv_writer import POINT_COLUMNS, point_cells, safe_name, writing_table
+from faceloupe.core.formats.csv_writer import point_cells, point_columns, safe_name, writing_table
 from faceloupe.core.media.images import fingerprint
 from faceloupe.core.project import retraining
 from faceloupe.core.training.scratch import FEWEST_FACES, TrainingSettings
@@ -18,7 +18,7 @@ from tests.mistakes import relabelled, slipped, swapped, with_low_noses
 
 
 def table_of(labels, name="labels.csv"):
-    with writing_table(labels.root / name, ["file", *POINT_COLUMNS]) as table:
+    with writing_table(labels.root / name, ["file", *point_columns(labels.scheme)]) as table:
         table.writerows(
             [safe_name(each.file), *point_cells(face.points)] for each in labels.images for face in each.faces
         )

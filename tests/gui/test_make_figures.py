@@ -11,11 +11,11 @@ from PySide6.QtCore import QRectF
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from faceloupe.core.commands.app import run
 from faceloupe.core.media.images import read_image, write_image
 from faceloupe.gui.figures.stills import Figure
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.views import VIEWS
+from faceloupe.main import run_command
 from tests.data import faceloupe, portrait
 from tests.gui.hands import pixels_of, press
 
@@ -32,7 +32,7 @@ def render(photo, capsys):
 
     def render(output, *options, image=photo):
         with pytest.raises(SystemExit) as stop:
-            run(["render", str(image), "-o", str(output), *options])
+            run_command(["render", str(image), "-o", str(output), *options])
         return stop.value.code, capsys.readouterr().err
 
     return render

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog
 from faceloupe.core.base.progress import GridCell, Progress
 from faceloupe.core.data.faces import Face
 from faceloupe.core.detection.model import Model, default_model
-from faceloupe.core.formats.csv_writer import POINT_COLUMNS, point_cells, writing_table
+from faceloupe.core.formats.csv_writer import point_cells, point_columns, writing_table
 from faceloupe.core.labels.entry import Entry, Mark
 from faceloupe.core.labels.reading import open_for_reading
 from faceloupe.core.labels.undo import Edit
@@ -167,7 +167,7 @@ def test_predicting_importing_and_retraining_never_change_a_label(window, faces,
     assert window.session.prelabeller.model is not default_model()
     assert [summary(window.session.store.entry(file)) for file in files] == before
     window.close()
-    with writing_table(faces.root / "other.csv", ["file", *POINT_COLUMNS]) as table:
+    with writing_table(faces.root / "other.csv", ["file", *point_columns(faces.scheme)]) as table:
         table.writerows([image.file, *point_cells(image.faces[0].points + 3)] for image in faces.images)
     faceloupe("import", faces.root, faces.root / "other.csv")
     store = open_for_reading(faces.root)

@@ -1,11 +1,20 @@
-"""Checking a command's output path before any work is done."""
+"""Reading the labels that a command is given, and keeping its output off them."""
 
 import errno
 import os
 from pathlib import Path
 
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.garbage import collection_paused
+from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.formats.csv_writer import check_output
+
+
+def read_labels_quickly(path: Path) -> LabelSet:
+    """Read labels with the garbage collector paused, as a command may and the library may not."""
+    with collection_paused():
+        return read_labels(path)
 
 
 def check_destination(output: Path, *inputs: Path | None) -> None:
