@@ -16,16 +16,29 @@ __path__ = [os.path.dirname(os.path.abspath(__file__))]  # noqa: PTH100, PTH120 
 __all__ = ["FaceloupeError", "Model", "Project", "align", "detect", "evaluate", "read_labels", "train"]
 
 if TYPE_CHECKING:
-    from faceloupe.core.library import FaceloupeError, Model, Project, align, detect, evaluate, read_labels, train
+    from faceloupe.core.base.errors import FaceloupeError
+    from faceloupe.core.detection.model import Model
+    from faceloupe.core.library.detection import align, detect
+    from faceloupe.core.library.training import evaluate, read_labels, train
+    from faceloupe.core.project.project import Project
 else:
 
     def __getattr__(name: str) -> object:
-        # The library is loaded on first use, so that the window and the commands do not wait for Numba.
-        if name not in __all__:
-            raise AttributeError(f"module 'faceloupe' has no attribute {name!r}")
-        from faceloupe.core import library
-
-        return getattr(library, name)
+        # Each name is loaded on first use, so that the window and the commands do not wait for Numba.
+        match name:
+            case "FaceloupeError":
+                from faceloupe.core.base import errors as module
+            case "Model":
+                from faceloupe.core.detection import model as module
+            case "align" | "detect":
+                from faceloupe.core.library import detection as module
+            case "evaluate" | "read_labels" | "train":
+                from faceloupe.core.library import training as module
+            case "Project":
+                from faceloupe.core.project import project as module
+            case _:
+                raise AttributeError(f"module 'faceloupe' has no attribute {name!r}")
+        return getattr(module, name)
 
     def __dir__() -> list[str]:
         return __all__

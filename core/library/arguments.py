@@ -9,7 +9,8 @@ import numpy as np
 
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Method, Settings, Strategy
-from faceloupe.core.media.images import MAX_PIXELS, read_image
+from faceloupe.core.media.decoding import MAX_PIXELS
+from faceloupe.core.media.images import read_image
 from faceloupe.core.project.model_history import load_model
 
 StrPath = str | PathLike[str]

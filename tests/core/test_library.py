@@ -221,8 +221,7 @@ def test_importing_is_lazy_and_a_project_needs_no_numba(labels, tmp_path):
 import sys
 import faceloupe
 assert "numpy" not in sys.modules
-from faceloupe.core.project.project import Project
-project = Project("photos")
+project = faceloupe.Project("photos")
 project.import_labels("labels.csv")
 project.export("out.json", format="coco")
 print(project.models.read().current, project.settings.method, "numba" in sys.modules)
