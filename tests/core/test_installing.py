@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 from faceloupe.core.commands import NAMES
+from faceloupe.core.exchange.exporting import export
+from faceloupe.core.formats.registry import EXPORTED
 from tests.data import ROOT, labelled_folder
 
 SOURCES = (".ci", "core", "gui", "resources", "faceloupe.py", "main.py", "pyproject.toml", "README.md", "LICENSE")
@@ -47,7 +49,7 @@ def checkout(tmp_path):
 def home(tmp_path):
     """A user's working directory, whose modules are named as ours are."""
     home = tmp_path / "home"
-    labelled_folder(home / "photos", 1)
+    export(labelled_folder(home / "photos", 1), EXPORTED["csv"], home / "labels.csv")
     for name in ("core", "gui", "main"):
         (home / f"{name}.py").write_text('OWNER = "user"\n')
     (home / "script.py").write_text(SCRIPT)
@@ -69,8 +71,6 @@ def install(environment, *arguments):
 
 def check_commands(scripts, home):
     assert "Write an aligned crop" in run(scripts / "python", "-m", "faceloupe", "align", "--help", cwd=home)
-    points = "file,x1,y1,x2,y2,x3,y3,x4,y4,x5,y5\nphotos/face-000.png,90,90,130,90,110,110,95,130,125,130\n"
-    (home / "labels.csv").write_text(points)
     assert "Added 1 face" in run(scripts / "faceloupe", "import", "photos", "labels.csv", cwd=home)
 
 

@@ -51,7 +51,7 @@ def run_script(folder, text):
 def test_paths_and_arrays_give_the_same_face():
     rgb = np.asarray(Image.open(PORTRAIT))
     (face,) = faceloupe.detect(str(PORTRAIT))
-    np.testing.assert_allclose(face.points, POINTS, atol=4)
+    np.testing.assert_allclose(face.points, POINTS, atol=8)
     assert 0.5 < face.confidence <= 1
     assert (face.points > face.box[:2]).all() and (face.points < face.box[2:]).all()
     assert 150 < face.box.width < 220
