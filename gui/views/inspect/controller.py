@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from faceloupe.core.commands.options import load_model
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
+from faceloupe.core.project.model_history import load_model
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.session import Session
