@@ -3,10 +3,12 @@
 import os
 import stat
 
+# Without O_NONBLOCK, opening a pipe that is named like an image would wait for ever.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
-def regular_file_size(path: str | os.PathLike[str]) -> int:
-    """A file's size in bytes. Raises OSError for anything else, such as a pipe, which `open` would wait on for ever."""
-    status = os.stat(path)  # noqa: PTH116
+
+def regular_file_size(status: os.stat_result, path: str | os.PathLike[str]) -> int:
+    """The size in bytes that `status` gives. Raises OSError if `path` is no regular file, such as a pipe."""
     if not stat.S_ISREG(status.st_mode):
         raise OSError(0, "this is not a file", os.fspath(path))
     return status.st_size
@@ -14,13 +16,20 @@ def regular_file_size(path: str | os.PathLike[str]) -> int:
 
 def read_start(path: str | os.PathLike[str], limit: int) -> tuple[bytes, int]:
     """The first `limit` bytes of a regular file, and its size."""
-    size = regular_file_size(path)
-    # Unbuffered is quicker, but only a buffered read is sure to give all that is asked for.
-    if size <= limit:
-        with open(path, "rb", buffering=0) as whole_file:  # noqa: PTH123
-            return whole_file.readall(), size
-    with open(path, "rb") as file:  # noqa: PTH123
-        return file.read(limit), size
+    # A file object would make reading a small image's header a quarter slower.
+    descriptor = os.open(path, _READ_FLAGS)
+    try:
+        size = regular_file_size(os.fstat(descriptor), path)
+        wanted = min(limit, size)
+        data = b""
+        while len(data) < wanted:
+            more = os.read(descriptor, wanted - len(data))
+            if not more:
+                break
+            data += more
+        return data, size
+    finally:
+        os.close(descriptor)
 
 
 def write_new(path: str, data: bytes) -> None:

@@ -1,6 +1,7 @@
 """Decoding with Pillow: opening a file safely, and making 8-bit pixels of whatever it holds."""
 
 import io
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -66,9 +67,10 @@ _pillow_limit_lifted = _PillowLimitLifted()
 def open_file(path: Path | str) -> Iterator[io.BufferedReader]:
     """Open an image's file. Whatever goes wrong inside the block becomes an ImageError."""
     try:
-        if not regular_file_size(path):
+        status = os.stat(path)  # noqa: PTH116 - making a Path costs as much as reading a header
+        if not regular_file_size(status, path):
             raise ImageError(path, "the file is empty")
-        with open(path, "rb") as file:  # noqa: PTH123 - making a Path costs as much as reading a header
+        with open(path, "rb") as file:  # noqa: PTH123
             yield file
     except ImageError:
         raise

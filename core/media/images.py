@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -93,11 +92,11 @@ def write_image(path: Path, image: np.ndarray, *, durable: bool = True) -> None:
 
 
 def _header_of_small_file(path: Path | str) -> Header | None:
-    with suppress(OSError, EOFError):  # The longer way names the cause.
+    try:
         data, size = read_start(path, _SMALL_FILE)
-        if len(data) == size:
-            return parse_header(io.BytesIO(data))
-    return None
+        return parse_header(io.BytesIO(data)) if len(data) == size else None
+    except (OSError, EOFError):  # The longer way names the cause.
+        return None
 
 
 def _header_of_any_file(path: Path | str, *, whole: bool) -> Header:

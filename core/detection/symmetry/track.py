@@ -72,8 +72,8 @@ def _relocate_eye(
     origin = (half, half)
     side = 2 * half + 1
     to_image = grid_transform(eye, roll=roll, pixel_size=pixel_size, origin=origin)
-    picture = warp(grey, to_image, (side, side)).astype(np.float32)
-    picture = cv2.GaussianBlur(picture, (0, 0), _GRAIN * eye_distance / pixel_size)
+    sharp = warp(grey, to_image, (side, side)).astype(np.float32)
+    picture = cv2.GaussianBlur(sharp, (0, 0), _GRAIN * eye_distance / pixel_size)
 
     patch = with_gradient(picture, to_image, eye_distance=eye_distance, origin=origin)
     strength = radial_symmetry(patch, settings)
