@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from faceloupe.core.base.errors import describe
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
 from faceloupe.core.project.model_history import load_model
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.session import Session
-from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.inspect.input_panel import InputPanel
 from faceloupe.gui.views.inspect.pane import NamedModel, Pane
 from faceloupe.gui.views.inspect.settings_panel import (

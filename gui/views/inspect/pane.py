@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 
+from faceloupe.core.base.errors import describe
 from faceloupe.core.detection.settings import Settings
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.drawing_cache import DrawingCache
 from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.layers.painting.scene import Overlay
-from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.text import draw_tag
 from faceloupe.gui.widgets.canvas.view import Canvas
