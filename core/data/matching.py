@@ -11,7 +11,7 @@ from faceloupe.core.data.shapes import fit_known_pose, to_complex
 
 FaceLike = Face | Prediction | np.ndarray  # An array is a face's points.
 
-_SAME_FACE = 0.8  # face sizes apart; the middles of two real faces are hardly ever closer than one
+SAME_FACE = 0.8  # face sizes apart; the middles of two real faces are hardly ever closer than one
 _LARGEST_SIZE_RATIO = 3.0
 _LEAST_SPREAD = 0.2  # face sizes; landmarks closer together than this say less about the size than a box does
 _BOX_SIDE = 2.5  # face sizes: the geometric mean of a usual box's width and height
@@ -44,7 +44,7 @@ def face_distances(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme
     distances = np.abs(_offsets(first, second, scheme)) / larger
     # A small face in the distance may lie just beside the middle of a large one.
     other_size = np.minimum(first_sizes, second_sizes) * _LARGEST_SIZE_RATIO < larger
-    return np.where((distances <= _SAME_FACE) & ~other_size, distances, np.inf)
+    return np.where((distances <= SAME_FACE) & ~other_size, distances, np.inf)
 
 
 def is_same_face(first: FaceLike, second: FaceLike, scheme: Scheme) -> bool:

@@ -1,4 +1,4 @@
-"""How sure the pipeline is of each point and each face."""
+"""The confidence of each predicted point and face."""
 
 import numpy as np
 
@@ -8,23 +8,32 @@ from faceloupe.core.data.shapes import fit_pose, to_points
 from faceloupe.core.detection.refinement.refiner import Refined
 from faceloupe.core.detection.refinement.regressor import probability
 
-# A logistic fit on CUHK validation. `_EVEN_ODDS` is the expected error, in eye distances, that gives one half.
-_EVEN_ODDS, _STEEPNESS = 0.038, 6.1
+# A logistic fit on CUHK validation.
+_EVEN_ODDS_ERROR = 0.038  # the expected error, in eye distances, that gives a confidence of one half
+_STEEPNESS = 6.1
 
 
 def refined_predictions(refined: Refined, logits: np.ndarray) -> list[Prediction]:
-    """A point's confidence is the chance that it is within 0.1 eye distances; a face's, that it is one and all are."""
-    shapes = refined.steps[-1]
-    eye_distances = FIVE_POINTS.eye_distance(to_points(shapes))[:, None] / np.abs(fit_pose(shapes)[1])
-    points = 1 / (1 + (refined.errors / (_EVEN_ODDS * np.maximum(eye_distances, 0.1))) ** _STEEPNESS)
-    return _predictions(shapes, points, probability(logits) * points.prod(axis=1))
+    """Predictions for refined faces with these log-odds.
+
+    A point's confidence is the chance that it is within 0.1 eye distances. A face's is the chance that it is a face
+    and that all its points are.
+    """
+    points = to_points(refined.shapes)
+    _, axes = fit_pose(refined.shapes)
+    eye_distances = FIVE_POINTS.eye_distance(points)[:, None] / np.abs(axes)  # in face sizes, as the errors are
+    even_odds_errors = _EVEN_ODDS_ERROR * np.maximum(eye_distances, 0.1)
+    point_confidences = 1 / (1 + (refined.errors / even_odds_errors) ** _STEEPNESS)
+    confidences = probability(logits) * point_confidences.prod(axis=1)
+    return _predictions(points, confidences, point_confidences)
 
 
 def voted_predictions(shapes: np.ndarray, support: np.ndarray, logits: np.ndarray) -> list[Prediction]:
-    """Without refinement, a point's confidence grows with the number of windows that voted for it."""
-    points = support / (support + 1)
-    return _predictions(shapes, points, probability(logits) * points.mean(axis=1))
+    """Predictions without refinement, where a point's confidence grows with the windows that voted for it."""
+    point_confidences = support / (support + 1)
+    confidences = probability(logits) * point_confidences.mean(axis=1)
+    return _predictions(to_points(shapes), confidences, point_confidences)
 
 
-def _predictions(shapes: np.ndarray, points: np.ndarray, faces: np.ndarray) -> list[Prediction]:
-    return [Prediction(*each) for each in zip(to_points(shapes), faces.tolist(), points.astype(float), strict=True)]
+def _predictions(points: np.ndarray, confidences: np.ndarray, point_confidences: np.ndarray) -> list[Prediction]:
+    return list(map(Prediction, points, confidences.tolist(), point_confidences.astype(float)))

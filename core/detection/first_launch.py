@@ -1,5 +1,6 @@
 """Sharing the very first compilation between two processes, because Numba compiles one function at a time."""
 
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from faceloupe.core.base.resources import RESOURCES
+from faceloupe.core.base.process import configure_process
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.cascade import scan
@@ -19,23 +20,35 @@ from faceloupe.core.media.pyramid import build_pyramid, sample_patches
 _BLANK = np.zeros((64, 64), np.uint8)
 
 
+def is_cache_cold() -> bool:
+    """Whether Numba's cache lacks the detection kernels. `compile_in_parallel` puts them there, so ask before it."""
+    source = Path(scan.__file__)
+    dispatcher = numba.njit(cache=True)(scan.scan)  # Nothing is compiled until it is called.
+    indexes = Path(dispatcher.stats.cache_path).glob(f"{source.stem}.*.nbi")
+    return all(index.stat().st_mtime < source.stat().st_mtime for index in indexes)
+
+
 def compile_in_parallel() -> None:
-    """If the cache is empty, have a second process put the scan there while this one compiles the refinement."""
+    """Fill a cold cache: a second process compiles the scan while this one compiles the refinement."""
     if not is_cache_cold():
         return
-    command = [sys.executable, "-m", "faceloupe.core.detection.first_launch"]
+    # It searches for modules where this process does and, with -P, not in the working directory.
+    command = [sys.executable, "-P", "-m", __name__]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     # Whatever the second process fails to do is compiled here on first use.
-    with suppress(OSError), subprocess.Popen(command, cwd=RESOURCES.parent, stderr=subprocess.DEVNULL):
-        pipeline.refit(_BLANK, default_model(), 32 + 20 * FIVE_POINTS.mean_shape)
-        sample_patches(build_pyramid(_BLANK), np.zeros(1, complex), np.ones(1, complex), 2)
+    with suppress(OSError), subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL):
+        _compile_refinement()
 
 
-def is_cache_cold() -> bool:
-    """Whether the kernels have yet to be compiled."""
-    source = Path(scan.__file__)
-    cache = Path(numba.njit(cache=True)(scan.scan).stats.cache_path)  # Nothing is compiled by asking.
-    return not any(index.stat().st_mtime >= source.stat().st_mtime for index in cache.glob(f"{source.stem}.*.nbi"))
+def _compile_refinement() -> None:
+    pipeline.refit(_BLANK, default_model(), 32 + 20 * FIVE_POINTS.mean_shape)
+    sample_patches(build_pyramid(_BLANK), np.zeros(1, complex), np.ones(1, complex), 2)
+
+
+def _compile_scan() -> None:
+    find_windows(build_pyramid(_BLANK), default_model().finder.cascade)
 
 
 if __name__ == "__main__":
-    find_windows(build_pyramid(_BLANK), default_model().finder.cascade)
+    configure_process()
+    _compile_scan()

@@ -1,6 +1,7 @@
 """A trained model, and its file: a NumPy .npz archive with a format version and nothing pickled."""
 
 import hashlib
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -17,18 +18,30 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.resources import DEFAULT_MODEL
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.detection.cascade.classifier import Cascade
-from faceloupe.core.detection.cascade.locate import CASCADE_OF, SIDE, UNMIRRORED
+from faceloupe.core.detection.cascade.locate import SIDE
 from faceloupe.core.detection.finder.screening import Finder
+from faceloupe.core.detection.mirror_pairs import PART_OF, UNMIRRORED
 from faceloupe.core.detection.refinement.refiner import Refiner
 
 # An archive's entries are named after the fields of the classes below, so renaming a field makes a new version.
 FORMAT_VERSION = 1
 _LARGEST_MEGABYTES = 1024
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """All that is learnt."""
+    """A trained model: the parts of the pipeline, and a record of the images that they were trained on.
+
+    Models come from training or from `Model.load`, and never change.
+
+    Attributes
+    ----------
+    scheme : Scheme
+        The landmarks that it places.
+    identity : str
+        A short hash of its contents.
+    """
 
     landmarks: np.ndarray  # names, in order
     finder: Finder
@@ -48,7 +61,7 @@ class Model:
 
     def cascade_for(self, landmark: int) -> Cascade:
         """The cascade that finds this landmark."""
-        return self.cascades[CASCADE_OF[landmark]]
+        return self.cascades[PART_OF[landmark]]
 
     @cached_property
     def trained_on(self) -> frozenset[str]:
@@ -64,35 +77,45 @@ class Model:
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:12]
 
-    def save(self, path: Path) -> None:
-        """Write it whole or not at all."""
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write or replace, usually named ``*.npz``.
+        """
         arrays: dict[str, Any] = {name: _narrowed(array) for name, array in _flatten("model", self)}
-        with replacing(path) as draft, draft.open("wb") as file:
+        with replacing(Path(path)) as draft, draft.open("wb") as file:
             np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
 
     @staticmethod
-    def load(path: Path) -> "Model":
-        """Read a model, or refuse the file by name."""
+    def load(path: str | os.PathLike[str]) -> "Model":
+        """Read a model file.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A file that `save` or the ``train`` command wrote.
+
+        Returns
+        -------
+        Model
+
+        Raises
+        ------
+        FaceloupeError
+            If the file is missing, damaged, too large, or from a newer Faceloupe.
+        """
+        path = Path(path)
         try:
             with zipfile.ZipFile(path) as entries, np.load(path) as archive:
                 if sum(entry.file_size for entry in entries.infolist()) > _LARGEST_MEGABYTES << 20:
                     raise FaceloupeError(f"{path}: larger than the limit of {_LARGEST_MEGABYTES} MB for a model")
-                if (version := int(archive["format_version"])) > FORMAT_VERSION:
-                    raise FaceloupeError(
-                        f"{path}: made by a newer Faceloupe (model format {version}); update to use it"
-                    )
-                if tuple(archive["model/landmarks"].tolist()) != FIVE_POINTS.names:
-                    raise FaceloupeError(f"{path}: trained for other landmarks")
-                model: Model = _rebuild("model", Model, archive)
-                known = {"format_version", *(name for name, _ in _flatten("model", model))}
-                if unknown := sorted(archive.keys() - known):
-                    raise FaceloupeError(
-                        f"{path}: holds {unknown[0][:80]!r}, which this Faceloupe does not know; update to use it"
-                    )
-                return model
+                return _read_archive(path, archive)
         except OSError as error:
             raise FaceloupeError(f"{path}: {error.strerror or 'damaged'}") from error
-        except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError) as error:
+        except _DAMAGE as error:
             raise FaceloupeError(f"{path}: damaged, or not a Faceloupe model") from error
 
 
@@ -102,7 +125,22 @@ def default_model() -> Model:
     return Model.load(DEFAULT_MODEL)
 
 
+def _read_archive(path: Path, archive: Mapping[str, np.ndarray]) -> Model:
+    version = int(archive["format_version"])
+    if version > FORMAT_VERSION:
+        raise FaceloupeError(f"{path}: made by a newer Faceloupe (model format {version}); update to use it")
+    if tuple(archive["model/landmarks"].tolist()) != FIVE_POINTS.names:
+        raise FaceloupeError(f"{path}: trained for other landmarks")
+    model: Model = _rebuild("model", Model, archive)
+    known = {name for name, _ in _flatten("model", model)}
+    unknown = sorted(archive.keys() - known - {"format_version"})
+    if unknown:
+        raise FaceloupeError(f"{path}: holds {unknown[0][:80]!r}, which this Faceloupe does not know; update to use it")
+    return model
+
+
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
+    """The archive entries of a value. A tuple's own entry holds its length, and None has no entry."""
     if is_dataclass(value):
         for field in fields(value):
             yield from _flatten(f"{name}/{field.name}", getattr(value, field.name))
@@ -115,20 +153,28 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _narrowed(array: np.ndarray) -> np.ndarray:
-    """Half precision, where that loses nothing."""
-    exact = array.dtype == np.float32 and np.array_equal(array.astype(np.float16), array)
-    return array.astype(np.float16) if exact else array
+    """`array` in half precision, if that loses nothing."""
+    if array.dtype != np.float32:
+        return array
+    half = array.astype(np.float16)
+    return half if np.array_equal(half, array) else array
 
 
 def _rebuild(name: str, kind: Any, archive: Mapping[str, np.ndarray]) -> Any:
+    """The value of type `kind` that `_flatten` stored under `name`."""
     if get_origin(kind) is UnionType:
-        present = any(f"{entry}/".startswith(f"{name}/") for entry in archive)
-        return _rebuild(name, get_args(kind)[0], archive) if present else None
+        if not any(f"{entry}/".startswith(f"{name}/") for entry in archive):
+            return None
+        return _rebuild(name, get_args(kind)[0], archive)
     if get_origin(kind) is tuple:
-        return tuple(_rebuild(f"{name}/{index}", get_args(kind)[0], archive) for index in range(archive[name]))
+        item_kind = get_args(kind)[0]
+        return tuple(_rebuild(f"{name}/{index}", item_kind, archive) for index in range(archive[name]))
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(*(_rebuild(f"{name}/{field.name}", field.type, archive) for field in fields(kind)))
+        values = [_rebuild(f"{name}/{field.name}", field.type, archive) for field in fields(kind)]
+        return kind(*values)
     array = archive[name]
     if kind is not np.ndarray:
         return kind(array)
-    return array.astype(np.float32) if array.dtype == np.float16 else array
+    if array.dtype == np.float16:
+        return array.astype(np.float32)
+    return array

@@ -1,4 +1,7 @@
-"""Faces that the model places from a person's hints. These run on a worker thread."""
+"""Faces that the model places from a person's hints.
+
+The pipeline is imported late, so that the window can import this module before Numba.
+"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -17,17 +20,21 @@ UPSIDE_DOWN_MARGIN = 0.3
 
 
 def face_from_eyes(grey: np.ndarray, model: "Model | None", eyes: np.ndarray) -> Face:
-    """The face with `eyes`, (2, 2), in either order. With no model the mean shape stands in."""
-    upright = np.full((len(FIVE_POINTS), 2), np.nan)
-    upright[EYES] = eyes[np.argsort(eyes[:, 0])]
-    given, guessed = upright, fill_missing_points(upright, FIVE_POINTS)
-    if model:
+    """The five-point face with `eyes`, (2, 2), in either order. With no model the mean shape stands in."""
+    given = np.full((len(FIVE_POINTS), 2), np.nan)
+    given[EYES] = eyes[np.argsort(eyes[:, 0])]
+    if model is None:
+        guessed = fill_missing_points(given, FIVE_POINTS)
+    else:
         from faceloupe.core.detection.pipeline import complete
 
-        inverted = upright[FIVE_POINTS.mirror]
-        usual, rare = complete(grey, model, upright), complete(grey, model, inverted)
-        turned = rare.confidence > usual.confidence + UPSIDE_DOWN_MARGIN
-        given, guessed = (inverted, rare.points) if turned else (upright, usual.points)
+        swapped = given[FIVE_POINTS.mirror]
+        upright = complete(grey, model, given)
+        upside_down = complete(grey, model, swapped)
+        guessed = upright.points
+        if upside_down.confidence > upright.confidence + UPSIDE_DOWN_MARGIN:
+            given = swapped
+            guessed = upside_down.points
     placed = np.isfinite(given)
     return Face(np.where(placed, given, guessed), moved=placed[:, 0], confirmed=False)
 
@@ -38,9 +45,10 @@ def refitted(grey: np.ndarray, model: "Model", face: Face) -> Face:
 
     moved = face.moved[:, None]
     if face.moved.sum() >= 2:
-        guessed = complete(grey, model, np.where(moved, face.points, np.nan)).points
+        prediction = complete(grey, model, np.where(moved, face.points, np.nan))
     else:
         centre, axis = fit_known_pose(to_complex(face.points), model.scheme)
-        mean_face = to_points(centre + axis * to_complex(model.scheme.mean_shape))
-        guessed = refit(grey, model, mean_face).points
-    return replace(face, points=np.where(moved | np.isnan(face.points), face.points, guessed), confirmed=False)
+        start = centre + axis * to_complex(model.scheme.mean_shape)
+        prediction = refit(grey, model, to_points(start))
+    fixed = moved | np.isnan(face.points)
+    return replace(face, points=np.where(fixed, face.points, prediction.points), confirmed=False)

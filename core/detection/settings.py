@@ -1,4 +1,4 @@
-"""What a run of the pipeline can be told."""
+"""The settings of a run of the pipeline."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -7,11 +7,11 @@ from faceloupe.core.detection.symmetry.settings import SymmetrySettings
 
 
 class Method(StrEnum):
-    """`auto` is everything; `symmetry` is the first paper alone; `cascade` is the finder and the second paper."""
+    """Which stages of the pipeline run."""
 
-    AUTO = "auto"
-    SYMMETRY = "symmetry"
-    CASCADE = "cascade"
+    AUTO = "auto"  # the finder, the landmark cascades and refinement
+    SYMMETRY = "symmetry"  # the symmetry paper's method alone, which needs no model
+    CASCADE = "cascade"  # the finder and the cascade paper's method
 
 
 class Strategy(StrEnum):
@@ -23,9 +23,9 @@ class Strategy(StrEnum):
 
 @dataclass(frozen=True)
 class Settings:
-    """Frozen and hashable, so that a stage's result can be kept while its settings stay the same."""
+    """The pipeline's settings. They are hashable, so that a stage's result can be kept while they stay the same."""
 
     method: Method = Method.AUTO
     strategy: Strategy = Strategy.FIRST_HIT
-    vote_radius: float = 0.08  # eye distances; the radius of the second paper's eq. 1
+    vote_radius: float = 0.08  # eye distances; the radius of the cascade paper's eq. 1
     symmetry: SymmetrySettings = field(default_factory=SymmetrySettings)

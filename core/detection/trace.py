@@ -55,7 +55,7 @@ class FaceTrace:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """The whole run. `faces` is in the order in which `pipeline.detect` returns them."""
+    """One run of the pipeline on one image. `faces` is in the order in which `pipeline.detect` returns them."""
 
     settings: Settings
     model_identity: str | None

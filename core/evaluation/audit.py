@@ -1,38 +1,34 @@
-"""Ranking labels by how likely they are to be wrong."""
+"""Auditing labels: ranking them by how likely they are to be wrong."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from faceloupe.core.base.progress import Reporter, no_progress
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.matching import face_distances
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.evaluation import is_truth
-from faceloupe.core.evaluation.label_issues import LabelIssue, LabelResidual, form_opinion, judge_label
+from faceloupe.core.evaluation.label_issues import LabelIssue, LabelResidual, diagnose, measure_residual
 from faceloupe.core.media.images import fingerprint, read_grey
 from faceloupe.core.parallel.mapping import map_images
 
-_FACES_FOR_A_HABIT = 10
-_LARGEST_HABIT = 0.2  # face sizes; labels that all lie further from the model's points than this are all wrong
-_SAME_FACE = 0.3  # of a face's extent, between two labels' middles
-
-Place = tuple[str, int]  # a file, and a face's place among its labels
-_Examined = tuple[
-    str, dict[int, LabelResidual | None]
-]  # an image's fingerprint, and the opinion of each confirmed face
+_FEWEST_FOR_BIAS = 10  # faces
+_LARGEST_BIAS = 0.2  # face sizes; labels that all lie further from the model's points than this are all wrong
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The verdict on one labelled face."""
+    """The audit's result for one labelled face."""
 
     file: str
-    face: int  # its place among the image's labels
+    face: int  # its index among the image's labels
     suspicion: float  # from 0 to 1
     reason: str
     landmark: int | None  # the point to look at, if it is a single one
@@ -53,61 +49,87 @@ class Audit:
         return worst
 
 
+class _FaceKey(NamedTuple):
+    """Which labelled face is meant."""
+
+    file: str
+    face: int  # its index among the image's labels
+
+
+class _MeasuredImage(NamedTuple):
+    """What the audit needs from an image's pixels."""
+
+    fingerprint: str
+    residuals: dict[int, LabelResidual | None]  # by face
+
+
 def audit_labels(labels: LabelSet, model: Model, *, progress: Reporter = no_progress, jobs: int | None = 1) -> Audit:
     """Look for swapped sides, slipped points, impossible shapes and duplicates among the confirmed faces."""
-    images = {image.file: image for image in labels.images if _confirmed(image)}
-    examine = partial(_examine, model, {labels.root / file: _confirmed(image) for file, image in images.items()})
-    examined, failures = map_images(examine, labels.root, list(images), "Auditing", progress, jobs)
-    opinions = {(file, index): each for file, (_, found) in examined.items() for index, each in found.items()}
-    habit = _habit([opinion for opinion in opinions.values() if opinion])
-    faults = {place: judge_label(opinion, habit) for place, opinion in opinions.items()}
-    for place, fault in _duplicates(images, examined):
-        faults[place] = max(faults[place], fault, key=lambda each: each.suspicion)
+    faces = {image.file: _confirmed(image) for image in labels.images if any(map(is_truth, image.faces))}
+    measure = partial(_measure_image, model, {labels.root / file: faces[file] for file in faces})
+    measured, failures = map_images(measure, labels.root, list(faces), "Auditing", progress, jobs)
+    residuals = {
+        _FaceKey(file, index): residual
+        for file, image in measured.items()
+        for index, residual in image.residuals.items()
+    }
+    bias = _annotator_bias(list(filter(None, residuals.values())), labels.scheme)
+    issues = {key: diagnose(residual, bias, labels.scheme) for key, residual in residuals.items()}
+    for key, duplicate in _duplicates(faces, measured, labels.scheme):
+        if duplicate.suspicion > issues[key].suspicion:
+            issues[key] = duplicate
     for file in failures:
-        faults |= {(file, index): LabelIssue(1.0, "Unreadable image") for index in _confirmed(images[file])}
-    findings = [Finding(*place, fault.suspicion, fault.reason, fault.landmark) for place, fault in faults.items()]
-    return Audit(tuple(sorted(findings, key=lambda finding: -finding.suspicion)), tuple(failures.values()))
+        for index in faces[file]:
+            issues[_FaceKey(file, index)] = LabelIssue(1.0, "Unreadable image")
+    findings = [
+        Finding(key.file, key.face, suspicion=issue.suspicion, reason=issue.reason, landmark=issue.landmark)
+        for key, issue in issues.items()
+    ]
+    findings.sort(key=lambda finding: -finding.suspicion)
+    return Audit(tuple(findings), tuple(failures.values()))
 
 
 def _confirmed(image: LabelledImage) -> dict[int, Face]:
     return {index: face for index, face in enumerate(image.faces) if is_truth(face)}
 
 
-def _examine(model: Model, faces: Mapping[Path, dict[int, Face]], path: Path) -> _Examined:
+def _measure_image(model: Model, faces: Mapping[Path, dict[int, Face]], path: Path) -> _MeasuredImage:
     grey = read_grey(path)
-    return fingerprint(path), {index: form_opinion(grey, model, face) for index, face in faces[path].items()}
+    residuals = {index: measure_residual(grey, model, face) for index, face in faces[path].items()}
+    return _MeasuredImage(fingerprint(path), residuals)
 
 
-def _habit(opinions: list[LabelResidual]) -> np.ndarray:
+def _annotator_bias(residuals: list[LabelResidual], scheme: Scheme) -> np.ndarray:
     """The median offset of each landmark: the labeller's own idea of where it belongs."""
-    habit = np.zeros(len(FIVE_POINTS), complex)
-    for landmark, offsets in enumerate(np.array([opinion.offsets for opinion in opinions]).T):
+    bias = np.zeros(len(scheme), complex)
+    by_landmark = np.array([residual.offsets for residual in residuals]).T
+    for landmark, offsets in enumerate(by_landmark):
         known = offsets[np.isfinite(offsets)]
-        if len(known) >= _FACES_FOR_A_HABIT:
-            habit[landmark] = complex(np.median(known.real), np.median(known.imag))
-    return np.where(np.abs(habit) <= _LARGEST_HABIT, habit, 0)
+        if len(known) >= _FEWEST_FOR_BIAS:
+            bias[landmark] = complex(np.median(known.real), np.median(known.imag))
+    return np.where(np.abs(bias) <= _LARGEST_BIAS, bias, 0)
 
 
 def _duplicates(
-    images: Mapping[str, LabelledImage], examined: Mapping[str, _Examined]
-) -> Iterator[tuple[Place, LabelIssue]]:
+    faces: Mapping[str, dict[int, Face]],
+    measured: Mapping[str, _MeasuredImage],
+    scheme: Scheme,
+) -> Iterator[tuple[_FaceKey, LabelIssue]]:
     """Each label of a face that an earlier label already has, in the same file or in a copy of it."""
-    copies: dict[str, list[tuple[Place, np.ndarray]]] = defaultdict(list)
-    for file, (content, opinions) in examined.items():
-        copies[content] += [((file, index), images[file].faces[index].points) for index in opinions]
-    for faces in copies.values():
-        if len(faces) < 2:
+    by_fingerprint: dict[str, list[_FaceKey]] = defaultdict(list)
+    for file, image in measured.items():
+        by_fingerprint[image.fingerprint] += [_FaceKey(file, index) for index in faces[file]]
+    for keys in by_fingerprint.values():
+        if len(keys) < 2:
             continue
-        points = np.array([each for _, each in faces])
-        middles = np.nanmean(points, axis=1)
-        reaches = _SAME_FACE * (np.nanmax(points, axis=1) - np.nanmin(points, axis=1)).max(axis=1)
-        for later in range(1, len(faces)):
-            same = np.linalg.norm(middles[:later] - middles[later], axis=1) <= np.minimum(
-                reaches[:later], reaches[later]
-            )
-            if same.any():
-                place, (file, index) = faces[later][0], faces[same.argmax()][0]
-                if file == place[0]:
-                    yield place, LabelIssue(0.98, f"Duplicate: face {index + 1} of this image is the same face")
-                else:
-                    yield place, LabelIssue(0.6, f"Duplicate: this image is a copy of {file}")
+        labels = [faces[key.file][key.face] for key in keys]
+        is_same = np.isfinite(face_distances(labels, labels, scheme))
+        for position, key in enumerate(keys):
+            earlier = np.flatnonzero(is_same[position, :position])
+            if not len(earlier):
+                continue
+            original = keys[earlier[0]]
+            if original.file == key.file:
+                yield key, LabelIssue(0.98, f"Duplicate: face {original.face + 1} of this image is the same face")
+            else:
+                yield key, LabelIssue(0.6, f"Duplicate: this image is a copy of {original.file}")

@@ -1,5 +1,6 @@
 """A picture of a labelled face that shows how far the prediction is from it."""
 
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -7,47 +8,58 @@ import numpy as np
 from PIL import ImageColor
 
 from faceloupe.core.data import geometry
-from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.core.evaluation.metrics import FOUND, Match
+from faceloupe.core.data.boxes import square_around
+from faceloupe.core.data.matching import is_same_face
+from faceloupe.core.evaluation.metrics import Match
 from faceloupe.core.media.images import read_image
 from faceloupe.core.media.warp import warp
 
 LEGEND = "A dot is the label, and a ring the prediction."
 
+_ZOOM_OUT = 1.9  # the picture's side, in extents of the label
 _FRACTION_BITS = 4  # OpenCV draws between pixels in fixed point
+_FURTHEST = 1e4  # pixels; fixed point would overflow far beyond this
+_BLACK = (0, 0, 0)
 
 
 def close_up(root: Path, match: Match, side: int) -> np.ndarray:
-    """RGB, `side` pixels square. The prediction is drawn only if it is on this face."""
-    image = read_image(root / match.file)
-    low, high = np.nanmin(match.truth, axis=0), np.nanmax(match.truth, axis=0)
-    extent = max(float((high - low).max()), 12.0)
-    step = 1.9 * extent / side
-    to_image = geometry.similarity(scale=step, shift=tuple((low + high - step * (side - 1)) / 2))
-    picture = warp(image, to_image, (side, side), border=cv2.BORDER_CONSTANT)
+    """An RGB picture of a match, `side` pixels square. The prediction is drawn only if it is on this face."""
+    square = square_around(match.truth, scale=_ZOOM_OUT, least_extent=12.0)
+    step = square.width / side
+    to_image = geometry.similarity(scale=step, shift=(square.left + step / 2, square.top + step / 2))
+    picture = warp(read_image(root / match.file), to_image, (side, side), border=cv2.BORDER_CONSTANT)
     if picture.ndim == 2:
         picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
 
-    truth, predicted = geometry.apply(geometry.invert(to_image), np.array([match.truth, match.predicted]))
-    if not (np.linalg.norm(match.predicted - match.truth, axis=1) <= 2 * FOUND * extent).any():
+    to_picture = geometry.invert(to_image)
+    truth = geometry.apply(to_picture, match.truth)
+    predicted = geometry.apply(to_picture, match.predicted)
+    if not is_same_face(match.truth, match.predicted, match.scheme):
         predicted[:] = np.nan
     unit = side / 128
-    for name, label, answer in zip(FIVE_POINTS.colours, truth, predicted, strict=True):
-        for colour, width in ((0, 0, 0), round(1.8 * unit)), (ImageColor.getrgb(name), max(1, round(unit))):
-            _draw_point(picture, label, answer, colour, width, unit)
+    for colour, label, prediction in zip(match.scheme.colours, truth, predicted, strict=True):
+        draw = partial(_draw_point, picture, label, prediction, unit=unit)
+        draw(colour=_BLACK, width=round(1.8 * unit))
+        draw(colour=ImageColor.getrgb(colour), width=max(1, round(unit)))
     return picture
 
 
 def _draw_point(
-    picture: np.ndarray, label: np.ndarray, answer: np.ndarray, colour: tuple[int, ...], width: int, unit: float
+    picture: np.ndarray,
+    label: np.ndarray,
+    prediction: np.ndarray,
+    *,
+    colour: tuple[int, ...],
+    width: int,
+    unit: float,
 ) -> None:
+    """Draw a dot on the label, a ring on the prediction and a line between them, leaving out what is NaN."""
     scale = 1 << _FRACTION_BITS
-    marks = [
-        (np.rint(point * scale).astype(int).tolist(), radius)
-        for point, radius in ((label, 0.7), (answer, 4.0))
-        if np.abs(point).max() < 1e4
-    ]
-    for centre, radius in marks:
-        cv2.circle(picture, centre, round(radius * unit * scale), colour, width, cv2.LINE_AA, _FRACTION_BITS)
-    if len(marks) == 2:
-        cv2.line(picture, marks[0][0], marks[1][0], colour, max(1, width - 1), cv2.LINE_AA, _FRACTION_BITS)
+    centres = []
+    for point, radius in ((label, 0.7), (prediction, 4.0)):
+        if np.abs(point).max() < _FURTHEST:
+            centre = np.rint(point * scale).astype(int).tolist()
+            cv2.circle(picture, centre, round(radius * unit * scale), colour, width, cv2.LINE_AA, _FRACTION_BITS)
+            centres.append(centre)
+    if len(centres) == 2:
+        cv2.line(picture, centres[0], centres[1], colour, max(1, width - 1), cv2.LINE_AA, _FRACTION_BITS)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +14,14 @@ from faceloupe.core.data.faces import Face, LabelSet
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Method, Settings
-from faceloupe.core.evaluation.metrics import Scores, match_face
+from faceloupe.core.evaluation.metrics import Scores, nearest_match
 from faceloupe.core.media.images import fingerprint, read_grey
 from faceloupe.core.parallel.mapping import map_images
 
-UNSEEN, TRAINED_ON, ALL = "Unseen", "Trained on", "All"
+# The groups of faces that are scored.
+UNSEEN = "Unseen"
+TRAINED_ON = "Trained on"
+ALL = "All"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +40,7 @@ class Predictor:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Contenders scored on the same faces. A face counts as trained on if any of them trained on its image."""
+    """Predictors scored on the same faces. A face counts as trained on if any of them trained on its image."""
 
     root: Path
     names: tuple[str, ...]
@@ -47,7 +51,16 @@ class Evaluation:
     def groups(self) -> list[str]:
         """The groups worth showing: UNSEEN or TRAINED_ON if it has every face, else both and then ALL."""
         groups = [group for group in (UNSEEN, TRAINED_ON) if len(self.scores[group][0])]
-        return groups if len(groups) == 1 else [*groups, ALL]
+        if len(groups) == 1:
+            return groups
+        return [*groups, ALL]
+
+
+class Predicted(NamedTuple):
+    """What several predictors found in one image."""
+
+    trained_on: bool  # by any of them
+    faces: list[list[np.ndarray]]  # for each predictor, the points of each face
 
 
 def is_truth(face: Face) -> bool:
@@ -55,37 +68,49 @@ def is_truth(face: Face) -> bool:
     return face.confirmed and bool(np.isfinite(face.points).any())
 
 
-def predict(contenders: Sequence[Predictor], path: Path) -> tuple[bool, list[list[np.ndarray]]]:
-    """Whether any contender trained on an image, and the points of the faces that each finds in it."""
-    grey, content = read_grey(path), fingerprint(path)
-    found = [[face.points for face in pipeline.detect(grey, each.model, each.settings)] for each in contenders]
-    return any(each.has_seen(content) for each in contenders), found
+def predict(predictors: Sequence[Predictor], path: Path) -> Predicted:
+    """Run each predictor on one image."""
+    grey = read_grey(path)
+    image_fingerprint = fingerprint(path)
+    faces = []
+    for predictor in predictors:
+        predictions = pipeline.detect(grey, predictor.model, predictor.settings)
+        faces.append([prediction.points for prediction in predictions])
+    trained_on = any(predictor.has_seen(image_fingerprint) for predictor in predictors)
+    return Predicted(trained_on, faces)
 
 
 def evaluate(
-    labels: LabelSet, contenders: Sequence[Predictor], *, progress: Reporter = no_progress, jobs: int | None = 1
+    labels: LabelSet,
+    predictors: Sequence[Predictor],
+    *,
+    progress: Reporter = no_progress,
+    jobs: int | None = 1,
 ) -> Evaluation:
-    """Score each contender against the confirmed faces."""
+    """Score each predictor against the confirmed faces."""
     images = [image for image in labels.images if any(map(is_truth, image.faces))]
     if not images:
         raise FaceloupeError(f"{labels.root}: there is no confirmed face to evaluate on")
     files = [image.file for image in images]
-    results, failures = map_images(partial(predict, contenders), labels.root, files, "Evaluating", progress, jobs)
+    results, failures = map_images(partial(predict, predictors), labels.root, files, "Evaluating", progress, jobs)
     if not results:
         raise FaceloupeError(f"no labelled image can be read; the first is {failures[files[0]]}")
-    seen = {file for file, (trained_on, _) in results.items() if trained_on}
-    matches = [
-        [
-            match_face(image.file, index, face.points, results[image.file][1][side] if image.file in results else [])
+    seen = {file for file, result in results.items() if result.trained_on}
+    scores: dict[str, tuple[Scores, ...]] = {UNSEEN: (), TRAINED_ON: (), ALL: ()}
+    for position in range(len(predictors)):
+        predicted = {file: result.faces[position] for file, result in results.items()}
+        matches = [
+            nearest_match(face.points, predicted.get(image.file, []), labels.scheme, file=image.file, face=index)
             for image in images
             for index, face in enumerate(image.faces)
             if is_truth(face)
         ]
-        for side in range(len(contenders))
-    ]
-    scores = {
-        UNSEEN: tuple(Scores(match for match in side if match.file not in seen) for side in matches),
-        TRAINED_ON: tuple(Scores(match for match in side if match.file in seen) for side in matches),
-        ALL: tuple(map(Scores, matches)),
-    }
-    return Evaluation(labels.root, tuple(each.name for each in contenders), scores, tuple(failures.values()))
+        scores[UNSEEN] += (Scores((match for match in matches if match.file not in seen), labels.scheme),)
+        scores[TRAINED_ON] += (Scores((match for match in matches if match.file in seen), labels.scheme),)
+        scores[ALL] += (Scores(matches, labels.scheme),)
+    return Evaluation(
+        root=labels.root,
+        names=tuple(predictor.name for predictor in predictors),
+        scores=scores,
+        problems=tuple(failures.values()),
+    )

@@ -15,7 +15,7 @@ import numpy as np
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.evaluation.audit import audit_labels
-from faceloupe.core.evaluation.metrics import Scores, match_face
+from faceloupe.core.evaluation.metrics import Scores, nearest_match
 from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.media.images import read_grey
 from faceloupe.core.project.queue import queue_order
@@ -40,11 +40,12 @@ def detect(model, path):
 
 
 def scores(model, labels):
-    return Scores(
-        match_face(image.file, index, face.points, [found.points for found in detect(model, labels.root / image.file)])
-        for image in labels.images
-        for index, face in enumerate(image.faces)
-    )
+    matches = []
+    for image in labels.images:
+        predicted = [found.points for found in detect(model, labels.root / image.file)]
+        for index, face in enumerate(image.faces):
+            matches.append(nearest_match(face.points, predicted, labels.scheme, file=image.file, face=index))
+    return Scores(matches, labels.scheme)
 
 
 def split(labels, count, seed):

@@ -21,13 +21,14 @@ from faceloupe.core.detection.cascade.locate import UNMIRRORED, locate_landmarks
 from faceloupe.core.detection.finder.screening import find_faces
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.detection.settings import Settings, Strategy
-from faceloupe.core.evaluation.metrics import CURVE_LIMITS, Scores, curve_titles, match_face
+from faceloupe.core.evaluation.metrics import CURVE_LIMITS, Scores, curve_titles, nearest_match
 from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.media.images import read_grey
 from faceloupe.core.media.pyramid import build_pyramid
-from faceloupe.core.training.data.face_crops import with_more_turned
-from faceloupe.core.training.data.loading import read_portraits
-from faceloupe.core.training.scratch import TrainingSettings, train_landmark
+from faceloupe.core.training.data.face_crops import oversample_turned
+from faceloupe.core.training.data.loading import load_face_crops
+from faceloupe.core.training.learners.landmark_cascades import train_landmark_cascade
+from faceloupe.core.training.scratch import TrainingSettings
 from tests.benchmarks.accuracy import DATA
 from tests.benchmarks.desktop import print_table
 
@@ -35,12 +36,21 @@ ONE_WAY = TrainingSettings(positives=40_000, columns=1, detection_rate=0.95)  # 
 PAPER = {"Weighted": (93.0, 1200), "First hit": (91.4, 25), "One-way, fused": (91.1, 1300), "One-way": (91.0, 420)}
 
 
-def contenders(model):
-    portraits = with_more_turned(read_portraits(read_labels(DATA / "cuhk/train.csv"))[0])
+def variants(model):
+    """The cascades and the strategy of each column of the table."""
+    crops = oversample_turned(load_face_crops(read_labels(DATA / "cuhk/train.csv")))
 
     def three(landmark):
         runs = [
-            train_landmark(portraits, landmark, ONE_WAY, 1, np.random.default_rng(n), no_progress) for n in range(3)
+            train_landmark_cascade(
+                crops,
+                landmark,
+                positives=ONE_WAY.positives,
+                config=ONE_WAY.cascade_config(),
+                random=np.random.default_rng(seed),
+                progress=no_progress,
+            )
+            for seed in range(3)
         ]
         return Cascade(runs[0].side, tuple(run.columns[0] for run in runs))
 
@@ -59,10 +69,11 @@ def measure(faces, cascades, strategy):
     matches, times, radius = [], [], Settings().vote_radius
     for image, pyramid, rough in faces:
         start = time.process_time()
-        found = [locate_landmarks(pyramid, cascades, each, strategy=strategy, vote_radius=radius)[0] for each in rough]
+        found = [locate_landmarks(pyramid, cascades, each, strategy=strategy, vote_radius=radius) for each in rough]
         times.append(time.process_time() - start)
-        matches.append(match_face(image.file, 0, image.faces[0].points, list(map(to_points, found))))
-    return Scores(matches), 1000 * np.median(times)
+        points = [to_points(each.shape) for each in found]
+        matches.append(nearest_match(image.faces[0].points, points, FIVE_POINTS, file=image.file, face=0))
+    return Scores(matches, FIVE_POINTS), 1000 * np.median(times)
 
 
 def chart(left, title, curves):
@@ -86,9 +97,10 @@ def main():
     model, labels, faces = default_model(), read_labels(DATA / "bioid/landmarks.csv"), []
     for image in labels.images:
         pyramid = build_pyramid(read_grey(labels.root / image.file))
-        faces.append((image, pyramid, find_faces(pyramid, model.finder)[0][:1]))
+        found = find_faces(pyramid, model.finder)
+        faces.append((image, pyramid, found.shapes[found.kept[:1]]))
     rows, eyes = [], {}
-    for title, (cascades, strategy) in contenders(model).items():
+    for title, (cascades, strategy) in variants(model).items():
         scores, taken = measure(faces, cascades, strategy)
         eyes[title] = scores.curves()[0]
         learners = " + ".join(str(len(column)) for column in cascades[0].columns)

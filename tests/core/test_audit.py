@@ -79,7 +79,7 @@ def test_a_face_labelled_twice_and_a_copied_image_are_duplicates(labels):
     assert len(found) == 6
 
 
-def test_a_labellers_habit_is_no_fault_but_a_break_from_it_is(tmp_path):
+def test_a_labellers_bias_is_no_mistake_but_a_break_from_it_is(tmp_path):
     labels = with_low_noses(labelled_folder(tmp_path, 12))
     first, second, *_ = findings(relabelled(labels, lambda points: slipped(points, by=-0.22), [SPOILT]))
     assert (first.file, first.landmark) == (SPOILT, NOSE)

@@ -1,4 +1,4 @@
-"""The second paper's engine, on small made-up problems whose answers are known."""
+"""The bidirectional cascade, on small made-up problems whose answers are known."""
 
 import cv2
 import numpy as np
@@ -60,7 +60,7 @@ def test_explaining_a_window_agrees_with_the_scan():
         assert path.contributions.sum() == pytest.approx(path.scores[-1], abs=1e-4)
 
 
-def test_the_vote_picks_the_huddle_and_ignores_strays():
+def test_the_vote_picks_the_cluster_and_ignores_strays():
     accepted = np.zeros((15, 15), bool)
     assert vote(accepted, 2.0)[1] == 0
     accepted[[3, 3, 4, 4, 12, 0, 13], [9, 10, 9, 10, 1, 0, 1]] = True
@@ -87,9 +87,14 @@ def trained(rates, cells):
     def source(random):
         return textures(random, 8, 51), np.ones((8, 40, 40), bool)
 
-    recipe = CascadeConfig(rates, 2e-3, positives=2000, negatives=2000)
+    config = CascadeConfig(rates, 2e-3, positives=2000, negatives=2000)
     return train_cascade(
-        "blob", blobs(random, 10_000), source, recipe, random, lambda step: step.cell and cells.append(step.cell)
+        "blob",
+        blobs(random, 10_000),
+        source,
+        config=config,
+        random=random,
+        progress=lambda step: step.cell and cells.append(step.cell),
     )
 
 
@@ -97,11 +102,11 @@ def test_each_column_catches_positives_that_the_others_missed():
     cells, random = [], np.random.default_rng(1)
     cascade = trained((0.5, 0.5, 0.5), cells)
     positives, negatives = blobs(random, 2000), textures(random, 4000, SIDE)
-    caught = np.logical_or.accumulate([classify(column, positives)[0] for column in cascade.columns]).mean(axis=1)
+    caught = np.logical_or.accumulate([classify(column, positives).accepted for column in cascade.columns]).mean(axis=1)
     assert len(caught) == 3
     assert 0.4 < caught[0] < caught[1] < caught[2]
     assert caught[2] > 0.85
-    assert all(classify(column, negatives)[0].mean() < 0.01 for column in cascade.columns)
+    assert all(classify(column, negatives).accepted.mean() < 0.01 for column in cascade.columns)
     for index, column in enumerate(cascade.columns):
         down = [cell for cell in cells if cell.column == index]
         assert sum(cell.features for cell in down) == len(column)
@@ -111,4 +116,4 @@ def test_each_column_catches_positives_that_the_others_missed():
 
 def test_one_column_is_the_one_way_baseline():
     (column,) = trained((0.95,), []).columns
-    assert classify(column, blobs(np.random.default_rng(1), 2000))[0].mean() > 0.85
+    assert classify(column, blobs(np.random.default_rng(1), 2000)).accepted.mean() > 0.85

@@ -1,3 +1,5 @@
+"""Compiling the kernels on the first launch."""
+
 import os
 import subprocess
 import sys
@@ -5,13 +7,27 @@ import sys
 from faceloupe.core.detection import first_launch, pipeline
 from tests.data import ROOT
 
+# Only the second process compiles the scan, which is what `is_cache_cold` looks for. The first is spared its part.
+FIRST_LAUNCH = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from faceloupe.core.detection import first_launch
+first_launch._compile_refinement = lambda: None
+print(first_launch.is_cache_cold())
+first_launch.compile_in_parallel()
+print(first_launch.is_cache_cold())
+"""
 
-def test_a_second_process_is_wanted_only_while_the_cache_is_empty(tmp_path, monkeypatch):
-    ask = [sys.executable, "-c", "from faceloupe.core.detection import first_launch; print(not first_launch.is_cache_cold())"]
-    empty = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    assert subprocess.check_output(ask, cwd=ROOT, env=empty, text=True) == "False\n"
+
+def test_a_second_process_fills_an_empty_cache_from_any_working_directory(tmp_path):
+    (tmp_path / "numpy.py").write_text("raise SystemExit('a file of the user was imported')")
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    command = [sys.executable, "-P", "-c", FIRST_LAUNCH, ROOT]
+    assert subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split() == ["True", "False"]
+
+
+def test_later_launches_start_no_second_process(monkeypatch):
     pipeline.warm_up()
-    subprocess.run([sys.executable, "-m", "faceloupe.core.detection.first_launch"], cwd=ROOT, check=True)
     started = []
     monkeypatch.setattr(subprocess, "Popen", lambda *command, **options: started.append(command))
     first_launch.compile_in_parallel()

@@ -3,7 +3,8 @@ import runpy
 import numpy as np
 import pytest
 
-from faceloupe.core.evaluation.metrics import CURVE_LIMITS, MEASURES, Scores, match_face
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.evaluation.metrics import CURVE_LIMITS, METRICS, Scores, nearest_match
 
 FACE = np.array([[0.0, 0], [100, 0], [50, 60], [10, 110], [90, 110]])
 
@@ -15,11 +16,12 @@ def shifted(landmark, by):
 
 
 def scores_of(truth, predicted):
-    return Scores(
-        match_face(file, index, face, predicted.get(file, []))
+    matches = (
+        nearest_match(face, predicted.get(file, []), FIVE_POINTS, file=file, face=index)
         for file, faces in truth.items()
         for index, face in enumerate(faces)
     )
+    return Scores(matches, FIVE_POINTS)
 
 
 @pytest.fixture
@@ -56,14 +58,14 @@ def test_worst_faces_come_with_what_is_wrong(scores):
     ]
 
 
-def test_no_faces_have_no_figures():
-    assert Scores([]).figures() == dict.fromkeys(MEASURES) | {"faces": 0}
-    assert np.isnan(Scores([]).curves()).all()
-    assert Scores([]).worst(5) == []
+def test_no_faces_have_no_metrics():
+    assert Scores([], FIVE_POINTS).metrics() == dict.fromkeys(METRICS) | {"faces": 0}
+    assert np.isnan(Scores([], FIVE_POINTS).curves()).all()
+    assert Scores([], FIVE_POINTS).worst(5) == []
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_figures_equal_the_reference_scorer(shared, seed):
+def test_metrics_equal_the_reference_scorer(shared, seed):
     random = np.random.default_rng(seed)
 
     def faces(count, noise):
@@ -74,4 +76,4 @@ def test_figures_equal_the_reference_scorer(shared, seed):
     truth = {str(file): faces(random.integers(1, 4), 1) for file in range(70)}
     predicted = {str(file): faces(random.integers(4), random.choice([2, 5, 30])) for file in range(5, 80)}
     reference = runpy.run_path(shared / "tools" / "score.py")["score"]
-    assert scores_of(truth, predicted).figures() == reference(truth, predicted)
+    assert scores_of(truth, predicted).metrics() == reference(truth, predicted)

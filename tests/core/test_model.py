@@ -9,8 +9,8 @@ from faceloupe.core.detection.model import FORMAT_VERSION, Model, default_model
 
 
 def test_a_saved_model_is_the_same_model(tmp_path):
-    default_model().save(tmp_path / "any name")
-    assert Model.load(tmp_path / "any name").identity == default_model().identity
+    default_model().save(str(tmp_path / "any name"))
+    assert Model.load(str(tmp_path / "any name")).identity == default_model().identity
 
 
 def test_the_default_model_is_small():

@@ -7,10 +7,13 @@ import pytest
 from faceloupe.core.base.errors import Cancelled, FaceloupeError
 from faceloupe.core.base.progress import no_progress
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.evaluation.evaluation import UNSEEN, Predictor, evaluate
-from faceloupe.core.media.images import fingerprint
-from faceloupe.core.training.comparison import compare
+from faceloupe.core.media.images import fingerprint, read_grey, write_image
+from faceloupe.core.training.adapting.adapt import adapt
+from faceloupe.core.training.adapting.error_analysis import analyse_errors
+from faceloupe.core.training.comparison import HeldOutImage, compare
 from faceloupe.core.training.data.training_set import Counts, TrainingSet, count_examples, gather, usable_faces
 from faceloupe.core.training.folds import make_folds
 from faceloupe.core.training.run import adapt_and_compare
@@ -24,9 +27,8 @@ ELSEWHERE = points_at(400)
 
 def compared(*cases):
     """Each case is an image's labelled faces, the old model's and the new model's."""
-    return compare(
-        [(LabelledImage(str(at), faces), sides) for at, (faces, *sides) in enumerate(cases)], independent=True
-    )
+    images = [HeldOutImage(LabelledImage(str(at), faces), old, new) for at, (faces, old, new) in enumerate(cases)]
+    return compare(images, FIVE_POINTS, independent=True)
 
 
 def examples(count, **extra):
@@ -97,7 +99,9 @@ def test_copies_of_an_image_stay_on_one_side_and_negatives_are_tested():
 
 def test_a_single_group_photo_is_split_by_face():
     folds = make_folds(examples(0, group={"faces": tuple(Face(points_at(x)) for x in (100, 200, 300))}), (), 0)
-    assert [(usable_faces(*fold.training.images), usable_faces(*fold.held_out)) for fold in folds] == [(2, 1)] * 3
+    assert [(len(usable_faces(*fold.training.images)), len(usable_faces(*fold.held_out))) for fold in folds] == [
+        (2, 1)
+    ] * 3
 
 
 def test_counts_leave_out_what_is_not_visible_truth():
@@ -109,7 +113,7 @@ def test_counts_leave_out_what_is_not_visible_truth():
 
 @pytest.fixture
 def labels(tmp_path):
-    return with_low_noses(labelled_folder(tmp_path / "taught", 6))
+    return with_low_noses(labelled_folder(tmp_path / "training", 6))
 
 
 def nose_error(model, labels):
@@ -117,7 +121,7 @@ def nose_error(model, labels):
     return scores.landmark_metrics()["nose_tip"]["mean_error"]
 
 
-def test_a_habit_is_learnt_from_every_face_and_carries_over_to_new_ones(labels, tmp_path):
+def test_a_labellers_bias_is_learnt_from_every_face_and_carries_over_to_new_ones(labels, tmp_path):
     steps = []
     outcome = adapt_and_compare(default_model(), labels, progress=steps.append)
     assert outcome.verdict() == "The new model is better on 6 held-out faces."
@@ -137,19 +141,19 @@ def test_an_image_with_only_a_deleted_face_is_part_of_the_training_set(labels):
     assert gather(replace(labels, images=(labels.images[0], deleted)), no_progress).labels.images[1] is deleted
 
 
-def test_unconfirmed_faces_and_occluded_points_teach_nothing(labels):
-    def taught(change):
+def test_unconfirmed_faces_and_occluded_points_are_not_trained_on(labels):
+    def adapted(change):
         *confirmed, last = relabelled(labels, change).images[:3]
         hidden = [replace(each, faces=(Face(each.faces[0].points, np.arange(5) == NOSE),)) for each in confirmed]
         unconfirmed = replace(last, faces=(Face(last.faces[0].points, confirmed=False),))
         return adapt_and_compare(default_model(), replace(labels, images=(*hidden, unconfirmed))).model
 
-    model = taught(slipped)
-    assert model.identity == taught(np.copy).identity
+    model = adapted(slipped)
+    assert model.identity == adapted(np.copy).identity
     assert fingerprint(labels.root / labels.images[2].file) not in model.trained_on
 
 
-def test_one_face_gives_a_model_that_has_not_earned_its_place(labels):
+def test_one_face_gives_a_model_that_does_not_replace_the_old_one(labels):
     outcome = adapt_and_compare(default_model(), replace(labels, images=labels.images[:1]))
     assert not outcome.no_worse
     assert outcome.verdict() == "The new model is untested."
@@ -172,3 +176,15 @@ def test_a_run_stops_when_told(labels):
 
     with pytest.raises(Cancelled):
         adapt_and_compare(default_model(), labels, progress=progress)
+
+
+def test_a_shared_analysis_gives_each_fold_only_its_own_faces(labels):
+    pixels = [read_grey(labels.root / image.file) for image in labels.images[:3]]
+    write_image(labels.root / "group.png", np.hstack(pixels))
+    faces = tuple(Face(image.faces[0].points + np.array([240 * at, 0])) for at, image in enumerate(labels.images[:3]))
+    group = gather(replace(labels, images=(LabelledImage("group.png", faces),)), no_progress)
+    analysis = analyse_errors(default_model(), group.labels, fingerprints=group.fingerprints, progress=no_progress)
+    folds = make_folds(group, (), 0)
+    assert [len(analysis.errors_in(fold.training).faces) for fold in folds] == [2, 2, 2]
+    shared = adapt(default_model(), folds[0].training, analysis=analysis)
+    assert shared.identity == adapt(default_model(), folds[0].training).identity

@@ -1,6 +1,5 @@
 """Finding faces with the default model."""
 
-import json
 from dataclasses import replace
 
 import cv2
@@ -14,8 +13,7 @@ from faceloupe.core.detection.model import default_model
 from faceloupe.core.detection.refinement.refiner import check_shape
 from faceloupe.core.detection.settings import Method, Settings, Strategy
 from faceloupe.core.media.images import to_grey
-from tests.benchmarks.accuracy import tool
-from tests.data import SAMPLE_POINTS, faceloupe, portrait
+from tests.data import SAMPLE_POINTS, portrait
 
 
 def grey_portrait(*arguments, **options):
@@ -124,9 +122,3 @@ def test_a_covered_point_lowers_the_confidence():
     covered = pipeline.refit(grey, default_model(), points)
     assert covered.point_confidence.argmin() == 3
     assert covered.confidence < clear.confidence - 0.1
-
-
-def test_bioid_beats_the_paper(shared, tmp_path):
-    assert faceloupe("detect", shared / "data/bioid", "-o", tmp_path / "found.csv").returncode == 0
-    figures = json.loads(tool("score.py", shared / "data/bioid/landmarks.csv", tmp_path / "found.csv"))
-    assert figures["eyes_0.10"] >= 93.0

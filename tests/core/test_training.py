@@ -88,15 +88,15 @@ def test_adapting_learns_where_the_user_puts_a_point_despite_wrong_labels(labels
         points = with_low_nose(face, index).points
         return Face({0: points[FIVE_POINTS.mirror], 1: points + 14 * np.eye(5)[NOSE, :, None]}.get(index, points))
 
-    truth, taught = changed(others, with_low_nose), changed(labels, sloppy)
-    adapt(default_model(), taught).save(tmp_path / "model.npz")
+    truth, training = changed(others, with_low_nose), changed(labels, sloppy)
+    adapt(default_model(), training).save(tmp_path / "model.npz")
     model = Model.load(tmp_path / "model.npz")
     assert errors(default_model(), truth)[NOSE] > 0.08
     assert errors(model, truth)[NOSE] < 0.03
-    assert errors(adapt(model, taught), truth)[NOSE] < 0.03
+    assert errors(adapt(model, training), truth)[NOSE] < 0.03
 
 
-def test_an_occluded_point_teaches_nothing_and_an_earlier_lesson_is_kept(labels, others):
+def test_an_occluded_point_is_not_trained_on_and_an_earlier_correction_is_kept(labels, others):
     def hidden(face, index):
         return replace(with_low_nose(face, index), occluded=np.arange(5) == NOSE)
 
@@ -125,8 +125,8 @@ def test_missed_faces_become_a_further_sub_classifier(labels, others, tmp_path):
     def found(model):
         return sum(bool(pipeline.detect(read_grey(unseen.root / image.file), model)) for image in unseen.images)
 
-    taught, unseen = in_negative(labels, tmp_path / "taught"), in_negative(others, tmp_path / "unseen")
-    model = adapt(default_model(), taught)
+    training, unseen = in_negative(labels, tmp_path / "training"), in_negative(others, tmp_path / "unseen")
+    model = adapt(default_model(), training)
     assert len(model.finder.cascade.columns) == len(default_model().finder.cascade.columns) + 1
     assert found(default_model()) <= 2
     assert found(model) >= 6

@@ -1,1 +1,1 @@
-"""The second paper: a bidirectional cascade of boosted Haar features."""
+"""The cascade paper's method: a bidirectional cascade of boosted Haar features."""

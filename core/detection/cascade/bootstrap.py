@@ -1,4 +1,8 @@
-"""Bootstrapping in both directions: over negatives down a column, and over positives from column to column."""
+"""Training a cascade by bootstrapping in both directions.
+
+It bootstraps over negatives down a column of vertical stages, and over positives from column to column. A column is
+the paper's horizontal sub-classifier.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,15 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from faceloupe.core.base.progress import GridCell, Progress, Reporter
+from faceloupe.core.base.progress import GridCell, Progress, Reporter, subrange
 from faceloupe.core.detection.cascade.boosting import train_stage
 from faceloupe.core.detection.cascade.classifier import Cascade, SubClassifier
 from faceloupe.core.detection.cascade.features import integrate
-from faceloupe.core.detection.cascade.scan import scan
+from faceloupe.core.detection.cascade.scan import Scan, scan
 
 _FEWEST_WINDOWS = 20
-_STAGE_FALSE_ALARMS = 0.5
+_STAGE_FALSE_ALARM_RATE = 0.5
 _USUAL_POOL = 800
+_WINDOWS_AT_ONCE = 256
 
 # Each call gives fresh images, uint8 (n, h, w), and a mask (n, y, x) of the windows in them that are negatives.
 NegativeSource = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
@@ -35,7 +40,7 @@ class CascadeConfig:
     pool: int = _USUAL_POOL  # random features drawn for each stage
 
     def scaled(self, effort: float) -> "CascadeConfig":
-        """A quicker, coarser recipe for an `effort` below 1."""
+        """A quicker, coarser configuration for an `effort` below 1."""
         return replace(
             self,
             false_alarm_rate=self.false_alarm_rate / np.sqrt(effort),
@@ -44,103 +49,139 @@ class CascadeConfig:
             pool=max(_USUAL_POOL, round(self.pool * effort)),
         )
 
+    def stage_detection_rates(self, column: int) -> list[float]:
+        """The detection rate for each stage of a column. Over the expected stages they multiply to the column's."""
+        expected_stages = np.log(self.false_alarm_rate) / np.log(_STAGE_FALSE_ALARM_RATE)
+        losses = self.tapering ** np.arange(self.most_stages)
+        losses /= np.interp(expected_stages, np.arange(self.most_stages + 1), [0, *losses.cumsum()])
+        return [self.detection_rates[column] ** loss for loss in losses]
+
 
 def train_cascade(
     name: str,
     positives: np.ndarray,
     negatives: NegativeSource,
-    recipe: CascadeConfig,
+    *,
+    config: CascadeConfig,
     random: np.random.Generator,
     progress: Reporter,
 ) -> Cascade:
-    """Train on `positives`, uint8 (n, side, side). Each column draws from those that all before it missed."""
-    columns: list[SubClassifier] = []
-    for index, detection_rate in enumerate(recipe.detection_rates):
-        drawn = positives[np.sort(random.permutation(len(positives))[: recipe.positives])]
-
-        def report(done: float, cell: GridCell | None, index: int = index) -> None:
-            progress(Progress(f"Cascade for {name}", (index + done) / len(recipe.detection_rates), cell))
-
-        columns.append(_train_column(name, index, drawn, negatives, detection_rate, recipe, random, report))
-        positives = positives[~classify(columns[-1], positives)[0]]
+    """Train a cascade on `positives`, uint8 (n, side, side). Each column draws from those that all before it missed."""
+    columns = []
+    count = len(config.detection_rates)
+    for index in range(count):
+        drawn = random.permutation(len(positives))[: config.positives]
+        column = _train_column(
+            name,
+            positives[np.sort(drawn)],
+            negatives,
+            index=index,
+            config=config,
+            random=random,
+            progress=subrange(progress, index / count, (index + 1) / count),
+        )
+        columns.append(column)
+        positives = positives[~classify(column, positives).accepted]
         if len(positives) < _FEWEST_WINDOWS:
             break
     return Cascade(positives.shape[1], tuple(columns))
 
 
-def classify(column: SubClassifier, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Whether `column` accepts each of `windows`, uint8 (n, side, side), and with what score."""
+def classify(column: SubClassifier, windows: np.ndarray) -> Scan:
+    """Run `column` on each of `windows`, uint8 (n, side, side). The result's arrays are (n,)."""
     side = windows.shape[1]
-    scans = [scan(column, integrate(windows[start : start + 256]), side) for start in range(0, len(windows), 256)]
-    return np.concatenate([s.accepted for s in scans]).ravel(), np.concatenate([s.score for s in scans]).ravel()
+    scans = []
+    for start in range(0, len(windows), _WINDOWS_AT_ONCE):
+        batch = windows[start : start + _WINDOWS_AT_ONCE]
+        scans.append(scan(column, integrate(batch), side))
+    return Scan(
+        depth=np.concatenate([each.depth for each in scans], axis=None),
+        score=np.concatenate([each.score for each in scans], axis=None),
+        accepted=np.concatenate([each.accepted for each in scans], axis=None),
+    )
 
 
 def _train_column(
     name: str,
-    index: int,
     positives: np.ndarray,
     source: NegativeSource,
-    detection_rate: float,
-    recipe: CascadeConfig,
+    *,
+    index: int,
+    config: CascadeConfig,
     random: np.random.Generator,
-    report: Callable[[float, GridCell | None], None],
+    progress: Reporter,
 ) -> SubClassifier:
-    column, drawn = SubClassifier.empty(), len(positives)
-    expected_stages = np.log(recipe.false_alarm_rate) / np.log(_STAGE_FALSE_ALARMS)
-    losses = recipe.tapering ** np.arange(recipe.most_stages)
-    losses /= np.interp(expected_stages, np.arange(recipe.most_stages + 1), [0, *losses.cumsum()])
-    done = 0.0
+    """Add vertical stages until the column's false-alarm rate is low enough."""
+    column = SubClassifier.empty()
+    positives_at_start = len(positives)
+    step = Progress(f"Cascade for {name}", 0.0)
 
-    def watched(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        report(done, None)  # Mining takes longest, so this is where cancelling must get through.
+    def cancellable_source(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        progress(step)  # Mining takes longest, so this is where cancelling must get through.
         return source(random)
 
-    negatives, _ = _mine(column, positives[:0], watched, recipe, random)
-    for row in range(recipe.most_stages):
+    negatives, _ = _mine_negatives(column, positives[:0], cancellable_source, config=config, random=random)
+    for row, detection_rate in enumerate(config.stage_detection_rates(index)):
         windows = np.concatenate([positives, negatives])
+        is_positive = np.arange(len(windows)) < len(positives)
         stage = train_stage(
             column,
             windows,
-            np.arange(len(windows)) < len(positives),
-            classify(column, windows)[1],
-            random,
-            detection_rate=detection_rate ** losses[row],
-            false_alarm_rate=_STAGE_FALSE_ALARMS,
-            most_learners=recipe.most_learners,
-            pool_size=recipe.pool,
+            is_positive,
+            scores=classify(column, windows).score,
+            random=random,
+            detection_rate=detection_rate,
+            false_alarm_rate=_STAGE_FALSE_ALARM_RATE,
+            most_learners=config.most_learners,
+            pool_size=config.pool,
         )
         column = column.followed_by(stage)
-        passed = classify(column, windows)[0]
-        survivors = negatives[passed[len(positives) :]]
-        positives = positives[passed[: len(positives)]]
-        negatives, false_alarms = _mine(column, survivors, watched, recipe, random)
-        done = np.log(max(false_alarms, recipe.false_alarm_rate)) / np.log(recipe.false_alarm_rate)
-        report(float(done), GridCell(name, index, row, len(stage), len(positives) / drawn, false_alarms))
-        if false_alarms <= recipe.false_alarm_rate or len(negatives) < _FEWEST_WINDOWS:
+        accepted = classify(column, windows).accepted
+        positives = windows[accepted & is_positive]
+        survivors = windows[accepted & ~is_positive]
+        negatives, rate = _mine_negatives(column, survivors, cancellable_source, config=config, random=random)
+
+        done = np.log(max(rate, config.false_alarm_rate)) / np.log(config.false_alarm_rate)
+        step = replace(step, share=float(done))
+        cell = GridCell(
+            cascade=name,
+            column=index,
+            row=row,
+            features=len(stage),
+            detection_rate=len(positives) / positives_at_start,
+            false_alarm_rate=rate,
+        )
+        progress(replace(step, cell=cell))
+        if rate <= config.false_alarm_rate or len(negatives) < _FEWEST_WINDOWS:
             break
     return column
 
 
-def _mine(
+def _mine_negatives(
     column: SubClassifier,
     survivors: np.ndarray,
     source: NegativeSource,
-    recipe: CascadeConfig,
+    *,
+    config: CascadeConfig,
     random: np.random.Generator,
 ) -> tuple[np.ndarray, float]:
     """`survivors` topped up with fresh negatives that `column` accepts, and its false-alarm rate on fresh windows."""
     side = survivors.shape[1]
-    found, count, tried, accepted = [survivors], len(survivors), 0, 0
-    while tried == 0 or count < recipe.negatives:
-        images, allowed = source(random)
-        hits = np.argwhere(scan(column, integrate(images), side).accepted & allowed)
-        tried += max(1, int(allowed.sum()))
+    found = [survivors]
+    count = len(survivors)
+    tried = 0
+    accepted = 0
+    while tried == 0 or count < config.negatives:
+        images, is_negative = source(random)
+        hits = np.argwhere(scan(column, integrate(images), side).accepted & is_negative)
+        tried += max(1, int(is_negative.sum()))
         accepted += len(hits)
-        # A few from each of many images teach more than all from a few.
-        image, y, x = hits[random.permutation(len(hits))[: max(4 * len(images), recipe.negatives // 100)]].T
+        # A few from each of many images are more varied than all from a few.
+        most = max(4 * len(images), config.negatives // 100)
+        image, y, x = hits[random.permutation(len(hits))[:most]].T
         windows = sliding_window_view(images, (side, side), axis=(1, 2))
         found.append(windows[image, y, x])
         count += len(image)
-        if accepted + 3 * np.sqrt(accepted + 3) < tried * recipe.false_alarm_rate:
+        if accepted + 3 * np.sqrt(accepted + 3) < tried * config.false_alarm_rate:
             break  # The column is surely good enough already.
     return np.concatenate(found), accepted / tried

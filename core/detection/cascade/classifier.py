@@ -1,4 +1,4 @@
-"""What a trained bidirectional cascade consists of."""
+"""A trained bidirectional cascade and its sub-classifiers."""
 
 from dataclasses import dataclass
 
@@ -28,10 +28,13 @@ class SubClassifier:
 
     def __post_init__(self) -> None:
         # The compiled scan checks no bounds.
-        shapes = [array.shape for array in (self.rectangles, self.binning, self.tables, self.stages)]
+        learners = len(self)
         if (
-            shapes != [(len(self), 2, 5), (len(self), 2), (len(self), CONTEXTS, BINS), (len(self),)]
-            or self.rectangles.dtype != np.uint8
+            self.rectangles.dtype != np.uint8
+            or self.rectangles.shape != (learners, 2, 5)
+            or self.binning.shape != (learners, 2)
+            or self.tables.shape != (learners, CONTEXTS, BINS)
+            or self.stages.shape != (learners,)
         ):
             raise ValueError("a sub-classifier's arrays do not agree")
 
@@ -48,12 +51,18 @@ class SubClassifier:
 
     def followed_by(self, stage: "SubClassifier") -> "SubClassifier":
         """This one with a further vertical stage."""
-        return SubClassifier(*map(np.concatenate, zip(vars(self).values(), vars(stage).values(), strict=True)))
+        return SubClassifier(
+            rectangles=np.concatenate([self.rectangles, stage.rectangles]),
+            binning=np.concatenate([self.binning, stage.binning]),
+            tables=np.concatenate([self.tables, stage.tables]),
+            thresholds=np.concatenate([self.thresholds, stage.thresholds]),
+            stages=np.concatenate([self.stages, stage.stages]),
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Cascade:
-    """Sub-classifiers side by side, each trained on positives that those before it missed."""
+    """A bidirectional cascade: sub-classifiers side by side, each trained on positives that those before it missed."""
 
     side: int  # of the square window, in pixels
     columns: tuple[SubClassifier, ...]

@@ -25,12 +25,18 @@ class ColumnPath:
 
 def explain(cascade: Cascade, patch: np.ndarray, x: int, y: int) -> tuple[ColumnPath, ...]:
     """The path, in each sub-classifier, of the window whose top-left pixel is (x, y) in the uint8 `patch`."""
-    integrals = integrate(patch[None, y : y + cascade.side, x : x + cascade.side].copy())
-    paths = []
-    for column in cascade.columns:
-        depth = scan(column, integrals, cascade.side).depth.item()
-        # The real scan gives each running score when it is made to reject there.
-        stops = np.where(np.eye(min(depth + 1, len(column)), len(column), dtype=bool), np.inf, -np.inf)
-        scans = (scan(replace(column, thresholds=stop), integrals, cascade.side) for stop in stops.astype(np.float32))
-        paths.append(ColumnPath(column, np.array([s.score.item() for s in scans]), depth == len(column)))
-    return tuple(paths)
+    window = patch[y : y + cascade.side, x : x + cascade.side].copy()
+    integrals = integrate(window[None])
+    return tuple(_path(column, integrals, cascade.side) for column in cascade.columns)
+
+
+def _path(column: SubClassifier, integrals: np.ndarray, side: int) -> ColumnPath:
+    depth = scan(column, integrals, side).depth.item()
+    scores = []
+    for learner in range(min(depth + 1, len(column))):
+        # The real scan gives the running score after a learner when it is made to reject there.
+        thresholds = np.full(len(column), -np.inf, np.float32)
+        thresholds[learner] = np.inf
+        stopped = scan(replace(column, thresholds=thresholds), integrals, side)
+        scores.append(stopped.score.item())
+    return ColumnPath(column, np.array(scores), accepted=depth == len(column))

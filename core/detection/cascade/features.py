@@ -114,21 +114,34 @@ def random_features(random: np.random.Generator, count: int, side: int) -> np.nd
     """Rectangle pairs, uint8 (count, 2, 5): edges, lines, centre-surrounds and free pairs in equal shares."""
     size = 1 + (random.random((count, 2)) ** 2 * side / 2).astype(int)
     start = random.integers(0, side - size + 1)
-    first = np.hstack([start, start + size])
     along = np.eye(2, dtype=int)[random.integers(2, size=count)] * size
-    wander = np.rint(random.normal(0, side / 5, (count, 2))).astype(int)
-    changes = np.stack([np.hstack(pair) for pair in ((along, along), (-along, along), (-size, size), (wander, wander))])
-    second = first + changes[random.integers(len(changes), size=count), np.arange(count)]
+    anywhere = np.rint(random.normal(0, side / 5, (count, 2))).astype(int)
+    # For each kind of feature, how the second rectangle's two corners lie from the first's.
+    offsets = np.stack(
+        [
+            np.hstack([along, along]),
+            np.hstack([-along, along]),
+            np.hstack([-size, size]),
+            np.hstack([anywhere, anywhere]),
+        ]
+    )
+    kinds = random.integers(len(offsets), size=count)
     channels = random.integers(2, size=(count, 1))
-    return _inside(np.stack([np.hstack([first, channels]), np.hstack([second, channels])], axis=1), side)
+    first = np.hstack([start, start + size, channels])
+    second = first.copy()
+    second[:, :4] += offsets[kinds, np.arange(count)]
+    return _clip_to_window(np.stack([first, second], axis=1), side)
 
 
 def mutated_features(random: np.random.Generator, features: np.ndarray, side: int) -> np.ndarray:
     """Each feature with a few of its edges moved by a pixel."""
-    return _inside(features + random.choice([-1, 0, 1], features.shape, p=[0.14, 0.72, 0.14]) * (1, 1, 1, 1, 0), side)
+    moves = random.choice([-1, 0, 1], features.shape, p=[0.14, 0.72, 0.14])
+    moves[..., 4] = 0  # The channel stays.
+    return _clip_to_window(features + moves, side)
 
 
-def _inside(features: np.ndarray, side: int) -> np.ndarray:
+def _clip_to_window(features: np.ndarray, side: int) -> np.ndarray:
     channel = features[..., 4:]
     start = features[..., :2].clip(channel, side - 1)  # A slope in the first row or column would look outside.
-    return np.concatenate([start, features[..., 2:4].clip(start + 1, side), channel], axis=-1).astype(np.uint8)
+    end = features[..., 2:4].clip(start + 1, side)
+    return np.concatenate([start, end, channel], axis=-1).astype(np.uint8)

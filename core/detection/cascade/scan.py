@@ -17,7 +17,7 @@ from faceloupe.core.detection.cascade.features import (
 )
 
 _BATCH = 2048  # windows in flight: few enough that their rows of the integral image stay in the cache
-# Rejected windows ride along until the living fall below a share of them. The first packing is put off longest,
+# Rejected windows stay in the batch until the others fall below a share of it. The first packing is put off longest,
 # because it ends the unbroken run of memory that vector loads need.
 _RUN_SHARE = 0.3
 _PACKED_SHARE = 0.65
@@ -25,7 +25,7 @@ _PACKED_SHARE = 0.65
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """What became of each window, indexed (image, y, x)."""
+    """A sub-classifier's result for each window, indexed (image, y, x)."""
 
     depth: np.ndarray  # int32: weak learners passed
     score: np.ndarray  # float32: the score when it stopped
@@ -36,10 +36,8 @@ def scan(column: SubClassifier, integrals: np.ndarray, side: int) -> Scan:
     """Classify the windows of the images that `features.integrate` made `integrals` from, at its stride."""
     count, _, stride, _, height, width = integrals.shape
     span = side // stride
-    depth, score = (
-        np.empty((count, height - span, width), np.int32),
-        np.empty((count, height - span, width), np.float32),
-    )
+    depth = np.empty((count, height - span, width), np.int32)
+    score = np.empty(depth.shape, np.float32)
     if depth.size and width > span:
         _scan(
             integrals.reshape(count, -1),
@@ -52,7 +50,9 @@ def scan(column: SubClassifier, integrals: np.ndarray, side: int) -> Scan:
             depth.reshape(count, -1),
             score.reshape(count, -1),
         )
-    return Scan(depth[..., :-span], score[..., :-span], (depth == len(column.thresholds))[..., :-span])
+    accepted = depth == len(column.thresholds)
+    # The last `span` windows of each row would wrap round the edge of the image.
+    return Scan(depth[..., :-span], score[..., :-span], accepted[..., :-span])
 
 
 @compiled

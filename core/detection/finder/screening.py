@@ -1,91 +1,106 @@
-"""From accepted windows to rough faces."""
+"""The face finder: from the windows that its cascade accepts to rough faces."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from faceloupe.core.data.shapes import MEAN_SHAPE, fit_pose, to_points
+from faceloupe.core.data.matching import SAME_FACE
+from faceloupe.core.data.shapes import to_points
 from faceloupe.core.detection.cascade.classifier import Cascade
-from faceloupe.core.detection.finder.suppression import non_max_suppression
-from faceloupe.core.detection.finder.windows import SIDE, UNIT, find_windows
-from faceloupe.core.detection.refinement.regressor import Regressor, probability
+from faceloupe.core.detection.finder.suppression import suppress_duplicates
+from faceloupe.core.detection.finder.windows import SIDE, Windows, find_windows
+from faceloupe.core.detection.refinement.regressor import Mirroring, Regressor, probability
 from faceloupe.core.detection.trace import Candidates
 from faceloupe.core.media.pyramid import Pyramid
 
 FACE_LOGIT = 1.0  # the least log-odds of a face that is reported
-_CLEAR_LOGIT = 5.0  # enough to be reported even if most landmark cascades stay silent
-_SCREEN_LOGIT = -3.0
-_JUDGE_LOGIT = -3.0
-_SAME_FACE = 0.8  # face sizes between centres
+_CLEAR_LOGIT = 5.0  # enough to be reported even if most landmark cascades find nothing
+_CANDIDATE_LOGIT = -3.0  # the least with which a candidate goes on to the next regressor
+_SAME_CANDIDATE = 0.2  # face sizes between centres
 
 
 @dataclass(frozen=True, eq=False)
 class Finder:
-    """A cascade over all rolls; a small regressor that reads a window's roll and shape; a larger one that judges."""
+    """The trained parts of the face finder."""
 
-    cascade: Cascade
-    screen: Regressor
-    judge: Regressor
+    cascade: Cascade  # accepts windows with a face at any roll
+    screen: Regressor  # small; gives every candidate a roll, a shape and log-odds
+    judge: Regressor  # larger; does so again for the candidates that pass the screen
 
     def __post_init__(self) -> None:
         if self.cascade.side != SIDE:
             raise ValueError("the finder's window has the wrong size")
 
 
-def propose(windows: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
-    """The upright mean shape, complex (n, landmarks), in the best of each huddle of `find_windows`' windows."""
-    centres, sizes, _ = windows
-    best = non_max_suppression(*windows, within=0.35, ratio=1.4)
-    return centres[best, None] + sizes[best, None] * MEAN_SHAPE
+@dataclass(frozen=True, eq=False)
+class Screening:
+    """An image's m candidate faces, as the finder's regressors left them."""
 
+    windows: Windows  # all that the cascade accepted
+    candidates: np.ndarray  # (m,): indices of the windows that became candidates
+    shapes: np.ndarray  # complex (m, landmarks)
+    logits: np.ndarray  # (m,): the log-odds of a face
+    kept: np.ndarray  # indices, best first, of the candidates that remain
 
-def suppress_duplicates(shapes: np.ndarray, logits: np.ndarray, least: float, within: float = _SAME_FACE) -> np.ndarray:
-    """Indices, best first, of the shapes whose logit reaches `least` and that lie on no better one."""
-    likely = np.flatnonzero(logits >= least)
-    if len(likely) < 2:
-        return likely
-    centres, axes = fit_pose(shapes[likely])
-    return likely[non_max_suppression(centres[:, 0], np.abs(axes[:, 0]), logits[likely], within=within)]
-
-
-def find_faces(
-    pyramid: Pyramid, finder: Finder, candidates: list[Candidates] | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rough complex shapes, (n, landmarks), and their log-odds of being faces. The work is added to `candidates`."""
-    windows = find_windows(pyramid, finder.cascade)
-    shapes, logits, kept = _screen(pyramid, finder, proposed := propose(windows))
-    if not len(kept) or logits[kept[0]] < _CLEAR_LOGIT:  # Then a closer look is worth its cost.
-        further = find_windows(pyramid, finder.cascade, thorough=True)
-        centres, sizes, scores = map(np.concatenate, zip(windows, further, strict=True))
-        shapes, logits, kept = _screen(pyramid, finder, proposed := propose(windows := (centres, sizes, scores)))
-    if candidates is not None:
-        centres, axes = fit_pose(proposed)
-        candidates.append(
-            Candidates(
-                windows=_boxes(*windows[:2]),
-                boxes=_boxes(centres[:, 0], np.abs(axes[:, 0])),
-                logits=logits,
-                scores=probability(logits),
-                shapes=to_points(shapes),
-                kept=np.isin(np.arange(len(shapes)), kept),
-            )
+    def traced(self) -> Candidates:
+        """The same, in the form that a trace keeps."""
+        squares = self.windows.squares()
+        kept = np.zeros(len(self.candidates), bool)
+        kept[self.kept] = True
+        return Candidates(
+            windows=squares,
+            boxes=squares[self.candidates],
+            logits=self.logits,
+            scores=probability(self.logits),
+            shapes=to_points(self.shapes),
+            kept=kept,
         )
-    return shapes[kept], logits[kept]
 
 
-def _screen(pyramid: Pyramid, finder: Finder, proposed: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each candidate's shape and log-odds, and the indices, best first, of those that remain."""
-    screened = finder.screen.estimate(pyramid, proposed)
-    shapes, logits = screened.shapes, screened.logits
-    kept = suppress_duplicates(shapes, logits, _SCREEN_LOGIT, within=0.2)
-    # The second look, at the better shape and in a mirror, is an independent opinion.
-    for mirrored, within in ((None, 0.2), (slice(None), _SAME_FACE)):
-        if len(kept):
-            judged = finder.judge.estimate(pyramid, shapes[kept], mirrored)
-            shapes[kept], logits[kept] = judged.shapes, (logits[kept] + 2 * judged.logits) / 3
-            kept = kept[suppress_duplicates(shapes[kept], logits[kept], _JUDGE_LOGIT, within)]
-    return shapes, logits, kept
+def find_faces(pyramid: Pyramid, finder: Finder) -> Screening:
+    """Find rough faces. A thorough scan follows the quick one only if that gives no clear face."""
+    windows = find_windows(pyramid, finder.cascade)
+    screened = _screen(pyramid, finder.screen, windows)
+    judged = _judge(pyramid, finder.judge, screened)
+    if len(judged.kept) and judged.logits[judged.kept[0]] >= _CLEAR_LOGIT:
+        return judged
+    windows = windows.followed_by(find_windows(pyramid, finder.cascade, thorough=True))
+    screened = _screen(pyramid, finder.screen, windows, earlier=screened)
+    return _judge(pyramid, finder.judge, screened)
 
 
-def _boxes(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    return np.stack([centres.real, centres.imag, sizes * SIDE / UNIT], axis=1)
+def _screen(pyramid: Pyramid, screen: Regressor, windows: Windows, *, earlier: Screening | None = None) -> Screening:
+    """Choose and screen the candidates. `earlier` is this function's result for the first of `windows`."""
+    candidates = windows.local_maxima()
+    if earlier is None:
+        estimate = screen.estimate(pyramid, windows.mean_shapes(candidates))
+        shapes = estimate.shapes
+        logits = estimate.logits
+    else:
+        new = np.setdiff1d(candidates, earlier.candidates, assume_unique=True)
+        estimate = screen.estimate(pyramid, windows.mean_shapes(new))
+        screened = np.concatenate([earlier.candidates, new])
+        row_of_window = np.empty(len(windows.scores), int)
+        row_of_window[screened] = np.arange(len(screened))
+        rows = row_of_window[candidates]
+        shapes = np.concatenate([earlier.shapes, estimate.shapes])[rows]
+        logits = np.concatenate([earlier.logits, estimate.logits])[rows]
+    kept = suppress_duplicates(shapes, logits, least_logit=_CANDIDATE_LOGIT, within=_SAME_CANDIDATE)
+    return Screening(windows, candidates, shapes=shapes, logits=logits, kept=kept)
+
+
+def _judge(pyramid: Pyramid, judge: Regressor, screened: Screening) -> Screening:
+    """Run `judge` twice on the candidates that remain."""
+    shapes = screened.shapes.copy()
+    logits = screened.logits.copy()
+    kept = screened.kept
+    # The second estimate starts from a better shape and is made in a mirror, so it errs independently.
+    for mirroring, within in ((Mirroring.NONE, _SAME_CANDIDATE), (Mirroring.ALL, SAME_FACE)):
+        if not len(kept):
+            break
+        estimate = judge.estimate(pyramid, shapes[kept], mirroring)
+        averaged = (logits[kept] + 2 * estimate.logits) / 3
+        shapes[kept] = estimate.shapes
+        logits[kept] = averaged
+        kept = kept[suppress_duplicates(estimate.shapes, averaged, least_logit=_CANDIDATE_LOGIT, within=within)]
+    return Screening(screened.windows, screened.candidates, shapes=shapes, logits=logits, kept=kept)

@@ -1,19 +1,45 @@
-"""Keeping the best of things that lie on one another."""
+"""Non-maximum suppression of windows and of faces."""
 
 import numpy as np
 
 from faceloupe.core.base.compiled import compiled
+from faceloupe.core.data.matching import SAME_FACE
+from faceloupe.core.data.shapes import fit_pose
 
 
 def non_max_suppression(
-    centres: np.ndarray, sizes: np.ndarray, scores: np.ndarray, *, within: float, ratio: float = np.inf
+    centres: np.ndarray,
+    sizes: np.ndarray,
+    scores: np.ndarray,
+    *,
+    within: float,
+    size_ratio: float = np.inf,
 ) -> np.ndarray:
-    """Indices, best first, of those with no better one nearby: `within` times the larger size, and alike in size
-    to `ratio`. `centres` are complex."""
+    """The indices, best first, of the detections that no better one suppresses.
+
+    One suppresses another if their complex `centres` are closer than `within` times the larger size, and their sizes
+    differ by less than `size_ratio`.
+    """
     order = np.argsort(-scores, kind="stable")
     kept = np.ones(len(order), bool)
-    _suppress(centres[order], sizes[order], within, ratio, kept)
+    _suppress(centres[order], sizes[order], within, size_ratio, kept)
     return order[kept]
+
+
+def suppress_duplicates(
+    shapes: np.ndarray,
+    logits: np.ndarray,
+    *,
+    least_logit: float,
+    within: float = SAME_FACE,
+) -> np.ndarray:
+    """The indices, best first, of the complex shapes that reach `least_logit` and lie on no better one."""
+    likely = np.flatnonzero(logits >= least_logit)
+    if len(likely) < 2:
+        return likely
+    centres, axes = fit_pose(shapes[likely])
+    kept = non_max_suppression(centres[:, 0], np.abs(axes[:, 0]), logits[likely], within=within)
+    return likely[kept]
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""Gradient histograms of patches that follow a face's frame and points."""
+"""Gradient histograms of patches that follow a face's pose and points."""
 
 import numpy as np
 
@@ -28,9 +28,9 @@ def describe(
     mean: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill `out`, float32 (n, descriptor_length), for the complex shapes `local`, (n, landmarks), in face frames.
+    """Fill `out`, float32 (n, descriptor_length), for the complex shapes `local`, (n, landmarks), relative to poses.
 
-    A frame is a centre and the image vectors of its two axes. Each row of `layout` is a patch: its anchor, its side in
+    A pose is a centre and the image vectors of its two axes. Each row of `layout` is a patch: its anchor, its side in
     face sizes, and its cells along a side. The shape's departure from `mean` comes last.
     """
     work, words = workspace(MOST_CELLS * _CELL + 2)

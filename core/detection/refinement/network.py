@@ -12,7 +12,7 @@ _FEW_ROWS = 12  # BLAS first repacks the weights, which for this few rows costs 
 
 @dataclass(frozen=True, eq=False)
 class DenseLayer:
-    """Weights are bytes, because reading them from memory is most of the cost of running on one face."""
+    """A fully connected layer with 8-bit weights, since reading them is most of the cost of running on one face."""
 
     weights: np.ndarray  # int8 (inputs, outputs)
     scales: np.ndarray  # float32 (inputs,): what 1 stands for in each row of weights
@@ -27,7 +27,8 @@ class DenseLayer:
     def rounded(weights: np.ndarray, biases: np.ndarray) -> "DenseLayer":
         """The layer nearest to these float32 weights."""
         scales = np.abs(weights).max(axis=1) / 127 + 1e-12
-        return DenseLayer(np.rint(weights / scales[:, None]).astype(np.int8), scales, biases)
+        quantised = np.rint(weights / scales[:, None]).astype(np.int8)
+        return DenseLayer(quantised, scales, biases)
 
     @cached_property
     def floats(self) -> np.ndarray:
@@ -37,14 +38,15 @@ class DenseLayer:
 
 def run(layers: tuple[DenseLayer, ...], inputs: np.ndarray) -> np.ndarray:
     """The last layer's outputs for float32 `inputs`, (n, inputs)."""
-    few, floor = len(inputs) <= _FEW_ROWS, -np.inf
+    floor = -np.inf  # The rectifier is applied to a layer's inputs, and not to the first layer's.
     for layer in layers:
-        if few:
+        if len(inputs) <= _FEW_ROWS:
             outputs = np.empty((len(inputs), len(layer.biases)), np.float32)
             _multiply(inputs, floor, layer.scales, layer.weights, layer.biases, outputs)
         else:
             outputs = np.maximum(inputs, floor) @ layer.floats + layer.biases
-        inputs, floor = outputs, 0.0
+        inputs = outputs
+        floor = 0.0
     return inputs
 
 

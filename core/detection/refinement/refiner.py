@@ -1,4 +1,4 @@
-"""From the cascades' answers to sub-pixel points."""
+"""Refinement: from the cascades' answers to sub-pixel points."""
 
 from dataclasses import dataclass
 
@@ -7,18 +7,21 @@ import numpy as np
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fit_pose
 from faceloupe.core.detection.mirror_pairs import UNMIRRORED
-from faceloupe.core.detection.refinement.regressor import Regressor
+from faceloupe.core.detection.refinement.regressor import Mirroring, Regressor
 from faceloupe.core.media.pyramid import Pyramid
 
-_STRAY = 0.15  # face sizes
-# What each fine regressor's direct look, and then its mirrored one, counts for in each landmark.
-_SHARES = np.eye(len(FIVE_POINTS))[[each for owner in UNMIRRORED for each in (owner, FIVE_POINTS.mirror[owner])], None]
-_SHARES /= _SHARES.sum(axis=0)
+_LARGEST_DISAGREEMENT = 0.15  # face sizes, between a vote and the rough point
+
+# Each fine regressor makes two estimates: directly of its landmark, and in a mirror of that landmark's partner.
+_ESTIMATED = [each for landmark in UNMIRRORED for each in (landmark, FIVE_POINTS.mirror[landmark])]
+# (estimates, 1, landmarks): what each estimate counts for in each landmark.
+_WEIGHTS = np.eye(len(FIVE_POINTS))[_ESTIMATED, None]
+_WEIGHTS /= _WEIGHTS.sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
 class Refiner:
-    """The regressors, and the correction that a user's labels taught."""
+    """The refinement's regressors, and the correction that was fitted to a user's labels."""
 
     coarse: Regressor  # moves all the points together
     fine: tuple[Regressor, ...]  # each moves one of `UNMIRRORED`, and in a mirror its partner
@@ -31,38 +34,54 @@ class Refiner:
 
 @dataclass(frozen=True, eq=False)
 class Refined:
-    """n faces after refinement."""
+    """The result of refining n faces."""
 
-    steps: list[np.ndarray]  # complex (n, landmarks) after each step; the last is the answer
+    steps: list[np.ndarray]  # complex (n, landmarks) after each step
     errors: np.ndarray  # (n, landmarks): as the fine regressors expect them, in face sizes
-    descriptors: np.ndarray  # (n, length): what the last coarse step saw
+    descriptors: np.ndarray  # (n, length): the input of the last coarse step
+
+    @property
+    def shapes(self) -> np.ndarray:
+        """The final shapes, complex (n, landmarks)."""
+        return self.steps[-1]
 
 
 def check_shape(voted: np.ndarray, rough: np.ndarray) -> np.ndarray:
-    """Halfway between `voted` and `rough`, complex (n, landmarks), but the rough point where the vote strays from it.
+    """Halfway between `voted` and `rough`, complex (n, landmarks), but the rough point where the vote is far from it.
 
     The rough shape was estimated from the whole face, so it cannot leave one eye on a brow as a lone cascade can.
     """
-    return np.where(np.abs(voted - rough) <= _STRAY * np.abs(fit_pose(rough)[1]), (voted + rough) / 2, rough)
+    _, axes = fit_pose(rough)
+    agrees = np.abs(voted - rough) <= _LARGEST_DISAGREEMENT * np.abs(axes)
+    return np.where(agrees, (voted + rough) / 2, rough)
 
 
-def refine(pyramid: Pyramid, refiner: Refiner, shapes: np.ndarray, pinned: np.ndarray | None = None) -> Refined:
+def refine(pyramid: Pyramid, refiner: Refiner, shapes: np.ndarray, *, pinned: np.ndarray | None = None) -> Refined:
     """Refine complex `shapes`, (n, landmarks). The points of `pinned` that are not NaN stay where it has them."""
 
-    def held(moved: np.ndarray) -> np.ndarray:
-        return moved if pinned is None else np.where(np.isnan(pinned), moved, pinned)
+    def with_pins(moved: np.ndarray) -> np.ndarray:
+        if pinned is None:
+            return moved
+        return np.where(np.isnan(pinned), moved, pinned)
 
-    first = held(refiner.coarse.estimate(pyramid, shapes, slice(None)).shapes)  # In a mirror, it errs differently.
+    # The first step is made in a mirror, where the regressor errs differently.
+    first = with_pins(refiner.coarse.estimate(pyramid, shapes, Mirroring.ALL).shapes)
     coarse = refiner.coarse.estimate(pyramid, first)
-    second = held(coarse.shapes)
-    twice, mirrored = np.concatenate([second, second]), slice(len(shapes), None)
-    fine = [regressor.estimate(pyramid, twice, mirrored) for regressor in refiner.fine]
-    moved = _own_points([each.shapes for each in fine])
+    second = with_pins(coarse.shapes)
+    twice = np.concatenate([second, second])
+    fine = [regressor.estimate(pyramid, twice, Mirroring.SECOND_HALF) for regressor in refiner.fine]
+    third = _by_landmark([estimate.shapes for estimate in fine])
     if refiner.correction is not None:
-        moved += (coarse.descriptors @ refiner.correction[:-1] + refiner.correction[-1]) * fit_pose(moved)[1]
-    return Refined([first, second, held(moved)], _own_points([each.errors for each in fine]), coarse.descriptors)
+        _, axes = fit_pose(third)
+        third += (coarse.descriptors @ refiner.correction[:-1] + refiner.correction[-1]) * axes
+    return Refined(
+        steps=[first, second, with_pins(third)],
+        errors=_by_landmark([estimate.errors for estimate in fine]),
+        descriptors=coarse.descriptors,
+    )
 
 
-def _own_points(answers: list[np.ndarray]) -> np.ndarray:
-    """Each landmark's value, (n, landmarks), from the looks that were of it."""
-    return (np.reshape(answers, (len(_SHARES), -1, len(FIVE_POINTS))) * _SHARES).sum(axis=0)
+def _by_landmark(values: list[np.ndarray]) -> np.ndarray:
+    """Each landmark's value, (n, landmarks), from the fine estimates that were of it."""
+    by_estimate = np.reshape(values, (len(_ESTIMATED), -1, len(FIVE_POINTS)))
+    return (by_estimate * _WEIGHTS).sum(axis=0)

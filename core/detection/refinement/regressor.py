@@ -1,37 +1,64 @@
-"""One step from a shape to a better one."""
+"""Shape regression: one step from a five-point shape to a better one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.core.data.shapes import MEAN_SHAPE, fit_pose, mirror
+from faceloupe.core.data.shapes import MEAN_SHAPE, fit_pose, mirror, to_complex
 from faceloupe.core.detection.refinement.descriptor import MOST_CELLS, WHOLE_FACE, describe, descriptor_length
 from faceloupe.core.detection.refinement.exemplars import Exemplars
 from faceloupe.core.detection.refinement.network import DenseLayer, run
 from faceloupe.core.media.pyramid import Pyramid
 
+_LANDMARKS = len(FIVE_POINTS)
+
 # A network's outputs: a shift for each landmark, the logarithm of each one's expected error, and the face's logit.
-SHIFTS = slice(0, 2 * len(FIVE_POINTS))
-ERRORS = slice(SHIFTS.stop, 3 * len(FIVE_POINTS))
+SHIFTS = slice(0, 2 * _LANDMARKS)
+ERRORS = slice(SHIFTS.stop, 3 * _LANDMARKS)
 LOGIT = ERRORS.stop
 OUTPUTS = LOGIT + 1
 
 
+class Mirroring(Enum):
+    """Which shapes of a batch a regressor sees in a mirror. Its answers are mirrored back."""
+
+    NONE = auto()
+    ALL = auto()
+    FIRST_HALF = auto()
+    SECOND_HALF = auto()
+    EVERY_OTHER = auto()
+
+    def rows(self, count: int) -> slice:
+        """The mirrored rows in a batch of `count`. A slice indexes several times as fast as a mask."""
+        match self:
+            case Mirroring.ALL:
+                return slice(0, count)
+            case Mirroring.SECOND_HALF:
+                return slice(count // 2, count)
+            case Mirroring.FIRST_HALF:
+                return slice(0, count // 2)
+            case Mirroring.EVERY_OTHER:
+                return slice(0, count, 2)
+            case Mirroring.NONE:
+                return slice(0, 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """What a regressor made of n shapes."""
+    """A regressor's answer for n shapes."""
 
     shapes: np.ndarray  # complex (n, landmarks), in the image
     errors: np.ndarray  # (n, landmarks): expected, in face sizes
-    logits: np.ndarray  # (n,): the log-odds of a face; only for a regressor that was shown negatives
-    descriptors: np.ndarray  # (n, length): what it saw
+    logits: np.ndarray  # (n,): the log-odds of a face; only for a regressor that was trained with negatives
+    descriptors: np.ndarray  # (n, length): its input
 
 
 @dataclass(frozen=True, eq=False)
 class Regressor:
-    """Patches to describe, and the network that reads them."""
+    """A layout of patches, and the network that reads their descriptor."""
 
     layout: np.ndarray  # see `describe`
     reach: float  # face sizes to one unit of the network's shifts and errors
@@ -41,47 +68,64 @@ class Regressor:
     def __post_init__(self) -> None:
         # The compiled descriptor checks no bounds.
         anchors, _, cells = self.layout.T
-        fits = (anchors >= WHOLE_FACE) & (anchors < len(FIVE_POINTS)) & (cells >= 1) & (cells <= MOST_CELLS)
-        sizes = [descriptor_length(self.layout, len(FIVE_POINTS)), *(len(layer.biases) for layer in self.network)]
-        if not fits.all() or sizes != [*(len(layer.scales) for layer in self.network), OUTPUTS]:
+        anchors_fit = (anchors >= WHOLE_FACE) & (anchors < _LANDMARKS)
+        cells_fit = (cells >= 1) & (cells <= MOST_CELLS)
+        inputs = [len(layer.scales) for layer in self.network]
+        outputs = [len(layer.biases) for layer in self.network]
+        layers_fit = [descriptor_length(self.layout, _LANDMARKS), *outputs] == [*inputs, OUTPUTS]
+        if not (anchors_fit.all() and cells_fit.all() and layers_fit):
             raise ValueError("a regressor's layout does not fit its network")
 
     def logits(self, descriptors: np.ndarray) -> np.ndarray:
-        """The network's own log-odds of a face, before its memory has a say."""
+        """The network's own log-odds of a face, without the changes that exemplars make."""
         return run(self.network, descriptors)[:, LOGIT]
 
-    def estimate(self, pyramid: Pyramid, shapes: np.ndarray, mirrored: slice | None = None) -> Estimate:
-        """Improve complex `shapes`, (n, landmarks). The `mirrored` rows are looked at in a mirror."""
-        descriptors, axes = describe_shapes([pyramid], self.layout, shapes, mirrored)
+    def estimate(self, pyramid: Pyramid, shapes: np.ndarray, mirroring: Mirroring = Mirroring.NONE) -> Estimate:
+        """Improve complex `shapes`, (n, landmarks)."""
+        descriptors, axes = describe_shapes([pyramid], self.layout, shapes, mirroring=mirroring)
         outputs = run(self.network, descriptors)
-        logits = outputs[:, LOGIT] if self.memory is None else outputs[:, LOGIT] + self.memory.recall(descriptors)
-        shifts, errors = outputs[:, SHIFTS].astype(float).view(complex), np.exp(outputs[:, ERRORS])
-        if mirrored:
-            shifts[mirrored], errors[mirrored] = (
-                mirror(shifts[mirrored]),
-                errors[mirrored].take(FIVE_POINTS.mirror, axis=1),
-            )
-        return Estimate(shapes + shifts * (self.reach * axes), errors * self.reach, logits, descriptors)
+        logits = outputs[:, LOGIT]
+        if self.memory is not None:
+            logits = logits + self.memory.logit_changes(descriptors)
+        shifts = to_complex(outputs[:, SHIFTS].reshape(-1, _LANDMARKS, 2))
+        errors = np.exp(outputs[:, ERRORS])
+        if mirroring is not Mirroring.NONE:
+            mirrored = mirroring.rows(len(shapes))
+            shifts[mirrored] = mirror(shifts[mirrored])
+            errors[mirrored] = errors[mirrored].take(FIVE_POINTS.mirror, axis=1)
+        return Estimate(
+            shapes=shapes + shifts * (self.reach * axes),
+            errors=errors * self.reach,
+            logits=logits,
+            descriptors=descriptors,
+        )
 
 
 def describe_shapes(
-    pyramids: Sequence[Pyramid], layout: np.ndarray, shapes: np.ndarray, mirrored: slice | None = None
+    pyramids: Sequence[Pyramid],
+    layout: np.ndarray,
+    shapes: np.ndarray,
+    *,
+    mirroring: Mirroring = Mirroring.NONE,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A descriptor for each of the complex `shapes`, and the x axes, (n, 1), of their frames.
+    """A descriptor for each of the complex `shapes`, and the x axes, (n, 1), of their poses.
 
     The shapes are in equal runs, one on each of `pyramids`.
     """
     centres, axes = fit_pose(shapes)
-    local, rights = (shapes - centres) / axes, axes.flatten()
+    local = (shapes - centres) / axes
+    centres = centres.flatten()
+    rights = axes.flatten()
     downs = 1j * rights
-    if mirrored:
+    if mirroring is not Mirroring.NONE:
+        mirrored = mirroring.rows(len(shapes))
         local[mirrored] = mirror(local[mirrored])
         rights[mirrored] *= -1
-    descriptors = np.empty((len(shapes), descriptor_length(layout, len(FIVE_POINTS))), np.float32)
-    centres, each = centres.flatten(), len(shapes) // len(pyramids)
+    descriptors = np.empty((len(shapes), descriptor_length(layout, _LANDMARKS)), np.float32)
+    per_pyramid = len(shapes) // len(pyramids)
     for index, pyramid in enumerate(pyramids):
-        own = slice(index * each, (index + 1) * each)
-        describe(pyramid, layout, centres[own], rights[own], downs[own], local[own], MEAN_SHAPE, descriptors[own])
+        rows = slice(index * per_pyramid, (index + 1) * per_pyramid)
+        describe(pyramid, layout, centres[rows], rights[rows], downs[rows], local[rows], MEAN_SHAPE, descriptors[rows])
     return descriptors, axes
 
 

@@ -7,109 +7,175 @@ import numpy as np
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Progress, Reporter, no_progress, subrange
 from faceloupe.core.data.faces import LabelSet
-from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.cascade.bootstrap import CascadeConfig, train_cascade
 from faceloupe.core.detection.cascade.classifier import Cascade
-from faceloupe.core.detection.cascade.locate import CASCADE_OF, UNMIRRORED
 from faceloupe.core.detection.finder.screening import Finder
+from faceloupe.core.detection.mirror_pairs import UNMIRRORED, pair_mask
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.refinement.exemplars import add_exemplars
+from faceloupe.core.detection.refinement.regressor import Mirroring, Regressor
+from faceloupe.core.media.images import fingerprint
 from faceloupe.core.media.pyramid import build_pyramid
 from faceloupe.core.training.adapting.correction import fit_correction
-from faceloupe.core.training.adapting.error_analysis import ErrorCache, FaceErrors
+from faceloupe.core.training.adapting.error_analysis import ErrorAnalysis, FaceErrors, analyse_errors
 from faceloupe.core.training.data.face_crops import FaceCrop
 from faceloupe.core.training.data.negatives import NegativeImages
-from faceloupe.core.training.learners.cascade_finder import JUDGE, SCREEN, face_windows, scenery_windows
+from faceloupe.core.training.data.training_set import is_trainable
+from faceloupe.core.training.learners.cascade_finder import JUDGE, SCREEN, negative_windows, positive_windows
 from faceloupe.core.training.learners.landmark_cascades import landmark_regions, negatives_in, positives_in
+from faceloupe.core.training.learners.regressors import Starts
 
-_RECIPE = CascadeConfig(
-    (0.85,), false_alarm_rate=5e-4, positives=1000, negatives=1500, most_stages=12, most_learners=20
+_FURTHER_COLUMN = CascadeConfig(
+    detection_rates=(0.85,),
+    false_alarm_rate=5e-4,
+    positives=1000,
+    negatives=1500,
+    most_stages=12,
+    most_learners=20,
 )
 _MOST_FINDER_COLUMNS = 4  # Each one slows every scan, so beyond these the newest is replaced.
 _MOST_LANDMARK_COLUMNS = 10
-_SURE = 8.0  # the log-odds, for or against, that a remembered face is brought to
+_SURE_LOGIT = 8.0  # the log-odds that an exemplar gives a missed face; a false face gets twice as much against it
+_EXEMPLARS_PER_FACE = 16
 
 
 def adapt(
-    model: Model, labels: LabelSet, *, progress: Reporter = no_progress, notebook: ErrorCache | None = None
+    model: Model,
+    labels: LabelSet,
+    *,
+    analysis: ErrorAnalysis | None = None,
+    progress: Reporter = no_progress,
 ) -> Model:
-    """`model`, taught by the confirmed faces, the deleted false faces and the "no face" images of `labels`.
+    """Adapt `model` to the confirmed faces, the deleted false faces and the "no face" images of `labels`.
 
-    Runs that start from the same model may share its `notebook`.
+    `analysis` is of this model on these labels, or on more that include them. Without one, it is made here.
     """
-    notebook = notebook or ErrorCache(model, labels.root)
-    lessons = notebook.lessons(labels.images, subrange(progress, 0, 0.6))
-    faces, fingerprints = [face for each in lessons for face in each.faces], {each.fingerprint for each in lessons}
-    if not faces:
+    if analysis is None:
+        files = [image.file for image in labels.images if is_trainable(image)]
+        by_file = {file: fingerprint(labels.root / file) for file in files}
+        analysis = analyse_errors(model, labels, fingerprints=by_file, progress=subrange(progress, 0, 0.6))
+        progress = subrange(progress, 0.6, 1)
+    errors = analysis.errors_in(labels)
+    if not errors.faces:
         raise FaceloupeError(f"{labels.root}: there is no confirmed face to learn from")
     random = np.random.default_rng(0)
-    finder = _unlearn(model.finder, [face for each in lessons for face in each.false_faces], faces)
-    if missed := [face.portrait for face in faces if not face.found]:
-        finder = _learn(finder, missed, notebook.scenery(labels.images), random, subrange(progress, 0.6, 0.8))
+
+    finder = _refuse_false_faces(model.finder, errors.false_faces, errors.faces)
+    missed = [face.crop for face in errors.faces if not face.found]
+    if missed:
+        negatives = analysis.negative_images(labels)
+        finder = _accept_missed_faces(finder, missed, negatives, random=random, progress=subrange(progress, 0, 0.5))
     cascades = tuple(
-        _adapt_cascade(model.cascade_for(owner), owner, faces, random, subrange(progress, 0.8, 0.95))
-        for owner in UNMIRRORED
+        _adapt_cascade(model, landmark, errors.faces, random=random, progress=subrange(progress, 0.5, 0.9))
+        for landmark in UNMIRRORED
     )
-    progress(Progress("Learning where the points belong", 0.95))
-    descriptors, misses = np.array([face.descriptor for face in faces]), np.array([face.miss for face in faces])
+    progress(Progress("Learning where the points belong", 0.9))
+    corrected = _with_correction(model, errors.faces, errors.fingerprints)
+    fingerprints = np.array(sorted(model.trained_on | errors.fingerprints))
+    return replace(corrected, finder=finder, cascades=cascades, fingerprints=fingerprints)
+
+
+def _with_correction(model: Model, faces: list[FaceErrors], fingerprints: set[str]) -> Model:
+    """`model` with its refiner's correction fitted to `faces`, which are in the images with these `fingerprints`."""
+    descriptors = np.array([face.descriptor for face in faces])
+    residuals = np.array([face.residuals for face in faces])
+    earlier = model.refiner.correction
+    earlier_images = set(model.adapted_on.tolist())
     # An earlier correction is built on, unless it came from these same images: fitting them twice would overfit.
-    earlier = set(model.adapted_on.tolist())
-    if model.refiner.correction is None or 2 * len(earlier & fingerprints) > len(earlier):
-        correction, earlier = fit_correction(descriptors, misses), set()
+    if earlier is None or 2 * len(earlier_images & fingerprints) > len(earlier_images):
+        correction = fit_correction(descriptors, residuals)
+        adapted_on = fingerprints
     else:
-        kept = model.refiner.correction
-        correction = kept + fit_correction(descriptors, misses - descriptors @ kept[:-1] - kept[-1])
-    return Model(
-        model.landmarks,
-        finder,
-        cascades,
-        replace(model.refiner, correction=correction),
-        np.array(sorted(model.trained_on | fingerprints)),
-        np.array(sorted(earlier | fingerprints)),
-    )
+        remaining = residuals - descriptors @ earlier[:-1] - earlier[-1]
+        correction = earlier + fit_correction(descriptors, remaining)
+        adapted_on = earlier_images | fingerprints
+    refiner = replace(model.refiner, correction=correction)
+    return replace(model, refiner=refiner, adapted_on=np.array(sorted(adapted_on)))
 
 
-def _unlearn(finder: Finder, false_faces: list[np.ndarray], faces: list[FaceErrors]) -> Finder:
+def _refuse_false_faces(finder: Finder, false_faces: list[np.ndarray], faces: list[FaceErrors]) -> Finder:
     """`finder`, refusing what looks like the false faces and unlike the true ones."""
     if not false_faces:
         return finder
-    false, true, judge = np.concatenate(false_faces), np.concatenate([face.judged for face in faces]), finder.judge
-    changes = np.minimum(0, -2 * _SURE - judge.logits(false))
-    return replace(finder, judge=replace(judge, memory=add_exemplars(judge.memory, false, changes, spare=true)))
+    false = np.concatenate(false_faces)
+    true = np.concatenate([face.judge_descriptors for face in faces])
+    changes = np.minimum(0, -2 * _SURE_LOGIT - finder.judge.logits(false))
+    exemplars = add_exemplars(finder.judge.memory, false, changes, protected=true)
+    return replace(finder, judge=replace(finder.judge, memory=exemplars))
 
 
-def _learn(
-    finder: Finder, missed: list[FaceCrop], scenery: NegativeImages, random: np.random.Generator, progress: Reporter
+def _accept_missed_faces(
+    finder: Finder,
+    missed: list[FaceCrop],
+    negatives: NegativeImages,
+    *,
+    random: np.random.Generator,
+    progress: Reporter,
 ) -> Finder:
     """`finder` with a further sub-classifier for the faces that it missed, and regressors that let them through."""
-    positives = face_windows(missed, _RECIPE.positives, random)
-    further = train_cascade("face", positives, scenery_windows(scenery), _RECIPE, random, progress)
-    taught = []
-    for regressor, plan in ((finder.screen, SCREEN), (finder.judge, JUDGE)):
-        looks = [
-            regressor.estimate(build_pyramid(each.pixels), plan.starts(np.tile(each.shape, (16, 1)), random), slice(8))
-            for each in missed
-        ]
-        seen = np.concatenate([look.descriptors for look in looks])
-        changes = np.maximum(0, _SURE - regressor.logits(seen))
-        taught.append(replace(regressor, memory=add_exemplars(regressor.memory, seen, changes)))
-    return Finder(_extended(finder.cascade, further, _MOST_FINDER_COLUMNS), *taught)
+    further = train_cascade(
+        "face",
+        positive_windows(missed, _FURTHER_COLUMN.positives, random=random),
+        negative_windows(negatives),
+        config=_FURTHER_COLUMN,
+        random=random,
+        progress=progress,
+    )
+    return Finder(
+        cascade=_extended(finder.cascade, further, most_columns=_MOST_FINDER_COLUMNS),
+        screen=_with_exemplars(finder.screen, missed, starts=SCREEN.starts, random=random),
+        judge=_with_exemplars(finder.judge, missed, starts=JUDGE.starts, random=random),
+    )
+
+
+def _with_exemplars(
+    regressor: Regressor,
+    crops: list[FaceCrop],
+    *,
+    starts: Starts,
+    random: np.random.Generator,
+) -> Regressor:
+    """`regressor` with exemplars that make it sure of the faces in `crops`."""
+    by_crop = []
+    for crop in crops:
+        shapes = starts(np.tile(crop.shape, (_EXEMPLARS_PER_FACE, 1)), random)
+        estimate = regressor.estimate(build_pyramid(crop.pixels), shapes, Mirroring.FIRST_HALF)
+        by_crop.append(estimate.descriptors)
+    descriptors = np.concatenate(by_crop)
+    changes = np.maximum(0, _SURE_LOGIT - regressor.logits(descriptors))
+    return replace(regressor, memory=add_exemplars(regressor.memory, descriptors, changes))
 
 
 def _adapt_cascade(
-    cascade: Cascade, landmark: int, faces: list[FaceErrors], random: np.random.Generator, progress: Reporter
+    model: Model,
+    landmark: int,
+    faces: list[FaceErrors],
+    *,
+    random: np.random.Generator,
+    progress: Reporter,
 ) -> Cascade:
-    """`cascade` with a further sub-classifier for the landmarks that it missed, as in the paper."""
-    members = np.array(CASCADE_OF) == CASCADE_OF[landmark]
-    missed = [replace(face.portrait, known=face.unanswered) for face in faces if face.unanswered[members].any()]
+    """The cascade of `landmark`, with a further sub-classifier for the points that it missed, as in the paper."""
+    cascade = model.cascade_for(landmark)
+    pair = pair_mask(landmark)
+    missed = [replace(face.crop, known=face.unanswered) for face in faces if face.unanswered[pair].any()]
     if not missed:
         return cascade
-    positives = positives_in(landmark_regions(missed, landmark, _RECIPE.positives, random))
-    regions = landmark_regions([face.portrait for face in faces], landmark, 2 * _RECIPE.positives, random)
-    further = train_cascade(FIVE_POINTS.names[landmark], positives, negatives_in(regions), _RECIPE, random, progress)
-    return _extended(cascade, further, _MOST_LANDMARK_COLUMNS)
+    count = _FURTHER_COLUMN.positives
+    missed_regions = landmark_regions(missed, landmark, count, random=random)
+    all_regions = landmark_regions([face.crop for face in faces], landmark, 2 * count, random=random)
+    further = train_cascade(
+        model.scheme.names[landmark],
+        positives_in(missed_regions),
+        negatives_in(all_regions),
+        config=_FURTHER_COLUMN,
+        random=random,
+        progress=progress,
+    )
+    return _extended(cascade, further, most_columns=_MOST_LANDMARK_COLUMNS)
 
 
-def _extended(cascade: Cascade, further: Cascade, most: int) -> Cascade:
-    kept = cascade.columns if len(cascade.columns) < most else cascade.columns[:-1]
+def _extended(cascade: Cascade, further: Cascade, *, most_columns: int) -> Cascade:
+    kept = cascade.columns
+    if len(kept) >= most_columns:
+        kept = kept[:-1]
     return Cascade(cascade.side, kept + further.columns)

@@ -1,142 +1,207 @@
-"""What a model gets wrong on a user's labelled images."""
+"""Error analysis: what a model gets wrong on a user's labelled images."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from faceloupe.core.base.progress import Progress, Reporter
-from faceloupe.core.data.faces import Face, LabelledImage
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.data.matching import is_same_face, match_faces
 from faceloupe.core.data.shapes import MEAN_SHAPE, fill_missing, fit_pose, to_complex
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.cascade.locate import locate_landmarks
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.refinement.refiner import check_shape, refine
-from faceloupe.core.detection.refinement.regressor import describe_shapes
+from faceloupe.core.detection.refinement.regressor import Mirroring, describe_shapes
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.detection.trace import FaceTrace
-from faceloupe.core.media.images import fingerprint, read_grey
-from faceloupe.core.media.pyramid import build_pyramid
+from faceloupe.core.media.images import read_grey
+from faceloupe.core.media.pyramid import Pyramid, build_pyramid
 from faceloupe.core.parallel.batch import usable_cores
-from faceloupe.core.training.data.face_crops import FaceCrop, crop_face, is_usable
-from faceloupe.core.training.data.negatives import NegativeImages, reduced
-from faceloupe.core.training.data.training_set import is_trainable
+from faceloupe.core.training.data.face_crops import FaceCrop, crop_face
+from faceloupe.core.training.data.negatives import BACKGROUND_SIDE, PEOPLE_SIDE, NegativeImages, reduced_pyramid
+from faceloupe.core.training.data.training_set import is_trainable, is_usable
 
+_SETTINGS = Settings(Method.CASCADE)
 _MOST_THREADS = 4  # Each holds a decoded photo.
-_MOST_SCENES = 60
-_SAME_FACE = 0.4  # face sizes
+_MOST_NEGATIVE_IMAGES = 60
+_SEARCH_RADIUS = 0.2  # face sizes; a label further from where its cascade searched is no fault of the cascade's
 _ODDEST_SHAPE = 0.45  # mean distance from the mean shape, in face sizes; beyond it, sides are swapped or worse
 
 
 @dataclass(frozen=True, eq=False)
 class FaceErrors:
-    """One confirmed face."""
+    """A model's errors on one confirmed face."""
 
-    portrait: FaceCrop
+    crop: FaceCrop
     found: bool
     unanswered: np.ndarray  # bool (landmarks,): visible, but its cascade accepted no window
-    descriptor: np.ndarray  # what the last coarse step saw
-    miss: np.ndarray  # complex (landmarks,): from the model's point to the label, in the face's frame
-    judged: np.ndarray  # (2, length): what the finder's judge sees of the face and of its mirror image
+    descriptor: np.ndarray  # the input of the last coarse step
+    residuals: np.ndarray  # complex (landmarks,): from the model's point to the label, relative to the face's pose
+    judge_descriptors: np.ndarray  # (2, length): the finder's judge's input for the face and for its mirror image
 
 
 @dataclass(frozen=True, eq=False)
 class ImageErrors:
-    """One image's confirmed faces, and what the judge sees of the false faces that the model finds there."""
+    """A model's errors on one image."""
 
-    fingerprint: str
-    faces: list[FaceErrors] = field(default_factory=list)
-    false_faces: list[np.ndarray] = field(default_factory=list)
-
-
-class ErrorCache:
-    """A model's lessons. Each image is studied once, however many trials it takes part in."""
-
-    def __init__(self, model: Model, root: Path) -> None:
-        plain = replace(model, refiner=replace(model.refiner, correction=None))
-        self._lesson = cache(partial(_analyse, plain, root))
-        self._scene = cache(lambda file: reduced(read_grey(root / file)))
-
-    def lessons(self, images: Sequence[LabelledImage], progress: Reporter) -> list[ImageErrors]:
-        """Of the images that have something to teach, in order."""
-        teaching = list(filter(is_trainable, images))
-        lessons: list[ImageErrors] = []
-        with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
-            try:
-                for lesson in pool.map(self._lesson, teaching):
-                    progress(Progress("Reading images", len(lessons) / len(teaching)))
-                    lessons.append(lesson)
-            finally:
-                pool.shutdown(cancel_futures=True)
-        return lessons
-
-    def scenery(self, images: Sequence[LabelledImage]) -> NegativeImages:
-        """Negatives for the finder, from a sample of the images."""
-        scenery, teaching = NegativeImages(), list(filter(is_trainable, images))
-        for image in teaching[:: 1 + len(teaching) // _MOST_SCENES]:
-            (scenery.add_background if image.no_face else scenery.add_people)(self._scene(image.file))
-        return scenery
+    faces: dict[int, FaceErrors]  # by index among the image's labels
+    false_faces: list[np.ndarray]  # the judge's descriptors, (2, length), of each false face that the model finds
 
 
-def _analyse(model: Model, root: Path, image: LabelledImage) -> ImageErrors:
-    """A detection that nobody confirmed or deleted teaches nothing."""
-    grey, lesson = read_grey(root / image.file), ImageErrors(fingerprint(root / image.file))
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """A model's errors on several images together."""
+
+    faces: list[FaceErrors]
+    false_faces: list[np.ndarray]
+    fingerprints: set[str]  # of the images
+
+
+class ErrorAnalysis:
+    """A model's errors on some labels, from which each cross-validation fold takes its own part."""
+
+    def __init__(self, root: Path, images: Mapping[str, ImageErrors], fingerprints: Mapping[str, str]) -> None:
+        self._images = images
+        self._fingerprints = fingerprints
+        # Every fold asks for much the same images.
+        self._read_reduced = cache(lambda file: reduced_pyramid(read_grey(root / file), BACKGROUND_SIDE))
+
+    def errors_in(self, labels: LabelSet) -> Errors:
+        """The errors on `labels`: those that were analysed, perhaps with fewer images or fewer confirmed faces."""
+        faces = []
+        false_faces = []
+        fingerprints = set()
+        for image in filter(is_trainable, labels.images):
+            errors = self._images[image.file]
+            faces += [face for index, face in errors.faces.items() if image.faces[index].confirmed]
+            false_faces += errors.false_faces
+            fingerprints.add(self._fingerprints[image.file])
+        return Errors(faces, false_faces, fingerprints)
+
+    def negative_images(self, labels: LabelSet) -> NegativeImages:
+        """Negatives for the finder, from a sample of the images of `labels`."""
+        images = list(filter(is_trainable, labels.images))
+        stride = 1 + len(images) // _MOST_NEGATIVE_IMAGES
+        backgrounds = []
+        people = []
+        for image in images[::stride]:
+            pyramid = self._read_reduced(image.file)
+            if image.no_face:
+                backgrounds.append(pyramid)
+            else:
+                people.append(reduced_pyramid(pyramid[0], PEOPLE_SIDE))
+        return NegativeImages(backgrounds, people)
+
+
+def analyse_errors(
+    model: Model,
+    labels: LabelSet,
+    *,
+    fingerprints: Mapping[str, str],
+    progress: Reporter,
+) -> ErrorAnalysis:
+    """Run `model`, without its correction, on each trainable image of `labels`. `fingerprints` is by file."""
+    uncorrected = replace(model, refiner=replace(model.refiner, correction=None))
+    images = list(filter(is_trainable, labels.images))
+    by_file: dict[str, ImageErrors] = {}
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
+        try:
+            results = pool.map(partial(_analyse_image, uncorrected, labels.root), images)
+            for image, errors in zip(images, results, strict=True):
+                progress(Progress("Reading images", len(by_file) / len(images)))
+                by_file[image.file] = errors
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return ErrorAnalysis(labels.root, by_file, fingerprints)
+
+
+def _analyse_image(model: Model, root: Path, image: LabelledImage) -> ImageErrors:
+    """The errors on one image. A detection that nobody confirmed or deleted is left out."""
+    grey = read_grey(root / image.file)
     pyramid = build_pyramid(grey)
-    found = pipeline.trace(grey, model, Settings(Method.CASCADE)).faces
+    detections = pipeline.trace(grey, model, _SETTINGS).faces
+    predictions = [detection.prediction for detection in detections]
+    faces = {}
+    for index, face in enumerate(image.faces):
+        if is_usable(face) and _is_plausible(face):
+            # One at a time, so that a face that was labelled twice does not count as missed.
+            nearest = match_faces([face], predictions, model.scheme)
+            detection = detections[nearest[0]] if nearest else None
+            faces[index] = _analyse_face(model, face, detection, grey=grey, pyramid=pyramid)
+    false_faces = [
+        _judge_descriptors(model, pyramid, _rough_shape(detection))
+        for detection in detections
+        if _is_false(model, detection, image)
+    ]
+    return ImageErrors(faces, false_faces)
 
-    def judged(shape: np.ndarray) -> np.ndarray:
-        return describe_shapes([pyramid], model.finder.judge.layout, np.array([shape, shape]), slice(1, 2))[0]
 
-    for face in filter(_is_plausible, image.faces):
-        label = to_complex(face.visible_points)
-        match = next((each for each in found if _same_face(each, face.points)), None)
-        if match is None:
-            refined, rough = (
-                pipeline.refine_from(pyramid, model, face.visible_points, pin=False)[0],
-                fill_missing(label),
-            )
-        else:
-            assert match.rough is not None
-            rough = to_complex(match.rough)
-            refined = refine(pyramid, model.refiner, check_shape(to_complex(match.prediction.points), rough)[None])
-        miss = (label - refined.steps[-1][0]) / fit_pose(refined.steps[-1][0])[1]
-        _, support = locate_landmarks(
-            pyramid, model.cascades, rough, strategy=Settings.strategy, vote_radius=Settings.vote_radius
+def _analyse_face(
+    model: Model,
+    face: Face,
+    detection: FaceTrace | None,
+    *,
+    grey: np.ndarray,
+    pyramid: Pyramid,
+) -> FaceErrors:
+    """The errors on one face. If the finder missed it, the later stages start from the label."""
+    label = to_complex(face.visible_points)
+    filled = fill_missing(label)
+    if detection is None:
+        rough = filled
+        located = locate_landmarks(
+            pyramid,
+            model.cascades,
+            rough,
+            strategy=_SETTINGS.strategy,
+            vote_radius=_SETTINGS.vote_radius,
         )
-        # A label far from where the cascade looked is no fault of the cascade's.
-        unanswered = (support == 0) & (np.abs((label - rough) / fit_pose(rough)[1]) < _SAME_FACE / 2)
-        lesson.faces.append(
-            FaceErrors(
-                crop_face(grey, face),
-                bool(match),
-                unanswered,
-                refined.descriptors[0],
-                miss,
-                judged(fill_missing(label)),
-            )
-        )
-    for each in found:
-        deleted = image.no_face or any(_same_face(each, points) for points in image.false_faces)
-        # A prediction that was deleted and then drawn again by hand was no false face.
-        if deleted and not any(_same_face(each, face.points) for face in image.faces):
-            assert each.rough is not None
-            lesson.false_faces.append(judged(to_complex(each.rough)))
-    return lesson
+        no_vote = located.support == 0
+        refined, _ = pipeline.refine_from(pyramid, model, face.visible_points, pin=False)
+    else:
+        rough = _rough_shape(detection)
+        no_vote = np.isnan([search.point[0] for search in detection.searches])
+        checked = check_shape(to_complex(detection.prediction.points), rough)
+        refined = refine(pyramid, model.refiner, checked[None])
+    _, rough_axis = fit_pose(rough)
+    was_searched = np.abs((label - rough) / rough_axis) < _SEARCH_RADIUS
+    predicted = refined.shapes[0]
+    _, axis = fit_pose(predicted)
+    return FaceErrors(
+        crop=crop_face(grey, face),
+        found=detection is not None,
+        unanswered=no_vote & was_searched,
+        descriptor=refined.descriptors[0],
+        residuals=(label - predicted) / axis,
+        judge_descriptors=_judge_descriptors(model, pyramid, filled),
+    )
+
+
+def _is_false(model: Model, detection: FaceTrace, image: LabelledImage) -> bool:
+    """Whether the person said that a detection is no face. One that they deleted and then drew again is a face."""
+    is_detection = partial(is_same_face, detection.prediction, scheme=model.scheme)
+    deleted = image.no_face or any(map(is_detection, image.false_faces))
+    return deleted and not any(map(is_detection, image.faces))
 
 
 def _is_plausible(face: Face) -> bool:
-    if not is_usable(face):
-        return False
     shape = fill_missing(to_complex(face.visible_points))
     centre, axis = fit_pose(shape)
-    return bool(np.abs(shape - centre - axis * MEAN_SHAPE).mean() < _ODDEST_SHAPE * abs(axis.item()))
+    departure = np.abs(shape - centre - axis * MEAN_SHAPE).mean()
+    return bool(departure < _ODDEST_SHAPE * abs(axis.item()))
 
 
-def _same_face(found: FaceTrace, points: np.ndarray) -> bool:
-    shape = to_complex(found.prediction.points)
-    distances = np.abs(to_complex(points) - shape)
-    distances = distances[np.isfinite(distances)]
-    return bool(len(distances) and np.median(distances) < _SAME_FACE * abs(fit_pose(shape)[1].item()))
+def _rough_shape(detection: FaceTrace) -> np.ndarray:
+    assert detection.rough is not None
+    return to_complex(detection.rough)
+
+
+def _judge_descriptors(model: Model, pyramid: Pyramid, shape: np.ndarray) -> np.ndarray:
+    twice = np.array([shape, shape])
+    descriptors, _ = describe_shapes([pyramid], model.finder.judge.layout, twice, mirroring=Mirroring.SECOND_HALF)
+    return descriptors

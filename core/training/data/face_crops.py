@@ -1,4 +1,4 @@
-"""Training faces held in memory."""
+"""Five-point training faces, cropped from their images and held in memory."""
 
 from dataclasses import dataclass
 
@@ -22,28 +22,27 @@ class FaceCrop:
     known: np.ndarray  # bool (landmarks,): labelled and visible
 
 
-def is_usable(face: Face) -> bool:
-    """Whether a face can teach: confirmed, with at least two visible points that are apart."""
-    visible = to_complex(face.visible_points)
-    visible = visible[np.isfinite(visible)]
-    return face.confirmed and len(visible) >= 2 and bool(np.abs(visible - visible[0]).max() > 2)
-
-
 def crop_face(grey: np.ndarray, face: Face) -> FaceCrop:
-    """The crop of a usable face."""
+    """Crop a usable face from its image."""
     visible = to_complex(face.visible_points)
     shape = fill_missing(visible)
-    centre, axis = (value.item() for value in fit_pose(shape))
-    step = max(1.0, abs(axis) / _LARGEST_SIZE)
-    side = max(16, round(_SPAN * abs(axis) / step))
-    corner = np.round(centre - step * side * (0.5 + 0.5j))
-    pixels = warp(grey, geometry.similarity(scale=step, shift=(corner.real, corner.imag)), (side, side))
-    return FaceCrop(pixels, (shape - corner) / step, np.isfinite(visible))
+    centre, axis = fit_pose(shape)
+    size = abs(axis.item())
+    step = max(1.0, size / _LARGEST_SIZE)
+    side = max(16, round(_SPAN * size / step))
+    corner = np.round(centre.item() - step * side * (0.5 + 0.5j))
+    to_image = geometry.similarity(scale=step, shift=(corner.real, corner.imag))
+    return FaceCrop(
+        pixels=warp(grey, to_image, (side, side)),
+        shape=(shape - corner) / step,
+        known=np.isfinite(visible),
+    )
 
 
-def with_more_turned(portraits: list[FaceCrop]) -> list[FaceCrop]:
-    """The portraits, with the fifth that is furthest from the mean shape twice and the furthest of those thrice."""
-    shapes = np.array([portrait.shape for portrait in portraits])
+def oversample_turned(crops: list[FaceCrop]) -> list[FaceCrop]:
+    """The crops, with the fifth that is furthest from the mean shape twice and the furthest of those three times."""
+    shapes = np.array([crop.shape for crop in crops])
     centres, axes = fit_pose(shapes)
-    order = np.argsort(-np.abs((shapes - centres) / axes - MEAN_SHAPE).sum(axis=1), kind="stable")
-    return portraits + [portraits[index] for index in (*order[: len(order) // 5], *order[: len(order) // 15])]
+    departures = np.abs((shapes - centres) / axes - MEAN_SHAPE).sum(axis=1)
+    furthest_first = [crops[index] for index in np.argsort(-departures, kind="stable")]
+    return crops + furthest_first[: len(crops) // 5] + furthest_first[: len(crops) // 15]

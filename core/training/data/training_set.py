@@ -1,22 +1,24 @@
 """The part of some labels that a model may learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Reporter
-from faceloupe.core.data.faces import LabelledImage, LabelSet
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.data.shapes import to_complex
 from faceloupe.core.media.folders import images_at
 from faceloupe.core.media.images import fingerprint, read_preview
 from faceloupe.core.parallel.mapping import map_images
-from faceloupe.core.training.data.face_crops import is_usable
+
+_LEAST_EXTENT = 2  # pixels
 
 
 @dataclass(frozen=True)
 class Counts:
-    """What training will use, and what it will leave out."""
+    """How much of some labels training will use, and how much it will leave out."""
 
     faces: int
     points: int  # visible, in those faces
@@ -29,16 +31,25 @@ class Counts:
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """The readable images that have something to teach."""
+    """The labelled images that are both trainable and readable."""
 
     labels: LabelSet
     fingerprints: dict[str, str]  # by file
     problems: tuple[str, ...]  # a line for each image that could not be read
 
 
-def usable_faces(image: LabelledImage) -> int:
-    """How many of an image's faces can teach."""
-    return sum(map(is_usable, image.faces))
+def is_usable(face: Face) -> bool:
+    """Whether a face can be trained on: confirmed, with at least two visible points that are apart."""
+    if not face.confirmed:
+        return False
+    shape = to_complex(face.visible_points)
+    visible = shape[np.isfinite(shape)]
+    return len(visible) >= 2 and bool(np.abs(visible - visible[0]).max() > _LEAST_EXTENT)
+
+
+def usable_faces(image: LabelledImage) -> list[Face]:
+    """The faces of an image that can be trained on."""
+    return list(filter(is_usable, image.faces))
 
 
 def is_trainable(image: LabelledImage) -> bool:
@@ -47,14 +58,15 @@ def is_trainable(image: LabelledImage) -> bool:
 
 
 def count_examples(labels: LabelSet) -> Counts:
-    """Counted from the labels alone, without opening an image."""
+    """Count what training would use, without opening an image."""
     confirmed = [face for image in labels.images for face in image.faces if face.confirmed]
     usable = list(filter(is_usable, confirmed))
     visible = np.isfinite([face.visible_points[:, 0] for face in usable])
+    moved = np.array([face.moved for face in usable], bool)
     return Counts(
         faces=len(usable),
         points=int(visible.sum()),
-        moved_points=int(np.logical_and(visible, [face.moved for face in usable]).sum()),
+        moved_points=int((visible & moved).sum()),
         false_faces=sum(len(image.false_faces) for image in labels.images),
         no_face_images=sum(image.no_face for image in labels.images),
         hidden_points=int((~visible).sum()),
@@ -63,23 +75,24 @@ def count_examples(labels: LabelSet) -> Counts:
 
 
 def gather(labels: LabelSet, progress: Reporter) -> TrainingSet:
-    """Check every image first, so that one damaged file cannot end a long run."""
-    teaching = list(filter(is_trainable, labels.images))
-    if not any(map(usable_faces, teaching)):
+    """The training set of `labels`. Every image is checked now, so that one damaged file cannot end a long run."""
+    trainable = list(filter(is_trainable, labels.images))
+    if not any(map(usable_faces, trainable)):
         raise FaceloupeError(f"{labels.root}: there is no confirmed face with two visible points to learn from")
-    files = [image.file for image in teaching]
+    files = [image.file for image in trainable]
     fingerprints, failures = map_images(_checked_fingerprint, labels.root, files, "Checking images", progress)
-    readable = tuple(image for image in teaching if image.file in fingerprints)
+    problems = tuple(failures.values())
+    readable = tuple(image for image in trainable if image.file in fingerprints)
     if not any(map(usable_faces, readable)):
-        raise FaceloupeError(
-            f"no image with a confirmed face can be read; the first is {next(iter(failures.values()))}"
-        )
-    return TrainingSet(LabelSet(labels.root, readable), fingerprints, tuple(failures.values()))
+        raise FaceloupeError(f"no image with a confirmed face can be read; the first is {problems[0]}")
+    return TrainingSet(replace(labels, images=readable), fingerprints, problems)
 
 
 def gather_backgrounds(folder: Path | None, progress: Reporter) -> tuple[list[Path], tuple[str, ...]]:
     """The readable images of a folder, if one is given, and a line for each of the others."""
-    root, files = images_at(folder) if folder else (Path(), [])
+    if folder is None:
+        return [], ()
+    root, files = images_at(folder)
     readable, failures = map_images(_checked_fingerprint, root, files, "Checking backgrounds", progress)
     return [root / file for file in readable], tuple(failures.values())
 

@@ -1,1 +1,1 @@
-"""A learner for each part of a model: the face finder, the landmark cascades and the regressors."""
+"""A learner for each part of a model: the finder, the landmark cascades and the refiner; and what they share."""

@@ -1,42 +1,67 @@
-"""The windows that the landmark cascades learn from."""
+"""Training the landmark cascades, and cutting the windows that they learn from."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from faceloupe.core.base.progress import Reporter, no_progress
-from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.base.progress import Reporter, no_progress, subrange
+from faceloupe.core.data.faces import LabelledImage, LabelSet
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fit_pose
-from faceloupe.core.detection.cascade.bootstrap import NegativeSource
-from faceloupe.core.detection.cascade.locate import CASCADE_OF, MIRRORED, REACH, SIDE, UNIT
+from faceloupe.core.detection.cascade.bootstrap import CascadeConfig, NegativeSource, train_cascade
+from faceloupe.core.detection.cascade.classifier import Cascade
+from faceloupe.core.detection.cascade.locate import REACH, SIDE, UNIT
+from faceloupe.core.detection.mirror_pairs import MIRRORED, pair_mask
 from faceloupe.core.media.pyramid import sample_patches
 from faceloupe.core.training.data.augmentation import AugmentedFace, augment
 from faceloupe.core.training.data.face_crops import FaceCrop
-from faceloupe.core.training.data.loading import read_portraits
+from faceloupe.core.training.data.loading import load_face_crops
 
-NEGATIVE_DISTANCE = 0.1  # face sizes; windows further than this from the landmark are negatives
+_NEGATIVE_DISTANCE = 0.1  # face sizes; windows further than this from the landmark are negatives
 _REGION_REACH = REACH + 5  # pixels, so that negatives cover a search region that is itself off centre
-_CUTS = 3  # of each landmark in each view
-_offsets = np.arange(-_REGION_REACH, _REGION_REACH + 1)
-_FAR = np.hypot(_offsets, _offsets[:, None]) > NEGATIVE_DISTANCE * UNIT
+_REGION_SIDE = SIDE + 2 * _REGION_REACH
+_REGIONS_PER_LANDMARK = 3  # in each augmented face
+_MINING_REGIONS = 128  # that the source of negatives gives at a time
+_OFFSETS = np.arange(-_REGION_REACH, _REGION_REACH + 1)
+_IS_NEGATIVE = np.hypot(_OFFSETS, _OFFSETS[:, None]) > _NEGATIVE_DISTANCE * UNIT  # for each window of a region
 
 
-def cut_regions(view: AugmentedFace, landmark: int, cuts: int, random: np.random.Generator) -> np.ndarray:
-    """Patches centred on `landmark` and on its mirror partner, where known, each turned and scaled a little."""
-    members = np.repeat(np.flatnonzero((np.array(CASCADE_OF) == CASCADE_OF[landmark]) & view.known), cuts)
-    steps = fit_pose(view.shape)[1] / UNIT * np.exp(random.normal(0, (0.07, 0.1), (len(members), 2)) @ (1, 1j))
-    centres = view.shape[members] + steps * (random.uniform(-0.5, 0.5, (len(members), 2)) @ (1, 1j))
-    return sample_patches(view.pyramid, centres, steps, SIDE + 2 * _REGION_REACH, mirrored=MIRRORED[members])
+def train_landmark_cascade(
+    crops: list[FaceCrop],
+    landmark: int,
+    *,
+    positives: int,
+    config: CascadeConfig,
+    random: np.random.Generator,
+    progress: Reporter,
+) -> Cascade:
+    """Train the cascade of one landmark and its mirror partner, on so many augmented `positives`."""
+    regions = landmark_regions(crops, landmark, positives, random=random, progress=subrange(progress, 0, 0.2))
+    return train_cascade(
+        FIVE_POINTS.names[landmark],
+        positives_in(regions),
+        negatives_in(regions),
+        config=config,
+        random=random,
+        progress=subrange(progress, 0.2, 1),
+    )
 
 
 def landmark_regions(
-    portraits: list[FaceCrop], landmark: int, count: int, random: np.random.Generator, progress: Reporter = no_progress
+    crops: list[FaceCrop],
+    landmark: int,
+    count: int,
+    *,
+    random: np.random.Generator,
+    progress: Reporter = no_progress,
 ) -> np.ndarray:
-    """`count` patches: each holds a positive in its middle, and negatives around that."""
-    members = np.array(CASCADE_OF) == CASCADE_OF[landmark]
-    showing = [portrait for portrait in portraits if portrait.known[members].any()]
-    regions = np.empty((count, SIDE + 2 * _REGION_REACH, SIDE + 2 * _REGION_REACH), np.uint8)
+    """Cut `count` patches around `landmark` and its mirror partner. Each has a positive amid negatives."""
+    pair = pair_mask(landmark)
+    showing = [crop for crop in crops if crop.known[pair].any()]
+    regions = np.empty((count, _REGION_SIDE, _REGION_SIDE), np.uint8)
     filled = 0
-    for view in augment(showing, count, random, progress, hardship=0.5):
-        cut = cut_regions(view, landmark, _CUTS, random)[: count - filled]
+    for face in augment(showing, count, random=random, progress=progress, occlusion_strength=0.5):
+        cut = _cut_regions(face, pair, random)[: count - filled]
         regions[filled : filled + len(cut)] = cut
         filled += len(cut)
         if filled == count:
@@ -46,26 +71,46 @@ def landmark_regions(
 
 def positives_in(regions: np.ndarray) -> np.ndarray:
     """The middle window of each region."""
-    return regions[:, _REGION_REACH:-_REGION_REACH, _REGION_REACH:-_REGION_REACH].copy()
+    middle = slice(_REGION_REACH, -_REGION_REACH)
+    return regions[:, middle, middle].copy()
 
 
 def negatives_in(regions: np.ndarray) -> NegativeSource:
-    """A source of the windows that are too far from the middle."""
-    return lambda random: (regions[random.integers(len(regions), size=128)], np.broadcast_to(_FAR, (128, *_FAR.shape)))
+    """A source of the windows that are too far from the middle of their region."""
+    is_negative = np.broadcast_to(_IS_NEGATIVE, (_MINING_REGIONS, *_IS_NEGATIVE.shape))
+
+    def source(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        return regions[random.integers(len(regions), size=_MINING_REGIONS)], is_negative
+
+    return source
 
 
 def example_windows(labels: LabelSet, landmark: int, count: int) -> tuple[np.ndarray, np.ndarray]:
     """`count` positives and as many negatives, uint8 (count, SIDE, SIDE), to show; none if no face has `landmark`."""
-    showing = [
-        image
-        for image in labels.images
-        if any(face.confirmed and np.isfinite(face.visible_points[landmark]).all() for face in image.faces)
-    ]
-    portraits = read_portraits(LabelSet(labels.root, tuple(showing[:count])))[0]
+    showing = tuple(image for image in labels.images if _shows(image, landmark))
+    crops = load_face_crops(replace(labels, images=showing[:count]))
+    if not any(crop.known[landmark] for crop in crops):
+        nothing = np.empty((0, SIDE, SIDE), np.uint8)
+        return nothing, nothing
     random = np.random.default_rng(0)
-    if not any(portrait.known[landmark] for portrait in portraits):
-        return np.empty((0, SIDE, SIDE), np.uint8), np.empty((0, SIDE, SIDE), np.uint8)
-    regions = random.permutation(landmark_regions(portraits, landmark, 2 * _CUTS * count, random))[:count]
-    corners = random.choice(np.argwhere(_FAR), count)
+    # More are cut than are shown, so that those shown come from different faces.
+    regions = landmark_regions(crops, landmark, 2 * _REGIONS_PER_LANDMARK * count, random=random)
+    regions = random.permutation(regions)[:count]
+    corners = random.choice(np.argwhere(_IS_NEGATIVE), count)
     negatives = [region[y : y + SIDE, x : x + SIDE] for region, (y, x) in zip(regions, corners, strict=True)]
     return positives_in(regions), np.array(negatives)
+
+
+def _shows(image: LabelledImage, landmark: int) -> bool:
+    return any(face.confirmed and np.isfinite(face.visible_points[landmark]).all() for face in image.faces)
+
+
+def _cut_regions(face: AugmentedFace, pair: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Patches centred on the known landmarks of the mask `pair`, each turned, scaled and shifted a little."""
+    landmarks = np.repeat(np.flatnonzero(pair & face.known), _REGIONS_PER_LANDMARK)
+    _, axis = fit_pose(face.shape)
+    zooms_and_turns = np.exp(random.normal(0, (0.07, 0.1), (len(landmarks), 2)) @ (1, 1j))
+    steps = axis / UNIT * zooms_and_turns
+    shifts = random.uniform(-0.5, 0.5, (len(landmarks), 2)) @ (1, 1j)
+    centres = face.shape[landmarks] + steps * shifts
+    return sample_patches(face.pyramid, centres, steps, _REGION_SIDE, mirrored=MIRRORED[landmarks])

@@ -1,6 +1,7 @@
-"""Training a network by Adam with decoupled weight decay."""
+"""Training a multilayer perceptron by Adam with decoupled weight decay."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,38 +9,61 @@ from faceloupe.core.base.compiled import compiled
 from faceloupe.core.detection.refinement.network import DenseLayer
 
 
+class LayerArrays(NamedTuple):
+    """A float32 array for a layer's weights and one for its biases: their values, gradients or moments."""
+
+    weights: np.ndarray
+    biases: np.ndarray
+
+
 class TrainableMLP:
-    """A new network in full precision, and the state of its descent."""
+    """A multilayer perceptron in full precision, with the state of its optimiser."""
 
-    def __init__(self, sizes: list[int], decay: float, random: np.random.Generator) -> None:
-        self._weights = [random.normal(0, shape[0] ** -0.5, shape).astype(np.float32) for shape in pairwise(sizes)]
-        self._weights[-1] *= 0.1
-        self._biases = [np.zeros(size, np.float32) for size in sizes[1:]]
-        self._moments = [np.zeros((2, array.size), np.float32) for array in (*self._weights, *self._biases)]
-        self._decay = decay
-        self._inputs: list[np.ndarray] = []
+    def __init__(self, sizes: list[int], *, weight_decay: float, random: np.random.Generator) -> None:
+        self.layers: list[LayerArrays] = []
+        self._moments: list[LayerArrays] = []
+        self._weight_decay = weight_decay
+        for inputs, outputs in pairwise(sizes):
+            weights = random.normal(0, inputs**-0.5, (inputs, outputs)).astype(np.float32)
+            biases = np.zeros(outputs, np.float32)
+            self.layers.append(LayerArrays(weights, biases))
+            self._moments.append(LayerArrays(_new_moments(weights), _new_moments(biases)))
+        self.layers[-1].weights[:] *= 0.1
 
-    def forward(self, inputs: np.ndarray) -> np.ndarray:
-        """The outputs for a batch. Each layer's inputs are kept for `backward`."""
-        self._inputs = []
-        for weights, biases in zip(self._weights, self._biases, strict=True):
-            self._inputs.append(np.maximum(inputs, 0) if self._inputs else inputs)
-            inputs = self._inputs[-1] @ weights + biases
-        return inputs
+    def forward(self, inputs: np.ndarray) -> list[np.ndarray]:
+        """A batch's activations: the inputs of each layer, and last the network's outputs."""
+        activations = [inputs]
+        for layer in self.layers:
+            outputs = activations[-1] @ layer.weights + layer.biases
+            if layer is not self.layers[-1]:
+                outputs = np.maximum(outputs, 0)
+            activations.append(outputs)
+        return activations
 
-    def backward(self, gradient: np.ndarray, rate: float) -> None:
-        """Descend along `gradient`, the loss's with respect to the last outputs."""
-        count = len(self._weights)
-        for layer in reversed(range(count)):
-            of_weights, of_biases = self._inputs[layer].T @ gradient, gradient.sum(axis=0)
-            if layer:
-                gradient = (gradient @ self._weights[layer].T) * (self._inputs[layer] > 0)
-            _adam(self._weights[layer].reshape(-1), of_weights.reshape(-1), self._moments[layer], rate, self._decay)
-            _adam(self._biases[layer], of_biases, self._moments[count + layer], rate, 0.0)
+    def backward(self, activations: list[np.ndarray], gradient: np.ndarray) -> list[LayerArrays]:
+        """Backpropagate `gradient`, the loss's with respect to the outputs, to each layer's weights and biases."""
+        gradients = []
+        for index in reversed(range(len(self.layers))):
+            inputs = activations[index]
+            gradients.append(LayerArrays(inputs.T @ gradient, gradient.sum(axis=0)))
+            if index:
+                gradient = (gradient @ self.layers[index].weights.T) * (inputs > 0)
+        return gradients[::-1]
+
+    def step(self, gradients: list[LayerArrays], learning_rate: float) -> None:
+        """Take one step of Adam."""
+        for layer, gradient, moments in zip(self.layers, gradients, self._moments, strict=True):
+            weights = layer.weights.reshape(-1)
+            _adam(weights, gradient.weights.reshape(-1), moments.weights, learning_rate, self._weight_decay)
+            _adam(layer.biases, gradient.biases, moments.biases, learning_rate, 0.0)
 
     def finished(self) -> tuple[DenseLayer, ...]:
-        """The trained layers."""
-        return tuple(map(DenseLayer.rounded, self._weights, self._biases))
+        """The trained layers, quantised."""
+        return tuple(DenseLayer.rounded(layer.weights, layer.biases) for layer in self.layers)
+
+
+def _new_moments(values: np.ndarray) -> np.ndarray:
+    return np.zeros((2, values.size), np.float32)
 
 
 @compiled
