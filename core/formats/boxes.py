@@ -1,6 +1,7 @@
 """The box that a face gets when it has only points."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -13,10 +14,10 @@ _LEAST_EXTENT = 8.0  # pixels
 
 def face_box(points: np.ndarray, scheme: Scheme) -> Box:
     """A square of about the face's height round its `points`. It may reach beyond the image."""
-    return square_around(points, scale=_box_scale(scheme), least_extent=_LEAST_EXTENT)
+    return box_maker(scheme)(points)
 
 
-@cache
-def _box_scale(scheme: Scheme) -> float:
-    mean_extent = np.ptp(scheme.mean_shape, axis=0).max()
-    return _BOX_SIDE / float(mean_extent)
+def box_maker(scheme: Scheme) -> Callable[[np.ndarray], Box]:
+    """`face_box` for one scheme, which is quicker for many faces."""
+    mean_extent = float(np.ptp(scheme.mean_shape, axis=0).max())
+    return partial(square_around, scale=_BOX_SIDE / mean_extent, least_extent=_LEAST_EXTENT)

@@ -31,13 +31,8 @@ _SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])|^[lr](?=eye|mouth)")
 _FILLER = re.compile(r"image|cent(?:er|re)|pupil|tip|(?<=mouth)corner")
 
 
-class NamedPoint(NamedTuple):
-    """A point under the name that a label file gives it."""
-
-    name: str
-    x: float
-    y: float
-    occluded: bool = False
+# A point's name in the label file, x, y and occluded. A named tuple for each point would slow imports by a fifth.
+NamedPoint = tuple[str, float, float, bool]
 
 
 class MappedFace(NamedTuple):
@@ -55,6 +50,7 @@ class LandmarkMapper:
         self.scheme = scheme
         self.ignored_names: set[str] = set()  # of points that mean no landmark
         self._count = len(scheme)
+        self._by_name = {name: index for index, name in enumerate(scheme.names)}
         self._by_key = {_name_key(name): index for index, name in enumerate(scheme.names)}
         self._markups = {
             count: [groups[name] for name in scheme.names]
@@ -87,13 +83,15 @@ class LandmarkMapper:
 
     def from_named(self, points: Sequence[NamedPoint]) -> MappedFace:
         """The face that named points make up. Names may be numbers, from 0 or 1."""
-        if points and points[0].name.isdecimal() and all(point.name.isdecimal() for point in points):
+        if points and points[0][0].isdecimal() and all(name.isdecimal() for name, _, _, _ in points):
             return self._from_numbered(points)
         values = [math.nan] * (2 * self._count)
         occluded = [False] * self._count
         sides_in_doubt = False
         for name, x, y, is_occluded in points:
-            index = self._by_key.get(_name_key(name))
+            index = self._by_name.get(name)
+            if index is None:
+                index = self.index_of(name)
             if index is None:
                 self.ignored_names.add(name)
                 continue
@@ -107,15 +105,15 @@ class LandmarkMapper:
         return MappedFace(values, occluded, sides_in_doubt)
 
     def _from_numbered(self, points: Sequence[NamedPoint]) -> MappedFace:
-        by_number = {int(point.name): point for point in points}
+        by_number = {int(point[0]): point for point in points}
         if len(by_number) != len(points):
             raise ValueError("two points of one face have the same number; give each face a group of its own")
         values: list[float] = []
         occluded = []
         for number in sorted(by_number):
-            point = by_number[number]
-            values += point.x, point.y
-            occluded.append(point.occluded)
+            _, x, y, is_occluded = by_number[number]
+            values += x, y
+            occluded.append(is_occluded)
         return self.from_markup(values, occluded, sides_in_doubt=True)
 
 

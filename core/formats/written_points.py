@@ -1,19 +1,11 @@
 """A face as writers need it: plain numbers in a format's origin, and a box."""
 
-from typing import NamedTuple
-
-from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import Scheme
-from faceloupe.core.formats.boxes import face_box
+from faceloupe.core.formats.boxes import box_maker
 
-
-class WrittenPoint(NamedTuple):
-    """A landmark in a format's coordinates."""
-
-    x: float
-    y: float
-    occluded: bool
+# x, y and occluded, in a format's coordinates. A named tuple for each point would slow exports by a fifth.
+WrittenPoint = tuple[float, float, bool]
 
 
 class FaceEncoder:
@@ -22,19 +14,26 @@ class FaceEncoder:
     def __init__(self, scheme: Scheme, offset: float = 0.0) -> None:
         self.scheme = scheme
         self._offset = offset
+        self._square_around = box_maker(scheme)
 
     def points(self, face: Face) -> list[WrittenPoint | None]:
         """Each landmark, to a thousandth of a pixel; None if it is absent."""
-        coordinates = (face.points + self._offset).round(3).tolist()
-        pairs = zip(coordinates, face.occluded.tolist(), strict=True)
-        return [WrittenPoint(x, y, occluded) if x == x else None for (x, y), occluded in pairs]
+        shifted = face.points + self._offset if self._offset else face.points
+        pairs = zip(shifted.round(3).tolist(), face.occluded.tolist(), strict=True)
+        return [(x, y, occluded) if x == x else None for (x, y), occluded in pairs]
 
-    def box(self, face: Face, image_size: tuple[int, int]) -> Box:
-        """A square round the face, cut to the image, for formats that demand a box. It keeps at least a pixel."""
-        width, height = image_size
-        square = face_box(face.points, self.scheme)
-        left = min(max(square.left + self._offset, 0.0), width - 1.0)
-        top = min(max(square.top + self._offset, 0.0), height - 1.0)
-        right = max(min(square.right + self._offset, width), left + 1.0)
-        bottom = max(min(square.bottom + self._offset, height), top + 1.0)
-        return Box(left, top, right, bottom)
+    def box(self, face: Face, image_size: tuple[int, int]) -> tuple[float, float, float, float]:
+        """The left, top, width and height of a square round the face, cut to the image but to no less than a pixel."""
+        image_width, image_height = image_size
+        left, top, right, bottom = self._square_around(face.points)
+        left, width = _cut(left + self._offset, right + self._offset, image_width)
+        top, height = _cut(top + self._offset, bottom + self._offset, image_height)
+        return left, top, width, height
+
+
+def _cut(start: float, end: float, limit: int) -> tuple[float, float]:
+    """The start and the length of the part of a span that lies between 0 and `limit`."""
+    if start < 0 or end > limit:
+        start = min(max(start, 0.0), limit - 1.0)
+        end = max(min(end, limit), start + 1.0)
+    return start, end - start

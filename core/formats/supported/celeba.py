@@ -5,7 +5,7 @@ import re
 from faceloupe.core.formats import text_lists
 from faceloupe.core.formats.builder import LabelBuilder
 from faceloupe.core.formats.interface import Format
-from faceloupe.core.formats.landmarks import MappedFace, NamedPoint
+from faceloupe.core.formats.landmarks import MappedFace
 from faceloupe.core.formats.source import Source
 
 _NUMBERS = 10
@@ -36,7 +36,7 @@ def _read(source: Source, builder: LabelBuilder) -> None:
     count = 0
     for path, values in text_lists.rows(source, _NUMBERS):
         if columns:
-            points = [NamedPoint(name, values[x], values[y]) for name, x, y in columns]
+            points = [(name, values[x], values[y], False) for name, x, y in columns]
             # CelebA's left is the image's.
             face = MappedFace(builder.mapper.from_named(points).values)
         else:

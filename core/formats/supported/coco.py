@@ -154,14 +154,12 @@ def _annotation(face: Face, image: ExportImage, encoder: FaceEncoder) -> dict[st
         else:
             x, y, occluded = point
             keypoints += x, y, _OCCLUDED if occluded else _VISIBLE
-    box = encoder.box(face, image.header.size)
-    width = round(box.width)
-    height = round(box.height)
+    left, top, width, height = map(round, encoder.box(face, image.header.size))
     return {
         "category_id": 1,
         "keypoints": keypoints,
         "num_keypoints": len(points) - points.count(None),
-        "bbox": [round(box.left), round(box.top), width, height],
+        "bbox": [left, top, width, height],
         "area": width * height,
         "iscrowd": 0,
         "segmentation": [],

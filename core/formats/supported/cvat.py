@@ -79,7 +79,7 @@ class _ElementReader:
             self._builder.add_face(self._image, face, offset=_OFFSET)
             return
         x, y = values
-        point = NamedPoint(attributes["label"].strip(), x, y, occluded)
+        point = attributes["label"].strip(), x, y, occluded
         if self._in_skeleton:
             self._skeleton.append(point)
         else:

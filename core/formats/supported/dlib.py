@@ -31,7 +31,7 @@ def _read(source: Source, builder: LabelBuilder) -> None:
         if tag == "part":
             x, y = numbers([attributes["x"], attributes["y"]])
             occluded = attributes.get("occluded") == "1"
-            parts.append(NamedPoint(attributes["name"].strip(), x, y, occluded))
+            parts.append((attributes["name"].strip(), x, y, occluded))
         elif tag == "image":
             file = _file_name(attributes, source)
             no_face = attributes.get(NO_FACE) == "1"
@@ -54,23 +54,27 @@ def _file_name(attributes: Mapping[str, str], source: Source) -> str:
 
 
 def _face(parts: list[NamedPoint], mapper: LandmarkMapper, *, ours: bool) -> MappedFace:
-    parts = parts + _absent_parts(parts, len(mapper.scheme))
+    landmarks = len(mapper.scheme)
+    if len(parts) < landmarks:
+        parts = parts + _absent_parts(parts, landmarks)
     face = mapper.from_named(parts)
     if ours:
         return MappedFace(face.values, face.occluded)
-    if len(parts) == _DLIB_POINTS and parts[0].name.isdecimal() and _are_eye_corners(face.values):
+    numbered = parts[0][0].isdecimal()
+    if len(parts) == _DLIB_POINTS and numbered and _are_eye_corners(face.values):
         raise ValueError("these are dlib's own five points, four eye corners and the nose's base, which are not ours")
     return face
 
 
 def _absent_parts(parts: list[NamedPoint], landmarks: int) -> list[NamedPoint]:
     """The parts that a face lacks, if it has only some of the scheme's numbers."""
-    if len(parts) >= landmarks or not all(part.name.isdecimal() for part in parts):
+    names = [name for name, *_ in parts]
+    if not all(map(str.isdecimal, names)):
         return []
-    present = {int(part.name) for part in parts}
+    present = set(map(int, names))
     if any(number >= landmarks for number in present):
         return []
-    return [NamedPoint(str(number), *ABSENT_POINT) for number in range(landmarks) if number not in present]
+    return [(str(number), *ABSENT_POINT, False) for number in range(landmarks) if number not in present]
 
 
 def _are_eye_corners(values: Sequence[float]) -> bool:
@@ -126,15 +130,15 @@ def _image_element(image: ExportImage, attributes: str, encoder: FaceEncoder) ->
     no_face = "" if image.faces else f' {NO_FACE}="1"'
     lines = [f'  <image {attributes} width="{width}" height="{height}"{no_face}>\n']
     for face in image.faces:
-        box = encoder.box(face, image.header.size)
-        corner = f'top="{round(box.top)}" left="{round(box.left)}"'
-        lines.append(f'    <box {corner} width="{round(box.width)}" height="{round(box.height)}">\n')
+        left, top, box_width, box_height = map(round, encoder.box(face, image.header.size))
+        lines.append(f'    <box top="{top}" left="{left}" width="{box_width}" height="{box_height}">\n')
         for index, point in enumerate(encoder.points(face)):
             if point:
-                x = math.floor(point.x + 0.5)
-                y = math.floor(point.y + 0.5)
-                occluded = ' occluded="1"' if point.occluded else ""
-                lines.append(f'      <part name="{index:02}" x="{x}" y="{y}"{occluded}/>\n')
+                x, y, occluded = point
+                flag = ' occluded="1"' if occluded else ""
+                lines.append(
+                    f'      <part name="{index:02}" x="{math.floor(x + 0.5)}" y="{math.floor(y + 0.5)}"{flag}/>\n'
+                )
         lines.append("    </box>\n")
     lines.append("  </image>\n")
     return "".join(lines)

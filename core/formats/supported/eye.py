@@ -4,7 +4,6 @@ import re
 
 from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
 from faceloupe.core.formats.interface import Format
-from faceloupe.core.formats.landmarks import NamedPoint
 from faceloupe.core.formats.source import Source, numbers
 
 _HEADER = re.compile(r"#\s*LX\s+LY\s+RX\s+RY", re.IGNORECASE)
@@ -23,7 +22,7 @@ def _read(source: Source, builder: LabelBuilder) -> None:
     if len(words) != 4:
         raise ValueError(f"there should be four numbers, LX LY RX RY, but there are {len(words)}")
     left_x, left_y, right_x, right_y = numbers(words)
-    eyes = [NamedPoint("image_right_eye", left_x, left_y), NamedPoint("image_left_eye", right_x, right_y)]
+    eyes = [("image_right_eye", left_x, left_y, False), ("image_left_eye", right_x, right_y, False)]
     name = builder.add_image(source.stem + ANY_SUFFIX)
     builder.add_face(name, builder.mapper.from_named(eyes))
 

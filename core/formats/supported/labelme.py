@@ -10,7 +10,6 @@ from typing import Any
 
 from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
 from faceloupe.core.formats.interface import NO_FACE, Format
-from faceloupe.core.formats.landmarks import NamedPoint
 from faceloupe.core.formats.output import ExportImage, Output
 from faceloupe.core.formats.source import Source
 from faceloupe.core.formats.written_points import FaceEncoder
@@ -38,7 +37,7 @@ def _read(source: Source, builder: LabelBuilder) -> None:
         if len(points) == 1:
             x, y = points[0]
             label = str(shape["label"]).strip()
-            point = NamedPoint(label, float(x), float(y), _has_flag(shape, "occluded"))
+            point = label, float(x), float(y), _has_flag(shape, "occluded")
             groups[shape.get("group_id")].append(point)
         elif shape.get("shape_type") in ("point", "points"):
             values = [float(value) for x, y in points for value in (x, y)]
@@ -91,13 +90,14 @@ def _shapes(image: ExportImage, encoder: FaceEncoder) -> Iterator[dict[str, Any]
     for group, face in enumerate(image.faces, 1):
         for label, point in zip(encoder.scheme.names, encoder.points(face), strict=True):
             if point:
+                x, y, occluded = point
                 yield {
                     "label": label,
-                    "points": [(point.x, point.y)],
+                    "points": [(x, y)],
                     "group_id": group,
                     "description": "",
                     "shape_type": "point",
-                    "flags": {"occluded": point.occluded},
+                    "flags": {"occluded": occluded},
                 }
 
 

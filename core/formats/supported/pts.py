@@ -75,8 +75,9 @@ def _text(face: Face, encoder: FaceEncoder, output: Output) -> str:
         if point is None:
             rows.append("nan nan\n")
             continue
-        rows.append(f"{point.x:.3f} {point.y:.3f}\n")
-        if point.occluded:
+        x, y, occluded = point
+        rows.append(f"{x:.3f} {y:.3f}\n")
+        if occluded:
             output.tally.left_out["marks on occluded points, which .pts cannot hold"] += 1
     return f"version: 1\nn_points: {len(rows)}\n{{\n{''.join(rows)}}}\n"
 

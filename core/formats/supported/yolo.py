@@ -10,7 +10,7 @@ import yaml
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
 from faceloupe.core.formats.interface import Format
-from faceloupe.core.formats.landmarks import ABSENT_POINT, LandmarkMapper, MappedFace, NamedPoint
+from faceloupe.core.formats.landmarks import ABSENT_POINT, LandmarkMapper, MappedFace
 from faceloupe.core.formats.output import IMAGES, ExportImage, Output
 from faceloupe.core.formats.source import Source, numbers
 from faceloupe.core.formats.written_points import FaceEncoder
@@ -67,7 +67,7 @@ def _face(row: list[float], keypoints: _Keypoints, mapper: LandmarkMapper) -> Ma
         raise ValueError("a keypoint's visibility should be 0, 1 or 2")
     if keypoints.names and keypoints.names != mapper.scheme.names:
         named = zip(keypoints.names, xs, ys, flags, strict=True)
-        points = [NamedPoint(name, x, y, flag == _OCCLUDED) for name, x, y, flag in named if name and flag != _ABSENT]
+        points = [(name, x, y, flag == _OCCLUDED) for name, x, y, flag in named if name and flag != _ABSENT]
         return mapper.from_named(points)
     values: list[float] = []
     for x, y, flag in zip(xs, ys, flags, strict=True):
@@ -179,9 +179,10 @@ def _rows(image: ExportImage, encoder: FaceEncoder, output: Output) -> str:
     width, height = image.header.size
     rows = []
     for face in image.faces:
-        box = encoder.box(face, image.header.size)
-        x, y = box.centre
-        cells = [f"0 {x / width:.6f} {y / height:.6f} {box.width / width:.6f} {box.height / height:.6f}"]
+        left, top, box_width, box_height = encoder.box(face, image.header.size)
+        x = left + box_width / 2
+        y = top + box_height / 2
+        cells = [f"0 {x / width:.6f} {y / height:.6f} {box_width / width:.6f} {box_height / height:.6f}"]
         for point in encoder.points(face):
             if point is None:
                 cells.append("0 0 0")
