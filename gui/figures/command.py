@@ -44,24 +44,40 @@ def command(
     turn: Annotated[float, typer.Option(min=-180, max=180, help="Turn the input first, in degrees.")] = 0.0,
     method: Annotated[Method | None, typer.Option(help="auto unless given, or symmetry with --paper.")] = None,
     strategy: StrategyOption = Settings.strategy,
-    paper: Annotated[bool, typer.Option("--paper", help="Use the first paper's exact recipe.")] = False,
+    paper: Annotated[bool, typer.Option("--paper", help="Run the symmetry method exactly as published.")] = False,
     model: ModelFile = None,
 ) -> None:
     """Draw what each stage computed for an image, as a figure, a sheet of all stages or an animation."""
     if output.exists() and image.exists() and output.samefile(image):
         raise FaceloupeError(f"{output}: this is the image itself, which is never written to")
     _start_qt(theme)
-    from faceloupe.gui.figures.rendering import Request, render
+    from faceloupe.gui.figures.rendering import RenderRequest, render
 
-    settings = Settings(method or (Method.SYMMETRY if paper else Method.AUTO), strategy)
-    settings = replace(settings, symmetry=PAPER) if paper else settings
-    render(Request(image, output, layers or [], sheet, close, legend, width, face, turn, settings, model))
+    default_method = Method.SYMMETRY if paper else Method.AUTO
+    settings = Settings(method or default_method, strategy)
+    if paper:
+        settings = replace(settings, symmetry=PAPER)
+    request = RenderRequest(
+        image=image,
+        output=output,
+        layers=layers or [],
+        sheet=sheet,
+        close_up=close,
+        legend=legend,
+        width=width,
+        face=face,
+        turn=turn,
+        settings=settings,
+        model=model,
+    )
+    render(request)
 
 
 def _start_qt(theme: Theme) -> None:
     if sys.platform == "linux":  # Elsewhere the usual platform needs no display, and it alone finds the fonts.
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    if problem := qt_startup_error():
+    problem = qt_startup_error()
+    if problem:
         raise FaceloupeError(problem)
     from PySide6.QtWidgets import QApplication
 

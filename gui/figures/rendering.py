@@ -11,7 +11,7 @@ from faceloupe.core.commands.terminal import print_error, progress_bar
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.media.images import read_image
-from faceloupe.gui.figures.animation import MOVING_SUFFIXES, save_animation
+from faceloupe.gui.figures.animation import ANIMATION_SUFFIXES, save_animation
 from faceloupe.gui.figures.stills import SHEET_WIDTH, STILL_SUFFIXES, layered, sheet
 from faceloupe.gui.figures.walkthrough import Walkthrough
 from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
@@ -21,17 +21,18 @@ from faceloupe.gui.widgets.canvas.picture import Picture
 
 _USUAL_LAYERS = ("pca", "radial", "candidates", "windows", "landmarks")
 _LONGEST_SIDE = 2400  # pixels, unless a width is given
+_CLOSE_UP_WIDTH = 1000
 
 
-@dataclass(frozen=True)
-class Request:
+@dataclass(frozen=True, kw_only=True)
+class RenderRequest:
     """The command's options."""
 
     image: Path
     output: Path
     layers: Sequence[str]
     sheet: bool
-    close: bool
+    close_up: bool
     legend: bool
     width: int | None
     face: int
@@ -40,64 +41,81 @@ class Request:
     model: Path | None
 
 
-def render(request: Request) -> None:
+def render(request: RenderRequest) -> None:
     """Write the figure or animation. One of an image with no face is written too, as it shows why."""
-    output, width, suffixes = request.output, request.width, (*STILL_SUFFIXES, *MOVING_SUFFIXES)
+    output = request.output
+    suffixes = (*STILL_SUFFIXES, *ANIMATION_SUFFIXES)
     if output.suffix.lower() not in suffixes:
         raise FaceloupeError(f"{output}: the name must end in one of {', '.join(suffixes)}")
-    moving = output.suffix.lower() in MOVING_SUFFIXES
-    if moving and request.sheet:
+    is_animation = output.suffix.lower() in ANIMATION_SUFFIXES
+    if is_animation and request.sheet:
         raise FaceloupeError(f"{output}: a sheet is a still figure, so its name must end in .png, .svg or .jpg")
-    study = _study(request)
-    looks = _looks(study, request.layers) or None
-    if study.traced.face is None:
-        print_error(f"{request.image}: {study.diagnosis()[0]}")
-    if moving:
+    drawings = _trace(request)
+    styles = _parse_layers(request.layers, drawings) or None
+    if drawings.traced.face is None:
+        reason, _ = drawings.diagnosis()
+        print_error(f"{request.image}: {reason}")
+    if is_animation:
         with progress_bar() as progress:
-            save_animation(Walkthrough(study, looks), output, width, progress=progress)
+            save_animation(Walkthrough(drawings, styles), output, request.width, progress=progress)
     elif request.sheet:
-        sheet(study, width or SHEET_WIDTH, looks).save(output)
+        sheet(drawings, request.width or SHEET_WIDTH, styles).save(output)
     else:
-        size = study.traced.picture.size
-        width = width or (1000 if request.close else max(1, min(size[0], size[0] * _LONGEST_SIDE // max(size))))
-        looks = looks or dict.fromkeys(_USUAL_LAYERS, LayerStyle())
-        layered(study, looks, width, close=request.close, legend=request.legend).save(output)
+        styles = styles or dict.fromkeys(_USUAL_LAYERS, LayerStyle())
+        width = request.width or _default_width(drawings.traced.picture, close_up=request.close_up)
+        layered(drawings, styles, width, close_up=request.close_up, legend=request.legend).save(output)
 
 
-def _study(request: Request) -> DrawingCache:
+def _default_width(picture: Picture, *, close_up: bool) -> int:
+    if close_up:
+        return _CLOSE_UP_WIDTH
+    width, _ = picture.size
+    limit = width * _LONGEST_SIDE // max(picture.size)
+    return max(1, min(width, limit))
+
+
+def _trace(request: RenderRequest) -> DrawingCache:
+    """Run the pipeline for the face and the turn that were asked for."""
     model = Model.load(request.model) if request.model else None
-    experiment = Experiment(Picture(read_image(request.image)), model, request.settings)
-    study = experiment.run()
-    faces = study.traced.trace.faces
+    unturned = Experiment(Picture(read_image(request.image)), model, request.settings)
+    drawings = unturned.run()
+    faces = drawings.traced.trace.faces
     if request.face > max(1, len(faces)):
         raise FaceloupeError(f"{request.image}: there is no face {request.face}; {counted(len(faces), 'face')} found")
     points = faces[request.face - 1].prediction.points if faces else None
-    return replace(experiment, points=points, turn=request.turn).run((experiment, study))
+    turned = replace(unturned, points=points, turn=request.turn)
+    return turned.run((unturned, drawings))
 
 
-def _looks(study: DrawingCache, options: Sequence[str]) -> dict[str, LayerStyle]:
-    looks: dict[str, LayerStyle] = {}
-    for word in filter(None, re.split(r"[,\s]+", " ".join(options).lower())):
-        named, _, opacity = word.partition("@")
-        name, _, variant = named.partition(":")
+def _parse_layers(options: Sequence[str], drawings: DrawingCache) -> dict[str, LayerStyle]:
+    """The style of each layer that `--layers` names, as NAME:VARIANT@OPACITY."""
+    styles: dict[str, LayerStyle] = {}
+    for word in " ".join(options).lower().replace(",", " ").split():
+        layer, _, opacity_text = word.partition("@")
+        name, _, variant = layer.partition(":")
         if name != "all" and name not in LAYERS:
             raise FaceloupeError(f"there is no layer called {name}; choose from {', '.join(LAYERS)} or all")
-        if not re.fullmatch(r"|0|1(\.0*)?|0?\.\d+", opacity):
+        if not re.fullmatch(r"|0|1(\.0*)?|0?\.\d+", opacity_text):
             raise FaceloupeError(f"{word}: an opacity must be from 0 to 1")
+        opacity = float(opacity_text or 1)
         if name == "all":
-            looks |= dict.fromkeys(LAYERS, LayerStyle(float(opacity or 1)))
+            styles |= dict.fromkeys(LAYERS, LayerStyle(opacity))
             continue
-        looks[name] = LayerStyle(float(opacity or 1), _variant(study, name, variant))
-        if study.traced.face and not study.drawing(name):
-            print_error(f"{name}: {study.why_absent(name)}")
-    return looks
+        styles[name] = LayerStyle(opacity, _parse_variant(variant, name, drawings))
+        if drawings.traced.face and not drawings.drawing(name):
+            print_error(f"{name}: {drawings.why_absent(name)}")
+    return styles
 
 
-def _variant(study: DrawingCache, name: str, wanted: str) -> str:
-    if not (wanted and (drawing := study.drawing(name))):
+def _parse_variant(typed: str, name: str, drawings: DrawingCache) -> str:
+    drawing = drawings.drawing(name) if typed else None
+    if not drawing:
         return ""
-    # "Level 1, vertical" is typed as 1-vertical, and "Sub-classifier C2" as c2.
-    typed = {re.sub(r"\W+", "-", v.partition(" ")[2].lower()): v for v in drawing.variants}
-    if wanted not in typed:
-        raise FaceloupeError(f"{name} has no variant {wanted}; it has {', '.join(typed) or 'none'}")
-    return typed[wanted]
+    variants = {}
+    for variant in drawing.variants:
+        # "Level 1, vertical" is typed as 1-vertical, and "Sub-classifier C2" as c2.
+        _, _, after_first_word = variant.lower().partition(" ")
+        variants[re.sub(r"\W+", "-", after_first_word)] = variant
+    if typed not in variants:
+        raise FaceloupeError(f"{name} has no variant {typed}; it has {', '.join(variants) or 'none'}")
+    return variants[typed]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 
+from faceloupe.core.base.errors import describe
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.media.live_source import LiveSource
 from faceloupe.gui.figures.walkthrough import Slide, SlideLayout
@@ -15,7 +16,7 @@ from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
 from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.layers.painting.scene import Overlay
 from faceloupe.gui.layers.stages import LAYERS
-from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets.canvas.picture import Picture
 
 if TYPE_CHECKING:
@@ -24,23 +25,27 @@ if TYPE_CHECKING:
 _TOGETHER = {"pca": LayerStyle(0.6), "candidates": LayerStyle(0.8), "windows": LayerStyle(), "landmarks": LayerStyle()}
 _CHOICES = ("", *LAYERS)  # the first is several layers together
 _CAPTION_SECONDS = 0.25  # Numbers that changed with every frame could not be read.
+_TOGETHER_DESCRIPTION = "The whole pipeline runs on every frame. Step on to see each stage alone."
 
 
-class Live(QObject):
-    """Takes the next frame as soon as it is due and the last has been traced."""
+class LivePlayer(QObject):
+    """Traces and shows a live source. It takes the next frame as soon as that is due and the last has been traced."""
 
     advanced = Signal()  # the picture has changed
     captioned = Signal()
     failed = Signal(str)
 
-    def __init__(self, parent: QObject, source: LiveSource, model: "Model | None", settings: Settings) -> None:
+    def __init__(self, parent: QObject, source: LiveSource, *, model: "Model | None", settings: Settings) -> None:
         super().__init__(parent)
-        self.source, self._model, self._settings = source, model, settings
-        self.study: DrawingCache | None = None
+        self.source = source
+        self._model = model
+        self._settings = settings
+        self.drawings: DrawingCache | None = None
         self.layer = ""
         self.paused = False
         self._slide: Slide | None = None
-        self._captioned = self._due = 0.0
+        self._captioned_at = 0.0
+        self._due = 0.0
         self._times: deque[float] = deque(maxlen=31)
         self._worker = Worker(self)
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
@@ -50,12 +55,15 @@ class Live(QObject):
     @property
     def rate(self) -> float:
         """Frames a second, over the last second or so."""
-        return (len(self._times) - 1) / (self._times[-1] - self._times[0]) if len(self._times) > 1 else 0.0
+        if len(self._times) < 2:
+            return 0.0
+        return (len(self._times) - 1) / (self._times[-1] - self._times[0])
 
     def step(self, by: int) -> None:
         """Show the next or the previous layer."""
-        self.layer = _CHOICES[(_CHOICES.index(self.layer) + by) % len(_CHOICES)]
-        self._captioned = 0
+        index = _CHOICES.index(self.layer) + by
+        self.layer = _CHOICES[index % len(_CHOICES)]
+        self._captioned_at = 0.0
         self._show()
 
     def pause(self, paused: bool) -> None:
@@ -74,31 +82,42 @@ class Live(QObject):
 
     def paint(self, painter: QPainter, size: QSize, needed: QRect) -> None:
         """Draw the part that is `needed` of the latest frame as a slide."""
-        stage = SlideLayout(painter, size)
-        if self.study and self._slide:
-            stage.show_picture(self.study.traced.picture, self._slide.shot, [(self._slide.overlay, 1.0)])
-            if stage.caption.intersects(QRectF(needed)):
-                stage.show_caption(self._slide)
-                stage.show_progress(_CHOICES.index(self.layer), len(_CHOICES))
+        layout = SlideLayout(size)
+        layout.paint_background(painter)
+        slide = self._slide
+        if not (self.drawings and slide):
+            return
+        picture = self.drawings.traced.picture
+        layout.paint_picture(painter, picture, view_rect=slide.view_rect, overlays=[(slide.overlay, 1.0)])
+        if layout.caption_area.intersects(QRectF(needed)):
+            layout.paint_caption(painter, slide)
+            layout.paint_progress(painter, _CHOICES.index(self.layer), len(_CHOICES))
 
     @property
-    def _looks(self) -> dict[str, LayerStyle]:
+    def _styles(self) -> dict[str, LayerStyle]:
         return {self.layer: LayerStyle()} if self.layer else _TOGETHER
 
+    @property
+    def _captioned_layer(self) -> str:
+        return self.layer or "landmarks"
+
     def _request(self) -> None:
-        looks = self._looks
-        self._due = max(self._due, time.perf_counter() - self.source.interval) + self.source.interval
+        styles = self._styles
+        source = self.source
+        self._due = max(self._due + source.interval, time.perf_counter())
 
         def work() -> DrawingCache:
-            study = Experiment(Picture(self.source.read()), self._model, self._settings).run()
-            study.overlay(looks)
-            return study
+            picture = Picture(source.read())
+            drawings = Experiment(picture, self._model, self._settings).run()
+            drawings.overlay(styles)  # The cache keeps it, so the UI thread need not make it.
+            return drawings
 
         self._worker.request(work, self._take, lambda error: self.failed.emit(describe(error)))
 
-    def _take(self, study: DrawingCache) -> None:
-        self.study = study
-        self._times.append(now := time.perf_counter())
+    def _take(self, drawings: DrawingCache) -> None:
+        now = time.perf_counter()
+        self.drawings = drawings
+        self._times.append(now)
         if self._due <= now:
             self._request()  # At once, so that it is traced while this frame is painted.
         else:
@@ -106,28 +125,34 @@ class Live(QObject):
         self._show()
 
     def _show(self) -> None:
-        if (study := self.study) is None:
+        drawings = self.drawings
+        if drawings is None:
             return
-        drawing = study.drawing(self.layer or "landmarks")
-        if self._slide is None or time.perf_counter() > self._captioned + _CAPTION_SECONDS:
-            self._captioned = time.perf_counter()
-            layer = LAYERS.get(self.layer)
-            story = (
-                layer.description
-                if layer
-                else "The whole pipeline runs on every frame. Step on to see each stage alone."
-            )
-            self._slide = Slide(
-                Overlay(),
-                study.traced.whole_image,
-                f"LIVE  ·  {self.rate:.0f} FRAMES A SECOND" if self.rate else "LIVE",
-                layer.title if layer else "Every frame",
-                story if drawing else study.why_absent(self.layer or "landmarks"),
-                layer.equation if layer else "",
-                drawing.metrics if drawing else (),
-                drawing.legend if drawing else (),
-            )
+        now = time.perf_counter()
+        if self._slide is None or now > self._captioned_at + _CAPTION_SECONDS:
+            self._captioned_at = now
+            self._slide = self._caption(drawings)
             self.captioned.emit()
-        shot = drawing.view_rect if drawing and drawing.view_rect.angle else study.traced.whole_image
-        self._slide = replace(self._slide, overlay=study.overlay(self._looks), shot=shot)
+        view_rect = drawings.traced.whole_image
+        drawing = drawings.drawing(self._captioned_layer)
+        if drawing and drawing.view_rect.angle:
+            view_rect = drawing.view_rect
+        self._slide = replace(self._slide, overlay=drawings.overlay(self._styles), view_rect=view_rect)
         self.advanced.emit()
+
+    def _caption(self, drawings: DrawingCache) -> Slide:
+        """A slide with the words for this frame, and no overlay yet."""
+        slide = Slide(
+            overlay=Overlay(),
+            view_rect=drawings.traced.whole_image,
+            heading=f"LIVE  ·  {self.rate:.0f} FRAMES A SECOND" if self.rate else "LIVE",
+            title="Every frame",
+            description=_TOGETHER_DESCRIPTION,
+        )
+        if self.layer:
+            layer = LAYERS[self.layer]
+            slide = replace(slide, title=layer.title, description=layer.description, equation=layer.equation)
+        drawing = drawings.drawing(self._captioned_layer)
+        if drawing is None:
+            return replace(slide, description=drawings.why_absent(self._captioned_layer))
+        return replace(slide, metrics=drawing.metrics, legend=drawing.legend)

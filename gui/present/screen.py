@@ -1,26 +1,28 @@
 """The full-screen window: its keys, its bar of buttons and its messages."""
 
-from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import platformdirs
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QFileDialog, QToolButton, QWidget
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QFileDialog, QWidget
 
+from faceloupe.core.base.errors import describe
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.media.folders import find_images
 from faceloupe.core.media.images import write_image
 from faceloupe.core.media.live_source import LiveSource
 from faceloupe.gui.figures.saving import current_experiment
 from faceloupe.gui.figures.walkthrough import SlideLayout
-from faceloupe.gui.present.live import Live
-from faceloupe.gui.present.show import Show
+from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.present.controls import Control, Controls
+from faceloupe.gui.present.live import LivePlayer
+from faceloupe.gui.present.slideshow import Slideshow
 from faceloupe.gui.session import Context
-from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.text import font
 from faceloupe.gui.widgets.common import frame, label, row
@@ -38,7 +40,7 @@ def present(context: Context) -> None:
 
 
 class Screen(QWidget):
-    """It takes every key, so that none reaches the window behind it."""
+    """Present's full-screen window. It takes every key, so that none reaches the window behind it."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, Qt.WindowType.Window)
@@ -48,14 +50,13 @@ class Screen(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._session = session = context.session
-        self.live: Live | None = None
+        self._session = context.session
+        self.live: LivePlayer | None = None
         self.blanked = False
-        self._keys: dict[str, Callable[[], object]] = {}
-        self.buttons: dict[str, QToolButton] = {}
         self.message = label(role="title", wrap=True)
         self._notice = frame("card", row(self.message, margins=(22, 14, 22, 14)))
-        self.bar = frame("card", self._controls())
+        self._controls = Controls(self._list_controls())
+        self.bar = self._controls.bar
         self._bar_expiry = QTimer(self, singleShot=True, interval=_BAR_MILLISECONDS)
         self._bar_expiry.timeout.connect(self._hide_bar)
         self._message_expiry = QTimer(self, singleShot=True, interval=_MESSAGE_MILLISECONDS)
@@ -65,19 +66,11 @@ class Screen(QWidget):
         self._notice.hide()
 
         experiment = current_experiment(context)
-        model, settings = (
-            (experiment.model, experiment.settings)
-            if experiment
-            else (session.prelabeller.model, session.prelabeller.settings)
-        )
-        if session.folder and session.navigation.file:
-            files = [session.navigation.file] if session.navigation.row is None else session.navigation.order
-            self.slides = Show(self, session.folder, files, model, settings)
-        else:
-            self.slides = Show(self, SAMPLES, find_images(SAMPLES), model, settings)
+        self.slides = self._make_slideshow(experiment)
         self.slides.changed.connect(self.update)
         self.slides.failed.connect(self.say)
-        self.slides.load(session.navigation.row or 0, experiment)
+        self.slides.load(self._session.navigation.row or 0, experiment)
+        self._refresh()
         self._show_bar()
 
     def say(self, text: str) -> None:
@@ -88,13 +81,16 @@ class Screen(QWidget):
         self._message_expiry.start()
 
     def step(self, by: int) -> None:
+        """Move some slides on or back, or on a live source some layers."""
         (self.live or self.slides).step(by)
 
     def step_image(self, by: int) -> None:
+        """Move some photographs on or back."""
         self.go_live(None)
-        self.slides.load(self.slides.row + by, way=by)
+        self.slides.load(self.slides.row + by, direction=by)
 
     def toggle_play(self) -> None:
+        """Start or pause the slideshow or the live source."""
         if self.live:
             self.live.pause(not self.live.paused)
         else:
@@ -102,18 +98,23 @@ class Screen(QWidget):
         self._refresh()
 
     def toggle_camera(self) -> None:
-        self.go_live(None if self.live and self.live.source.path is None else LiveSource(None))
+        """Show the camera, or leave it."""
+        camera_is_on = self.live and self.live.source.path is None
+        self.go_live(None if camera_is_on else LiveSource(None))
 
     def choose_video(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Play a video", str(platformdirs.user_videos_path()), _VIDEOS)[0]:
+        """Ask for a video file, and play it."""
+        name, _ = QFileDialog.getOpenFileName(self, "Play a video", str(platformdirs.user_videos_path()), _VIDEOS)
+        if name:
             self.go_live(LiveSource(Path(name)))
 
     def go_live(self, source: LiveSource | None) -> None:
         """Show a live source, or with None go back to the photographs."""
         if self.live:
             self.live.stop()
-        self.live = Live(self, source, self.slides.model, self.slides.settings) if source else None
-        if self.live:
+        self.live = None
+        if source:
+            self.live = LivePlayer(self, source, model=self.slides.model, settings=self.slides.settings)
             self.slides.play(False)
             self.live.advanced.connect(self._update_picture)
             self.live.captioned.connect(self.update)
@@ -123,10 +124,11 @@ class Screen(QWidget):
 
     def keep_frame(self) -> None:
         """Save the frame that is showing as a new image in the open folder, to be labelled there."""
-        if not (self.live and self.live.study):
+        if not (self.live and self.live.drawings):
             return
         folder = self._session.folder or platformdirs.user_pictures_path() / "Faceloupe"
-        pixels, worker = self.live.study.traced.picture.pixels, Worker(self._session)
+        pixels = self.live.drawings.traced.picture.pixels
+        worker = Worker(self._session)
 
         def finish(message: str) -> None:
             worker.deleteLater()
@@ -134,9 +136,10 @@ class Screen(QWidget):
             self._session.notify(message)
 
         self._session.noticed.connect(self.say, Qt.ConnectionType.UniqueConnection)
-        worker.request(partial(_keep, folder, pixels), finish, lambda error: finish(describe(error)))
+        worker.request(partial(_save_frame, folder, pixels), finish, lambda error: finish(describe(error)))
 
     def toggle_blank(self) -> None:
+        """Make the screen black, or show it again."""
         self.blanked = not self.blanked
         self.update()
 
@@ -154,11 +157,11 @@ class Screen(QWidget):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if action := self._keys.get(QKeySequence(event.key()).toString()):
-            action()
+        self._controls.press(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if not self.bar.geometry().contains(event.position().toPoint()) or self.bar.isHidden():
+        on_bar = not self.bar.isHidden() and self.bar.geometry().contains(event.position().toPoint())
+        if not on_bar:
             self.step(1 if event.button() == Qt.MouseButton.LeftButton else -1)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -175,7 +178,7 @@ class Screen(QWidget):
         with QPainter(self) as painter:
             if self.blanked:
                 painter.fillRect(self.rect(), Qt.GlobalColor.black)
-            elif self.live and self.live.study:
+            elif self.live and self.live.drawings:
                 self.live.paint(painter, self.size(), event.rect())
             elif self.slides.walkthrough and not self.live:
                 self.slides.paint(painter, self.size())
@@ -185,43 +188,48 @@ class Screen(QWidget):
                 painter.setPen(theme.colour("muted"))
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Getting ready…")
 
-    def _controls(self) -> QBoxLayout:
+    def _make_slideshow(self, experiment: Experiment | None) -> Slideshow:
+        """A slideshow of the listed images, or of the samples, with the model and settings that are being tried."""
+        session = self._session
+        navigation = session.navigation
+        if session.folder and navigation.file:
+            folder = session.folder
+            files = [navigation.file] if navigation.row is None else navigation.order
+        else:
+            folder = SAMPLES
+            files = find_images(SAMPLES)
+        in_use = experiment or session.prelabeller
+        return Slideshow(self, folder, files, model=in_use.model, settings=in_use.settings)
+
+    def _list_controls(self) -> list[Control]:
         # A clicker sends Page Up, Page Down, and B or a full stop.
-        table: list[tuple[str, str, tuple[str, ...], Callable[[], object]]] = [
-            ("Previous image", "skip-previous", ("A",), partial(self.step_image, -1)),
-            ("Back", "chevron-left", ("Left", "Up", "PgUp", "Backspace"), partial(self.step, -1)),
-            ("Play or pause", "play", ("P",), self.toggle_play),
-            ("On", "chevron-right", ("Right", "Down", "PgDown", "Space", "Return", "Enter"), partial(self.step, 1)),
-            ("Next image", "skip-next", ("D",), partial(self.step_image, 1)),
-            ("Camera", "webcam", ("C",), self.toggle_camera),
-            ("Video file", "movie-open-outline", ("V",), self.choose_video),
-            ("Keep this frame", "image-plus", ("K",), self.keep_frame),
-            ("Leave", "close", ("Esc",), self.leave),
-            ("First", "", ("Home",), lambda: self.slides.go_to(0)),
-            ("Last", "", ("End",), lambda: self.slides.go_to(-1)),
-            ("Blank", "", ("B", "."), self.toggle_blank),
+        back_keys = "Left", "Up", "PgUp", "Backspace"
+        on_keys = "Right", "Down", "PgDown", "Space", "Return", "Enter"
+        return [
+            Control("Previous image", partial(self.step_image, -1), keys=("A",), icon="skip-previous"),
+            Control("Back", partial(self.step, -1), keys=back_keys, icon="chevron-left"),
+            Control("Play or pause", self.toggle_play, keys=("P",), icon="play"),
+            Control("On", partial(self.step, 1), keys=on_keys, icon="chevron-right"),
+            Control("Next image", partial(self.step_image, 1), keys=("D",), icon="skip-next"),
+            Control("Camera", self.toggle_camera, keys=("C",), icon="webcam"),
+            Control("Video file", self.choose_video, keys=("V",), icon="movie-open-outline"),
+            Control("Keep this frame", self.keep_frame, keys=("K",), icon="image-plus"),
+            Control("Leave", self.leave, keys=("Esc",), icon="close"),
+            Control("First", lambda: self.slides.go_to(0), keys=("Home",)),
+            Control("Last", lambda: self.slides.go_to(-1), keys=("End",)),
+            Control("Blank", self.toggle_blank, keys=("B", ".")),
         ]
-        for title, icon, keys, action in table:
-            self._keys |= dict.fromkeys(keys, action)
-            if icon:
-                button = self.buttons[title] = QToolButton()
-                button.setText(title)
-                button.setToolTip(f"{title}  ({keys[0]})")
-                button.setIcon(theme.icon(icon))
-                button.setIconSize(QSize(28, 28))
-                button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-                button.clicked.connect(lambda _=False, action=action: action())
-        self.buttons["Keep this frame"].setEnabled(False)
-        return row(*self.buttons.values(), margins=(8, 6, 8, 6), spacing=4)
 
     def _refresh(self) -> None:
         running = not self.live.paused if self.live else self.slides.playing
-        self.buttons["Play or pause"].setIcon(theme.icon("pause" if running else "play"))
-        self.buttons["Keep this frame"].setEnabled(self.live is not None)
+        buttons = self._controls.buttons
+        buttons["Play or pause"].setIcon(theme.icon("pause" if running else "play"))
+        buttons["Keep this frame"].setEnabled(self.live is not None)
         self.update()
 
     def _update_picture(self) -> None:
-        self.update(SlideLayout.layout(self.size())[1].toAlignedRect().adjusted(-1, -1, 1, 1))
+        area = SlideLayout(self.size()).picture_area
+        self.update(area.toAlignedRect().adjusted(-1, -1, 1, 1))
 
     def _lose_source(self, message: str) -> None:
         self.go_live(None)
@@ -229,9 +237,12 @@ class Screen(QWidget):
 
     def _place_parts(self) -> None:
         self.bar.adjustSize()
-        self.bar.move((self.width() - self.bar.width()) // 2, self.height() - self.bar.height() - 16)
-        width = min(self.width() * 2 // 3, self.message.fontMetrics().horizontalAdvance(self.message.text()) + 56)
-        self._notice.setGeometry((self.width() - width) // 2, 72, width, self._notice.heightForWidth(width))
+        bar_left = (self.width() - self.bar.width()) // 2
+        self.bar.move(bar_left, self.height() - self.bar.height() - 16)
+        text_width = self.message.fontMetrics().horizontalAdvance(self.message.text())
+        width = min(self.width() * 2 // 3, text_width + 56)
+        left = (self.width() - width) // 2
+        self._notice.setGeometry(left, 72, width, self._notice.heightForWidth(width))
 
     def _show_bar(self) -> None:
         self.bar.show()
@@ -246,7 +257,7 @@ class Screen(QWidget):
             self.setCursor(Qt.CursorShape.BlankCursor)
 
 
-def _keep(folder: Path, pixels: np.ndarray) -> str:
+def _save_frame(folder: Path, pixels: np.ndarray) -> str:
     path = folder / f"frame-{datetime.now():%Y%m%d-%H%M%S-%f}.png"
     write_image(path, pixels)
     return f"Kept as {path.name} in {folder.name}"

@@ -64,7 +64,7 @@ def test_present_the_samples_with_no_folder_open(open_window, present, cameras, 
     for index, layer in enumerate(LAYERS.values()):
         press(screen, ("Right", "Space", "PgDown")[index % 3])
         slide = screen.slides.walkthrough.slides[screen.slides.slide]
-        assert (slide.title, slide.equation) == (layer.title, layer.equation) and slide.figures
+        assert (slide.title, slide.equation) == (layer.title, layer.equation) and slide.metrics
     press(screen, "PgUp")
     assert title(screen) == "Landmarks"
     press(screen, "End")
@@ -87,7 +87,7 @@ def test_the_face_swings_upright_at_the_end(window, present):
         pictures.add(pixels_of(screen).tobytes())
     assert len(pictures) == 3
     eyes = window.session.selection.face.points[EYES]
-    left, right = geometry.apply(screen.slides.walkthrough.slides[-1].shot.to_screen(100, 100), eyes)
+    left, right = geometry.apply(screen.slides.walkthrough.slides[-1].view_rect.to_screen(100, 100), eyes)
     assert abs(eyes[0, 1] - eyes[1, 1]) > 2 and left[1] == pytest.approx(right[1])
 
 
@@ -122,7 +122,7 @@ def test_play_a_video_and_keep_a_frame_for_labelling(window, present, tmp_path, 
     path = write_video(tmp_path / "talk.avi", 4, (320, 240), rate=120).rename(tmp_path / "talk %d.avi")
     choose_video(screen, path, monkeypatch)
     live, turns = screen.live, []
-    live.advanced.connect(lambda: turns.append(live.study.drawing("aligned").view_rect.angle))
+    live.advanced.connect(lambda: turns.append(live.drawings.drawing("aligned").view_rect.angle))
     qtbot.waitUntil(lambda: len(turns) > 8, timeout=30_000)
     assert np.degrees(turns[1] - turns[3]) == pytest.approx(40, abs=6)
     assert turns[:4] == turns[4:8] and live.rate > 0
@@ -132,7 +132,7 @@ def test_play_a_video_and_keep_a_frame_for_labelling(window, present, tmp_path, 
     assert live.layer == "wavelets" and not np.array_equal(pixels_of(screen), together)
     qtbot.waitUntil(lambda: len(window.session.images.files) == 7, timeout=30_000)
     kept = next(faces.root.glob("frame-*.png"))
-    assert np.array_equal(read_image(kept), live.study.traced.picture.pixels)
+    assert np.array_equal(read_image(kept), live.drawings.traced.picture.pixels)
     assert kept.name in screen.message.text()
     press(screen, "Esc")
     QApplication.processEvents()

@@ -63,7 +63,7 @@ class Caption(QWidget):
         metrics = list(drawing.metrics)
         if drawing.seconds is not None:
             metrics.append((layer.timed_step or "time", milliseconds(drawing.seconds)))
-        text.figures(metrics, 16, 2)
+        text.metrics(metrics, 16, 2)
         if drawing.view_rect.angle and self._picture:  # The canvas cannot turn, so a turned view is shown here.
             if painter:
                 _paint_turned(painter, drawing, self._picture, top=text.bottom)
