@@ -47,7 +47,7 @@ class ImageIndex:
 
     @cached_property
     def _by_base_stem(self) -> dict[str, list[str]]:
-        groups = defaultdict(list)
+        groups: dict[str, list[str]] = defaultdict(list)
         for stem, files in self._by_stem.items():
             groups[stem.rpartition("/")[2]] += files
         return groups

@@ -5,9 +5,9 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -26,7 +26,8 @@ _PICTURES_COMPARED = 3
 _SAME_PICTURE = 4  # grey levels: the most by which two thumbnails of one picture differ on average
 
 
-class _PrefixChange(NamedTuple):
+@dataclass(frozen=True)
+class _PrefixChange:
     """The rule that drops or adds leading folders. One of the two is empty, and the other ends in a slash."""
 
     dropped: str
@@ -107,7 +108,7 @@ class _RuleTrial:
 
     def score(self, rule: PathRule) -> int:
         """`hits`, or 0 if the label file's own images are at hand and are other pictures than the rule would label."""
-        pairs = []
+        pairs: list[tuple[Path, Path]] = []
         for name, ours in zip(self.sample, self.outcome(rule), strict=True):
             theirs = self._their_index.candidates(name)
             if theirs and ours and len(pairs) < _PICTURES_COMPARED:
