@@ -49,11 +49,21 @@ def face_distances(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme
 
 def is_same_face(first: FaceLike, second: FaceLike, scheme: Scheme) -> bool:
     """Whether two labels or predictions are of one face, however well each is placed."""
-    return bool(np.isfinite(face_distances([first], [second], scheme)[0, 0]))
+    first_middle, first_spread = _middle_and_spread(first)
+    second_middle, second_spread = _middle_and_spread(second)
+    if not (first_spread > 0 and second_spread > 0):
+        return bool(np.isfinite(face_distances([first], [second], scheme)[0, 0]))
+    # Two whole faces, in plain floats: an import may compare 100,000 pairs, and NumPy would take ten times as long.
+    _, mean_spread = _middle_and_spread(scheme.mean_shape)
+    smaller = min(first_spread, second_spread) / mean_spread
+    larger = max(first_spread / mean_spread, second_spread / mean_spread, 1.0)
+    return abs(first_middle - second_middle) <= SAME_FACE * larger and smaller * _LARGEST_SIZE_RATIO >= larger
 
 
 def match_faces(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme: Scheme) -> dict[int, int]:
     """Pair up the same faces, nearest first and each at most once: an index into `second` by index into `first`."""
+    if len(first) == len(second) == 1:
+        return {0: 0} if is_same_face(first[0], second[0], scheme) else {}
     distances = face_distances(first, second, scheme)
     rows, columns = np.nonzero(np.isfinite(distances))
     order = np.argsort(distances[rows, columns], kind="stable")
@@ -88,6 +98,14 @@ def _middles(faces: Sequence[FaceLike], scheme: Scheme) -> np.ndarray:
         elif not isinstance(face, np.ndarray) and face.box:
             middles[index] = complex(*face.box.centre) + 1j * _MIDDLE_BELOW_BOX_CENTRE * face_size(face, scheme)
     return middles
+
+
+def _middle_and_spread(face: FaceLike) -> tuple[complex, float]:
+    """The mean and the standard deviation of a face's points; NaN if any is absent."""
+    points = _shape(face).tolist()
+    middle = sum(points) / len(points)
+    distances = [abs(point - middle) for point in points]
+    return middle, math.hypot(*distances) / math.sqrt(len(points))
 
 
 def _shape(face: FaceLike) -> np.ndarray:

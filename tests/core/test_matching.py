@@ -5,7 +5,7 @@ import pytest
 
 from faceloupe.core.data.boxes import Box, square_around
 from faceloupe.core.data.faces import Face
-from faceloupe.core.data.matching import face_size, is_same_face, match_faces
+from faceloupe.core.data.matching import face_distances, face_size, is_same_face, match_faces
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fill_missing_points
 
@@ -66,3 +66,13 @@ def test_absent_points_are_filled_from_the_mean_shape():
 
 def test_a_lone_point_gets_a_square():
     assert square_around(np.array([[np.nan, np.nan], [10, 20]]), scale=2, least_extent=4) == Box(6, 16, 14, 24)
+
+
+def test_one_pair_is_judged_as_it_is_among_many():
+    random = np.random.default_rng(0)
+    sizes, shifts = random.uniform(0.3, 40, (30, 1, 1)), random.normal(0, 10, (30, 1, 2))
+    faces = FIVE_POINTS.mean_shape * sizes + shifts + random.normal(size=(30, 5, 2))
+    faces[::9, 1] = np.nan
+    among_many = np.isfinite(face_distances(list(faces), list(faces), FIVE_POINTS))
+    assert [[is_same_face(one, other, FIVE_POINTS) for other in faces] for one in faces] == among_many.tolist()
+    assert 0.2 < among_many.mean() < 0.8
