@@ -189,8 +189,9 @@ def _place_landmarks(
     kept = suppress_duplicates(rough, logits, least_logit=FACE_LOGIT)
     if not len(kept):
         return ()
-    _, axes = fit_pose(rough[kept])
-    kept = kept[np.argsort(-np.abs(axes[:, 0]), kind="stable")]
+    if len(kept) > 1:
+        _, axes = fit_pose(rough[kept])
+        kept = kept[np.argsort(-np.abs(axes[:, 0]), kind="stable")]
     seconds = {"cascades": (perf_counter() - start) / len(kept)}
 
     checked = None

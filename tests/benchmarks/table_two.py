@@ -17,8 +17,9 @@ from faceloupe.core.base.progress import no_progress
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import to_points
 from faceloupe.core.detection.cascade.classifier import Cascade
-from faceloupe.core.detection.cascade.locate import UNMIRRORED, locate_landmarks
+from faceloupe.core.detection.cascade.locate import locate_landmarks
 from faceloupe.core.detection.finder.screening import find_faces
+from faceloupe.core.detection.mirror_pairs import UNMIRRORED
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.detection.settings import Settings, Strategy
 from faceloupe.core.evaluation.metrics import CURVE_LIMITS, Scores, curve_titles, nearest_match

@@ -107,6 +107,8 @@ def _combine(votes: list[_Vote]) -> tuple[complex, int]:
     supported = [each for each in votes if each.support]
     if not supported:
         return _NOWHERE, 0
+    if len(supported) == 1:
+        return supported[0].point, supported[0].support
     total = sum(each.support for each in supported)
     return sum(each.point * (each.support / total) for each in supported), total
 

@@ -7,7 +7,7 @@ import numpy as np
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fit_pose
 from faceloupe.core.detection.mirror_pairs import UNMIRRORED
-from faceloupe.core.detection.refinement.regressor import Mirroring, Regressor
+from faceloupe.core.detection.refinement.regressor import Mirroring, Regressor, pose_shapes
 from faceloupe.core.media.pyramid import Pyramid
 
 _LARGEST_DISAGREEMENT = 0.15  # face sizes, between a vote and the rough point
@@ -68,8 +68,8 @@ def refine(pyramid: Pyramid, refiner: Refiner, shapes: np.ndarray, *, pinned: np
     first = with_pins(refiner.coarse.estimate(pyramid, shapes, Mirroring.ALL).shapes)
     coarse = refiner.coarse.estimate(pyramid, first)
     second = with_pins(coarse.shapes)
-    twice = np.concatenate([second, second])
-    fine = [regressor.estimate(pyramid, twice, Mirroring.SECOND_HALF) for regressor in refiner.fine]
+    both_ways = pose_shapes(np.concatenate([second, second]), Mirroring.SECOND_HALF)
+    fine = [regressor.estimate_posed(pyramid, both_ways) for regressor in refiner.fine]
     third = _by_landmark([estimate.shapes for estimate in fine])
     if refiner.correction is not None:
         _, axes = fit_pose(third)

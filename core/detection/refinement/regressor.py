@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,6 +47,18 @@ class Mirroring(Enum):
                 return slice(0, 0)
 
 
+class PosedShapes(NamedTuple):
+    """n shapes with their poses, as `describe` takes them. All arrays are complex."""
+
+    shapes: np.ndarray  # (n, landmarks), in the image
+    axes: np.ndarray  # (n, 1): the x axis of each pose
+    centres: np.ndarray  # (n,)
+    rights: np.ndarray  # (n,): the x axis, reversed where mirrored
+    downs: np.ndarray  # (n,): the y axis
+    local: np.ndarray  # (n, landmarks): relative to the three above
+    mirrored_rows: slice | None
+
+
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """A regressor's answer for n shapes."""
@@ -82,19 +95,23 @@ class Regressor:
 
     def estimate(self, pyramid: Pyramid, shapes: np.ndarray, mirroring: Mirroring = Mirroring.NONE) -> Estimate:
         """Improve complex `shapes`, (n, landmarks)."""
-        descriptors, axes = describe_shapes([pyramid], self.layout, shapes, mirroring=mirroring)
+        return self.estimate_posed(pyramid, pose_shapes(shapes, mirroring))
+
+    def estimate_posed(self, pyramid: Pyramid, posed: PosedShapes) -> Estimate:
+        """`estimate` for shapes whose poses several regressors share."""
+        descriptors = _describe([pyramid], self.layout, posed)
         outputs = run(self.network, descriptors)
         logits = outputs[:, LOGIT]
         if self.memory is not None:
             logits = logits + self.memory.logit_changes(descriptors)
         shifts = to_complex(outputs[:, SHIFTS].reshape(-1, _LANDMARKS, 2))
         errors = np.exp(outputs[:, ERRORS])
-        if mirroring is not Mirroring.NONE:
-            mirrored = mirroring.rows(len(shapes))
+        mirrored = posed.mirrored_rows
+        if mirrored is not None:
             shifts[mirrored] = mirror(shifts[mirrored])
             errors[mirrored] = errors[mirrored].take(FIVE_POINTS.mirror, axis=1)
         return Estimate(
-            shapes=shapes + shifts * (self.reach * axes),
+            shapes=posed.shapes + shifts * (self.reach * posed.axes),
             errors=errors * self.reach,
             logits=logits,
             descriptors=descriptors,
@@ -112,21 +129,41 @@ def describe_shapes(
 
     The shapes are in equal runs, one on each of `pyramids`.
     """
+    posed = pose_shapes(shapes, mirroring)
+    return _describe(pyramids, layout, posed), posed.axes
+
+
+def pose_shapes(shapes: np.ndarray, mirroring: Mirroring) -> PosedShapes:
+    """Fit a pose to each of the complex `shapes`, (n, landmarks)."""
     centres, axes = fit_pose(shapes)
     local = (shapes - centres) / axes
-    centres = centres.flatten()
     rights = axes.flatten()
     downs = 1j * rights
+    mirrored = None
     if mirroring is not Mirroring.NONE:
         mirrored = mirroring.rows(len(shapes))
         local[mirrored] = mirror(local[mirrored])
         rights[mirrored] *= -1
-    descriptors = np.empty((len(shapes), descriptor_length(layout, _LANDMARKS)), np.float32)
-    per_pyramid = len(shapes) // len(pyramids)
+    return PosedShapes(shapes, axes, centres.flatten(), rights=rights, downs=downs, local=local, mirrored_rows=mirrored)
+
+
+def _describe(pyramids: Sequence[Pyramid], layout: np.ndarray, posed: PosedShapes) -> np.ndarray:
+    count = len(posed.shapes)
+    descriptors = np.empty((count, descriptor_length(layout, _LANDMARKS)), np.float32)
+    per_pyramid = count // len(pyramids)
     for index, pyramid in enumerate(pyramids):
         rows = slice(index * per_pyramid, (index + 1) * per_pyramid)
-        describe(pyramid, layout, centres[rows], rights[rows], downs[rows], local[rows], MEAN_SHAPE, descriptors[rows])
-    return descriptors, axes
+        describe(
+            pyramid,
+            layout,
+            posed.centres[rows],
+            posed.rights[rows],
+            posed.downs[rows],
+            posed.local[rows],
+            MEAN_SHAPE,
+            descriptors[rows],
+        )
+    return descriptors
 
 
 def probability(logits: np.ndarray) -> np.ndarray:
