@@ -22,10 +22,8 @@ _BLANK = np.zeros((64, 64), np.uint8)
 
 def is_cache_cold() -> bool:
     """Whether Numba's cache lacks the detection kernels. `compile_in_parallel` puts them there, so ask before it."""
-    source = Path(scan.__file__)
-    dispatcher = numba.njit(cache=True)(scan.scan)  # Nothing is compiled until it is called.
-    indexes = Path(dispatcher.stats.cache_path).glob(f"{source.stem}.*.nbi")
-    return all(index.stat().st_mtime < source.stat().st_mtime for index in indexes)
+    source_time = Path(scan.__file__).stat().st_mtime
+    return all(index.stat().st_mtime < source_time for index in _cache_indexes())
 
 
 def compile_in_parallel() -> None:
@@ -40,6 +38,12 @@ def compile_in_parallel() -> None:
         _compile_refinement()
 
 
+def _cache_indexes() -> list[Path]:
+    """Numba's index file for each of the scan's kernels that it has cached."""
+    dispatcher = numba.njit(cache=True)(scan.scan)  # Nothing is compiled until it is called.
+    return list(Path(dispatcher.stats.cache_path).glob(f"{Path(scan.__file__).stem}.*.nbi"))
+
+
 def _compile_refinement() -> None:
     pipeline.refit(_BLANK, default_model(), 32 + 20 * FIVE_POINTS.mean_shape)
     sample_patches(build_pyramid(_BLANK), np.zeros(1, complex), np.ones(1, complex), 2)
@@ -47,6 +51,9 @@ def _compile_refinement() -> None:
 
 def _compile_scan() -> None:
     find_windows(build_pyramid(_BLANK), default_model().finder.cascade)
+    # Numba keeps its cache when a reinstall only dates the source anew, and that cache must not look cold for ever.
+    for index in _cache_indexes():
+        index.touch()
 
 
 if __name__ == "__main__":
