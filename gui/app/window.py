@@ -15,7 +15,7 @@ from faceloupe.gui.views import VIEWS, View
 from faceloupe.gui.views.panels.status_bar import StatusBar
 from faceloupe.gui.widgets import preferences, theme
 from faceloupe.gui.widgets.actions import ActionRegistry
-from faceloupe.gui.widgets.common import Banner, ask, column, frame, row
+from faceloupe.gui.widgets.common import Banner, ask, column, container, row
 from faceloupe.gui.widgets.view_stack import ViewStack
 
 FIRST_SIZE = QSize(1440, 900)
@@ -43,7 +43,7 @@ class Window(QMainWindow):
         self.menu_bar = MenuBar(self.context)
         self.tabs = {view.name: _tab(view) for view in VIEWS}
         self.banner = Banner()
-        self.setCentralWidget(frame("", column(self._top_bar(), self.banner, self.views, spacing=0)))
+        self.setCentralWidget(container("", column(self._top_bar(), self.banner, self.views, spacing=0)))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.setWindowIcon(theme.icon("face-recognition", "accent"))
@@ -99,7 +99,7 @@ class Window(QMainWindow):
         bar = row(left, middle, right, margins=(6, 5, 8, 6))
         bar.setStretch(0, 1)
         bar.setStretch(2, 1)
-        return frame("bar", bar)
+        return container("bar", bar)
 
     def _connect_signals(self) -> None:
         session = self.session

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from faceloupe.core.labels.save_status import SaveStatus, StoreError
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
+from faceloupe.core.project.project import Project
 from faceloupe.gui.tasks.workers import Worker
 
 
@@ -49,10 +50,10 @@ class Labels(QObject):
         """Whether the store's save status differs from that of the last `changed` signal."""
         return self._store is not None and self._store.condition != self._announced_status
 
-    def reset(self, store: Store | None) -> None:
+    def reset(self, project: Project | None) -> None:
         """Take up the store of another folder."""
         self._recovery.cancel()
-        self._store = store
+        self._store = project.store if project else None
 
     def apply(self, edit: Edit) -> bool:
         """Carry out an edit as one undo step. If the labels cannot be changed, say why and return False."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from faceloupe.core.project.project import Project
 from faceloupe.gui.session.pictures import PictureCache
 from faceloupe.gui.widgets.canvas.picture import Picture
 
@@ -18,12 +19,17 @@ class FolderImages(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.files: list[str] = []  # in natural order
         self.unreadable: dict[str, str] = {}  # the cause, by file
+        self._project: Project | None = None
 
-    def reset(self, files: list[str]) -> None:
+    @property
+    def files(self) -> list[str]:
+        """The images, in natural order."""
+        return self._project.files if self._project else []
+
+    def reset(self, project: Project | None) -> None:
         """Take up the images of another folder."""
-        self.files = files
+        self._project = project
         self.unreadable = {}
 
     def note_readable(self, file: str, problem: str) -> None:
@@ -66,10 +72,10 @@ class Navigation(QObject):
         """Whether the current image has been decoded."""
         return self.picture is not None
 
-    def reset(self, folder: Path | None, files: list[str]) -> None:
+    def reset(self, project: Project | None) -> None:
         """Take up another folder, with no current image and without a signal."""
-        self._folder = folder
-        self.order = files
+        self._folder = project.folder if project else None
+        self.order = project.files if project else []
         self.file = None
         self.row = None
         self._next_row = 0

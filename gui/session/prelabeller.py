@@ -1,54 +1,30 @@
 """The folder's model and settings, and pre-labelling with them: the visible image first, then the rest."""
 
-import hashlib
-import json
-import math
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.base.progress import Reporter
 from faceloupe.core.data.faces import Prediction
-from faceloupe.core.detection.settings import Method, Settings, Strategy
-from faceloupe.core.detection.symmetry.settings import SymmetrySettings
-from faceloupe.core.labels.store import Store
-from faceloupe.core.media.images import ImageError, read_grey
+from faceloupe.core.detection.settings import Settings
+from faceloupe.core.media.images import ImageError
+from faceloupe.core.project.prelabels import lowest_confidences, prediction_key
+from faceloupe.core.project.project import Project
 from faceloupe.core.project.queue import prelabel_order
+from faceloupe.gui.session.detecting import Batch, LoadedModel, compile_remaining_kernels, detect_files, load_model
 from faceloupe.gui.session.navigation import FolderImages, Navigation
 from faceloupe.gui.tasks.workers import Worker, describe
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
 
-BATCH_SECONDS = 0.25  # between reports, and between chances to start again from where the person now is
-
-Found = dict[str, list[Prediction] | Exception]
-
-
-def _attempt(read: Callable[[], np.ndarray], model: "Model", settings: Settings) -> list[Prediction] | Exception:
-    """One image that fails, as for want of memory, must not hold up the rest."""
-    from faceloupe.core.detection import pipeline
-
-    try:
-        return pipeline.detect(read(), model, settings)
-    except Exception as error:
-        return error
-
-
-def _settings_from_json(values: dict[str, Any]) -> Settings:
-    parts = {"method": Method, "strategy": Strategy, "vote_radius": float, "symmetry": SymmetrySettings.from_json}
-    return Settings(**{name: parse(values[name]) for name, parse in parts.items() if name in values})  # type: ignore[operator]
-
 
 class Prelabeller(QObject):
-    """The pipeline is imported only on worker threads, because Numba would delay the first picture."""
+    """Predicts the folder's faces in the background, and keeps them in the store's cache, apart from the labels."""
 
     model_changed = Signal()  # or the settings
     predictions_changed = Signal(object)  # a list of files
@@ -58,109 +34,81 @@ class Prelabeller(QObject):
 
     def __init__(self, parent: QObject, *, images: FolderImages, navigation: Navigation) -> None:
         super().__init__(parent)
-        self._images = images
-        self._navigation = navigation
-        self._store: Store | None = None
-        navigation.picture_changed.connect(self._follow_picture)
-        images.became_readable.connect(self.start_over)
-        self.model: Model | None = None
+        self.model: Model | None = None  # None until it has loaded
         self.settings = Settings()
         self.problem = ""  # why nothing can be predicted
-        self.confidences: dict[str, float] = {}  # of each seen image's least sure face; 0 if none was found
+        self.confidences: dict[str, float] = {}  # of each predicted image's least sure face; 0 if none was found
         self.failures: dict[str, str] = {}  # why the pipeline failed on an image that could be read
         self.finished = False
         self.enabled = True  # for the images that are not in view
-        self._key = ""
-        self._warm = False
+        self._images = images
+        self._navigation = navigation
+        self._project: Project | None = None
+        self._cache_key = ""
+        self._kernels_uncompiled = False
         self._preferred: Sequence[str] = ()
         self._upcoming: Iterator[str] | None = None
-        self._loader, self._visible, self._background, self._warmer = (Worker(self) for _ in range(4))
+        self._loader = Worker(self)
+        self._visible_worker = Worker(self)
+        self._background_worker = Worker(self)
+        self._compiler = Worker(self)
+        navigation.picture_changed.connect(self._follow_picture)
+        images.became_readable.connect(self.start_over)
 
-    def reset(self, store: Store | None) -> None:
-        """Forget the last folder, and take up the settings of `store`."""
-        self._forget()
-        self._store = store
-        self.model, self.problem, self.settings, self._preferred = None, "", Settings(), ()
-        try:
-            self.settings = _settings_from_json(store.settings.get("pipeline", {}) if store else {})
-        except (FaceloupeError, ValueError, TypeError, AttributeError) as error:
-            self.noticed.emit(f"This folder's settings cannot be used, so the defaults are: {error}")
+    def reset(self, project: Project | None) -> None:
+        """Take up the settings of another folder. Its model loads once there is a picture to look at."""
+        self._forget_predictions()
+        self._project = project
+        self._preferred = ()
+        self.model = None
+        self.settings = Settings()
+        if project:
+            try:
+                self.settings = project.settings
+            except FaceloupeError as error:
+                self.noticed.emit(f"This folder's settings cannot be used, so the defaults are: {error}")
 
     def announce(self) -> None:
+        """Tell the views to read the model and the settings again."""
         self.model_changed.emit()
-
-    def restart(self) -> None:
-        self.use(self.model, self.settings)
 
     def set_model(self, model: "Model") -> None:
-        self.use(model, self.settings)
-        self.model_changed.emit()
+        """Predict with another model from now on. People's labels stay as they are."""
+        self.model = model
+        self.restart()
+        self.announce()
 
     def apply_settings(self, settings: Settings) -> None:
-        if self._store:
-            self._store.settings.set("pipeline", asdict(settings))
-        self.use(self.model, settings)
-        self.model_changed.emit()
+        """Make these the folder's own settings."""
+        if self._project:
+            self._project.save_settings(settings)
+        self.settings = settings
+        self.restart()
+        self.announce()
 
-    def _follow_picture(self) -> None:
-        navigation = self._navigation
-        if navigation.file and (navigation.picture or navigation.problem):
-            self._images.note_readable(navigation.file, navigation.problem)
-            self.start()
-            self.predict_visible()
-
-    def start(self) -> None:
-        """Load the folder's model, unless that has been done."""
-        folder = self._store.folder if self._store else None
-        if folder is None or self.model or self.problem or self._loader.busy:
+    def restart(self) -> None:
+        """Begin again from what the store has cached for the current model and settings."""
+        self._forget_predictions()
+        if self._project is None or self.model is None:
+            self._load_model()
             return
-
-        def load() -> "tuple[Model, str]":
-            from faceloupe.core.detection.first_launch import compile_in_parallel
-            from faceloupe.core.project.model_history import current_model
-
-            compile_in_parallel()
-            return current_model(folder)
-
-        def loaded(answer: "tuple[Model, str]") -> None:
-            self.set_model(answer[0])
-            if answer[1]:
-                self.noticed.emit(answer[1])
-
-        self._loader.request(load, loaded, self._give_up)
-
-    def use(self, model: "Model | None", settings: Settings) -> None:
-        """Predict everything again, with these. What they predicted before is still in the store."""
-        self._forget()
-        self.model, self.settings, self.problem = model, settings, ""
-        if (store := self._store) is None or model is None:
-            self.start()
-            return
-        digest = hashlib.sha256(json.dumps(asdict(settings), sort_keys=True).encode()).hexdigest()
-        self._key = key = f"{model.identity}-{digest[:8]}"
-
-        def recall() -> dict[str, float]:
-            return {file: 0.0 if math.isnan(low) else low for file, low in store.predictions.confidences(key).items()}
-
-        def recalled(confidences: dict[str, float]) -> None:
-            confidences.update(self.confidences)
-            self.confidences = confidences
-            self.predictions_changed.emit(self._images.files)
-            self.start_over()
-
-        self._loader.request(recall, recalled)
-        self.predict_visible()
+        self._cache_key = prediction_key(self.model, self.settings)
+        read_cache = partial(lowest_confidences, self._project.store, self._cache_key)
+        self._loader.request(read_cache, self._take_cached)
+        self._predict_visible()
 
     def of(self, file: str) -> list[Prediction] | None:
-        """The current model's faces in an image, or None if it has yet to look."""
-        store = self._store
-        found = store.predictions.get(self._key, file) if store and self._key else None
-        if found is None and self.confidences.pop(file, None) is not None:  # The image has changed since.
+        """The current model's faces in an image, or None if it has yet to predict them."""
+        predictions = None
+        if self._project and self._cache_key:
+            predictions = self._project.store.predictions.get(self._cache_key, file)
+        if predictions is None and file in self.confidences:  # The image has changed since.
+            del self.confidences[file]
             self.start_over()
-        return found
+        return predictions
 
     def prefer(self, files: Sequence[str]) -> None:
-        """Do these next, as a view that shows many images needs."""
+        """Predict these next, as a view that shows many images needs."""
         self._preferred = files
         self.resume()
 
@@ -178,84 +126,119 @@ class Prelabeller(QObject):
     def resume(self) -> None:
         """Carry on in the background from where the person now is."""
         self._upcoming = None
-        self._next_batch()
+        self._request_batch()
 
-    def predict_visible(self) -> None:
-        """Predict the current image from the pixels that are already decoded, if it needs it."""
-        file, picture, model, settings = self._navigation.file, self._navigation.picture, self.model, self.settings
-        if not (file and picture and picture.complete and model) or self.of(file) is not None:
-            return
-
-        self._visible.request(
-            lambda: {file: _attempt(lambda: picture.grey, model, settings)}, self._take, self._give_up
-        )
-
-    def _forget(self) -> None:
-        for worker in (self._loader, self._visible, self._background):
+    def _forget_predictions(self) -> None:
+        for worker in (self._loader, self._visible_worker, self._background_worker):
             worker.cancel()
+        self.problem = ""
+        self.confidences = {}
         self.failures = {}
-        self._key, self.confidences, self.finished, self._upcoming = "", {}, False, None
+        self.finished = False
+        self._cache_key = ""
+        self._upcoming = None
+
+    def _follow_picture(self) -> None:
+        navigation = self._navigation
+        if navigation.file and (navigation.picture or navigation.problem):
+            self._images.note_readable(navigation.file, navigation.problem)
+            self._load_model()
+            self._predict_visible()
+
+    def _load_model(self) -> None:
+        if self._project and not (self.model or self.problem or self._loader.busy):
+            self._loader.request(partial(load_model, self._project), self._take_model, self._give_up)
+
+    def _take_model(self, loaded: LoadedModel) -> None:
+        self._kernels_uncompiled |= loaded.cache_was_cold
+        self.set_model(loaded.model)
+        if loaded.warning:
+            self.noticed.emit(loaded.warning)
+
+    def _take_cached(self, confidences: dict[str, float]) -> None:
+        confidences.update(self.confidences)
+        self.confidences = confidences
+        self.predictions_changed.emit(self._images.files)
+        self.start_over()
 
     def _give_up(self, error: Exception) -> None:
         self.problem = describe(error)
         self.noticed.emit(f"Landmarks cannot be predicted: {self.problem}")
         self.failed.emit()
 
-    def _next_batch(self) -> None:
-        model, settings = self.model, self.settings
-        folder = self._store.folder if self._store else None
-        waiting = self._background.busy or self._loader.busy or self._navigation.pictures.paging
-        if model is None or folder is None or self.finished or waiting:
+    def _predict_visible(self) -> None:
+        """Predict the current image from the pixels that are already decoded, if it needs it."""
+        file = self._navigation.file
+        picture = self._navigation.picture
+        model = self.model
+        settings = self.settings
+        if not (file and picture and picture.complete and model) or self.of(file) is not None:
             return
-        seen, unreadable, failures = self.confidences, self._images.unreadable, self.failures
-        whole_folder = self.enabled
+
+        def detect() -> Batch:
+            batch = Batch()
+            batch.detect(file, lambda: picture.grey, model, settings)
+            return batch
+
+        self._visible_worker.request(detect, self._take_batch, self._give_up)
+
+    def _files_to_predict(self) -> Iterator[str]:
+        if not self.enabled:
+            return iter(self._preferred)
+        nearest_first = prelabel_order(self._navigation.order, self._navigation.row or 0, self.confidences)
+        return chain(self._preferred, nearest_first, self._images.files)
+
+    def _request_batch(self) -> None:
+        project = self._project
+        model = self.model
+        pictures = self._navigation.pictures
+        must_wait = self._background_worker.busy or self._loader.busy or pictures.paging
+        if project is None or model is None or self.finished or must_wait:
+            return
         if self._upcoming is None:
-            self._upcoming = iter(self._preferred)
-            if whole_folder:
-                near = prelabel_order(self._navigation.order, self._navigation.row or 0, seen)
-                self._upcoming = chain(self._upcoming, near, self._images.files)
+            self._upcoming = self._files_to_predict()
         upcoming = self._upcoming
+        settings = self.settings
+        whole_folder = self.enabled
+        confidences = self.confidences
+        unreadable = self._images.unreadable
+        failures = self.failures
 
-        def work(reporter: Reporter) -> tuple[Found, bool]:
-            found: Found = {}
-            deadline = time.monotonic() + BATCH_SECONDS
-            for file in upcoming:
-                if file in seen or file in unreadable or file in failures or file in found:
-                    continue
-                reporter(Progress(file, 0))
-                found[file] = _attempt(partial(read_grey, folder / file), model, settings)
-                if time.monotonic() > deadline or self._navigation.pictures.paging:
-                    return found, False
-            return found, True
+        def detect(reporter: Reporter) -> Batch:
+            return detect_files(
+                project.folder,
+                upcoming,
+                model=model,
+                settings=settings,
+                is_done=lambda file: file in confidences or file in unreadable or file in failures,
+                should_stop=lambda: pictures.paging,
+                reporter=reporter,
+            )
 
-        def done(answer: tuple[Found, bool]) -> None:
-            found, exhausted = answer
-            exhausted &= upcoming is self._upcoming
+        def take(batch: Batch) -> None:
+            exhausted = batch.is_last and upcoming is self._upcoming
             self.finished = exhausted and whole_folder
-            self._take(found)
+            self._take_batch(batch)
             if not exhausted:
-                self._next_batch()
+                self._request_batch()
 
-        self._background.request_with_progress(work, done, self._give_up)
+        self._background_worker.request_with_progress(detect, take, self._give_up)
 
-    def _take(self, found: Found) -> None:
-        assert self._store
-        predicted = {file: faces for file, faces in found.items() if not isinstance(faces, Exception)}
-        self._store.predictions.put_many(self._key, predicted)
-        for file, faces in found.items():
-            if isinstance(faces, ImageError):
-                self._images.note_readable(file, faces.cause)
-            elif isinstance(faces, Exception):
-                self.failures[file] = describe(faces)
-                if file == self._navigation.file:
-                    self.failed.emit()
-            else:
-                self.confidences[file] = min((float(face.confidence) for face in faces), default=0.0)
-        self.predictions_changed.emit(list(found))
+    def _take_batch(self, batch: Batch) -> None:
+        assert self._project
+        self._project.store.predictions.put_many(self._cache_key, batch.predictions)
+        for file, faces in batch.predictions.items():
+            self.confidences[file] = min((float(face.confidence) for face in faces), default=0.0)
+        for file, error in batch.errors.items():
+            if isinstance(error, ImageError):
+                self._images.note_readable(file, error.cause)
+                continue
+            self.failures[file] = describe(error)
+            if file == self._navigation.file:
+                self.failed.emit()
+        self.predictions_changed.emit([*batch.predictions, *batch.errors])
         self.progressed.emit()
-        if predicted and not self._warm:
-            # Only now, so that on the very first launch the landmarks do not wait for everything else to compile.
-            from faceloupe.core.detection import pipeline
-
-            self._warm = True
-            self._warmer.request(pipeline.warm_up, lambda _: None)
+        if batch.predictions and self._kernels_uncompiled:
+            # Only now, so that the very first landmarks do not wait for everything else to compile.
+            self._kernels_uncompiled = False
+            self._compiler.request(compile_remaining_kernels, lambda _: None)

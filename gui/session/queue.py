@@ -5,8 +5,9 @@ from itertools import islice
 from PySide6.QtCore import QObject, Signal
 
 from faceloupe.core.labels.store import Store
+from faceloupe.core.project.listing import finished_files
+from faceloupe.core.project.project import Project
 from faceloupe.core.project.queue import next_in_queue, queue_order
-from faceloupe.gui.session.listing import finished_files
 from faceloupe.gui.session.navigation import FolderImages, Navigation
 from faceloupe.gui.session.prelabeller import Prelabeller
 from faceloupe.gui.session.selection import Selection
@@ -43,9 +44,9 @@ class Queue(QObject):
         """Whether the queue chose the current image, in which case confirming it goes on along the queue."""
         return self._offered is not None
 
-    def reset(self, store: Store | None) -> None:
+    def reset(self, project: Project | None) -> None:
         """Take up the store of another folder."""
-        self._store = store
+        self._store = project.store if project else None
         self._passed.clear()
 
     def advance(self) -> None:

@@ -8,6 +8,7 @@ from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.labels.entry import shown
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
+from faceloupe.core.project.project import Project
 from faceloupe.gui.session.labels import Labels
 from faceloupe.gui.session.listing import Listing
 from faceloupe.gui.session.navigation import Navigation
@@ -73,9 +74,9 @@ class Selection(QObject):
         predictions = self._prelabeller.of(file) if entry.faces is None else None
         return shown(entry, predictions)
 
-    def reset(self, store: Store | None) -> None:
+    def reset(self, project: Project | None) -> None:
         """Take up the store of another folder."""
-        self._store = store
+        self._store = project.store if project else None
 
     def go_to(self, file: str | None, face: int | None = None, *, row: int | None = None) -> None:
         """Show an image with one of its faces selected, by default the first that is unconfirmed."""

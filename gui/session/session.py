@@ -8,8 +8,10 @@ from PySide6.QtCore import QObject, Signal
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.labels.reconcile import Findings
 from faceloupe.core.labels.store import Store
+from faceloupe.core.project.listing import Query
+from faceloupe.core.project.project import Project
 from faceloupe.gui.session.labels import Labels
-from faceloupe.gui.session.listing import Listing, Query
+from faceloupe.gui.session.listing import Listing
 from faceloupe.gui.session.navigation import FolderImages, Navigation
 from faceloupe.gui.session.prelabeller import Prelabeller
 from faceloupe.gui.session.queue import Queue
@@ -17,6 +19,7 @@ from faceloupe.gui.session.selection import Selection
 from faceloupe.gui.session.tracer import Tracer
 from faceloupe.gui.session.watching import Watcher
 
+_CURRENT_FILE_SETTING = "place"  # as released stores name it
 _WATCHED_UNREADABLE = 100  # the latest unreadable files, which may only be half copied
 
 
@@ -32,7 +35,7 @@ class Session(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.store: Store | None = None
+        self.project: Project | None = None
         self.opening: Path | None = None  # the folder that is being listed
         self.failure = ""  # why the last folder did not open
         self.may_discard: Callable[[str], bool] = lambda message: False  # asked before unsaved edits are lost
@@ -66,16 +69,21 @@ class Session(QObject):
     @property
     def folder(self) -> Path | None:
         """The open folder."""
-        return self.store.folder if self.store else None
+        return self.project.folder if self.project else None
+
+    @property
+    def store(self) -> Store | None:
+        """The open folder's labels, for reading. Edits go through `labels`."""
+        return self.project.store if self.project else None
 
     @property
     def scheme(self) -> Scheme:
         """The open folder's landmarks, or the five points while none is open. It changes with `folder_changed`."""
-        return FIVE_POINTS
+        return self.project.scheme if self.project else FIVE_POINTS
 
     def has_folder(self) -> bool:
         """Whether a folder is open."""
-        return self.store is not None
+        return self.project is not None
 
     def notify(self, text: str) -> None:
         """Tell the person something, for a few seconds."""
@@ -110,27 +118,26 @@ class Session(QObject):
                     return False
                 self.store.close(discard=True)
         self.watcher.stop()
-        self._switch_folder(None, [], None)
+        self._switch_folder(None, None)
         return True
 
-    def _switch_folder(self, store: Store | None, files: list[str], file: str | None) -> None:
-        self.store = store
+    def _switch_folder(self, project: Project | None, file: str | None) -> None:
+        self.project = project
         self.opening = None
         self.failure = ""
-        self.images.reset(files)
-        self.navigation.reset(self.folder, files)
-        for part in (self.labels, self.prelabeller, self.listing, self.selection, self.queue):
-            part.reset(store)
+        parts = (self.images, self.navigation, self.labels, self.prelabeller, self.listing, self.selection, self.queue)
+        for part in parts:
+            part.reset(project)
         self.navigation.go_to(file)
         self.folder_changed.emit()
         self.navigation.announce()
         self.prelabeller.announce()
 
-    def _follow_opened(self, store: Store, files: list[str]) -> None:
-        file = store.settings.get("place")
-        if file not in files:
-            file = next(iter(files), None)
-        self._switch_folder(store, files, self._file_to_show or file)
+    def _follow_opened(self, project: Project) -> None:
+        file = project.store.settings.get(_CURRENT_FILE_SETTING)
+        if file not in project.files:
+            file = next(iter(project.files), None)
+        self._switch_folder(project, self._file_to_show or file)
         if self.listing.query != Query():
             self.listing.refresh()
 
@@ -138,11 +145,10 @@ class Session(QObject):
         self.opening = None
         self.failure = message
         self.notify(message)
-        if self.store is None:
+        if self.project is None:
             self.folder_changed.emit()
 
-    def _follow_files(self, files: list[str]) -> None:
-        self.images.files = files
+    def _follow_files(self) -> None:
         self.listing.refresh()
         self.prelabeller.start_over()
 
@@ -182,5 +188,5 @@ class Session(QObject):
 
     def _save_current_file(self) -> None:
         file = self.navigation.file
-        if self.store and file and file != self.store.settings.get("place"):
-            self.store.settings.set("place", file)
+        if self.store and file and file != self.store.settings.get(_CURRENT_FILE_SETTING):
+            self.store.settings.set(_CURRENT_FILE_SETTING, file)

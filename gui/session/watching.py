@@ -1,6 +1,7 @@
 """Opening a folder, and noticing what becomes of its files."""
 
 import time
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -10,86 +11,103 @@ from faceloupe.core.base.progress import Reporter
 from faceloupe.core.labels.entry import Stamp
 from faceloupe.core.labels.reconcile import Findings
 from faceloupe.core.labels.stamps import stat_file
-from faceloupe.core.labels.store import Store
 from faceloupe.core.media.folders import find_images
+from faceloupe.core.project.project import Project
 from faceloupe.gui.tasks.workers import Worker, describe
 
 # Polling works on network drives and on any number of subfolders, where the system's notifications do not.
 POLL_MILLISECONDS = 2000
 # A folder is listed again after this many times the cost of doing so, or sooner if a directory's time has changed.
-IDLE_SPACING, CHANGED_SPACING = 200, 5
+IDLE_SPACING = 200
+CHANGED_SPACING = 5
+
+
+@dataclass(frozen=True)
+class _Poll:
+    """What one poll of the folder found."""
+
+    stamps: dict[str, Stamp | None]  # of the watched files
+    files: list[str] | None = None  # None if the folder was not listed
+    files_changed: bool = False
 
 
 class Watcher(QObject):
     """Lists the folder and reconciles the labels with it, at the start and whenever it may have changed."""
 
-    opened = Signal(object, object)  # the store and its files
+    opened = Signal(object)  # the Project
     failed = Signal(str)
     noticed = Signal(str)
-    listed = Signal(object)  # the files, when they are not what they were
+    listed = Signal()  # the project's files are not what they were
     polled = Signal()
     reconciled = Signal(object)  # Findings
     rewritten = Signal(object)  # watched files whose content has changed
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._store: Store | None = None
-        self._arriving: Store | None = None  # opened by the worker, and perhaps no longer wanted
-        self._files: list[str] = []
+        self._project: Project | None = None
+        self._unclaimed: Project | None = None  # opened by the worker, and perhaps no longer wanted
         self._watched: dict[str, Stamp | None] = {}
         self._directories: dict[str, Stamp | None] = {}
-        self._listed_at = self._cost = 0.0
-        self._complaint = ""
-        self._worker, self._reconciler = Worker(self), Worker(self)
+        self._listed_at = 0.0
+        self._listing_seconds = 0.0  # with those of reconciling
+        self._last_error = ""
         self._reconcile_again = False
+        self._lister = Worker(self)
+        self._reconciler = Worker(self)
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
-        self._timer.timeout.connect(self._poll)
+        self._timer.timeout.connect(self._poll_if_idle)
 
     def open(self, folder: Path) -> None:
-        """Answer with `opened` or `failed`."""
-        self._worker.request(partial(self._open, folder), self._adopt, lambda error: self.failed.emit(describe(error)))
+        """Open a folder in the background, and answer with `opened` or `failed`."""
+        self._lister.request(partial(self._open, folder), self._claim, lambda error: self.failed.emit(describe(error)))
 
     def stop(self) -> None:
         """Forget the folder."""
-        self._worker.cancel()
+        self._lister.cancel()
         self._reconciler.cancel()
         self._timer.stop()
-        self._store, self._watched, self._complaint = None, {}, ""
-        self._drop_arriving()
+        self._project = None
+        self._watched = {}
+        self._last_error = ""
+        self._close_unclaimed()
 
     def watch(self, files: set[str]) -> None:
         """Choose the few files whose content is checked at every poll."""
-        if store := self._store:
-            old = self._watched
-            self._watched = {file: old[file] if file in old else stat_file(store.folder, file) for file in files}
+        if self._project:
+            folder = self._project.folder
+            known = self._watched
+            self._watched = {file: known[file] if file in known else stat_file(folder, file) for file in files}
 
     def check(self) -> None:
         """List the folder again now."""
-        self._look(thorough=True)
+        self._poll(always_list=True)
 
     def note_rewritten(self, files: list[str]) -> None:
         """Announce that these files have new content, and fit the labels to it."""
         self.rewritten.emit(files)
         self._reconcile()
 
-    def _drop_arriving(self) -> None:
-        arriving, self._arriving = self._arriving, None
-        if arriving:
-            arriving.close()
+    def _close_unclaimed(self) -> None:
+        unclaimed, self._unclaimed = self._unclaimed, None
+        if unclaimed:
+            unclaimed.store.close()
 
-    def _open(self, folder: Path) -> tuple[Store, list[str], list[str]]:
-        self._drop_arriving()
+    def _open(self, folder: Path) -> tuple[Project, list[str]]:
+        """The project, and a line for each subfolder that cannot be read. Runs on the worker."""
+        self._close_unclaimed()
         problems: list[str] = []
-        files = self._list(folder, problems)
-        self._arriving = store = Store.open(folder)
-        return store, files, problems
+        project = Project.open_for_editing(folder, self._list(folder, problems))
+        self._unclaimed = project
+        return project, problems
 
-    def _adopt(self, answer: tuple[Store, list[str], list[str]]) -> None:
-        store, self._files, problems = answer
-        self._store, self._arriving = store, None
-        self.opened.emit(store, self._files)
-        if problems:
-            self.noticed.emit(problems[0] + (f", and {len(problems) - 1:,} more" if problems[1:] else ""))
+    def _claim(self, answer: tuple[Project, list[str]]) -> None:
+        self._project, problems = answer
+        self._unclaimed = None
+        self.opened.emit(self._project)
+        if len(problems) == 1:
+            self.noticed.emit(problems[0])
+        elif problems:
+            self.noticed.emit(f"{problems[0]}, and {len(problems) - 1:,} more")
         self._reconcile()
         self._timer.start()
 
@@ -98,69 +116,77 @@ class Watcher(QObject):
         # Taken first, so that a file that arrives during the listing is noticed by the next poll.
         before = {name: stat_file(folder, name) for name in ("", *self._directories)}
         files = find_images(folder, unreadable=problems.append)
-        names = {"", *(file.rpartition("/")[0] for file in files if "/" in file)}
-        self._directories = {name: before.get(name) or stat_file(folder, name) for name in names}
+        subfolders = {file.rpartition("/")[0] for file in files if "/" in file}
+        self._directories = {name: before.get(name) or stat_file(folder, name) for name in ("", *subfolders)}
         self._listed_at = time.monotonic()
-        self._cost = self._listed_at - started
+        self._listing_seconds = self._listed_at - started
         return files
 
-    def _poll(self) -> None:
-        if not (self._worker.busy or self._reconciler.busy):
-            self._look(thorough=False)
+    def _is_listing_due(self, folder: Path) -> bool:
+        waited = time.monotonic() - self._listed_at
+        if waited > IDLE_SPACING * self._listing_seconds:
+            return True
+        if waited <= CHANGED_SPACING * self._listing_seconds:
+            return False
+        return any(stat_file(folder, name) != stamp for name, stamp in self._directories.items())
 
-    def _look(self, *, thorough: bool) -> None:
-        if self._store is None:
+    def _poll_if_idle(self) -> None:
+        if not (self._lister.busy or self._reconciler.busy):
+            self._poll(always_list=False)
+
+    def _poll(self, *, always_list: bool) -> None:
+        if self._project is None:
             return
-        folder, watched, known = self._store.folder, list(self._watched), self._files
+        folder = self._project.folder
+        known_files = self._project.files
+        watched = list(self._watched)
 
-        def work() -> tuple[list[str] | None, dict[str, Stamp | None]]:
+        def poll() -> _Poll:
             stamps = {file: stat_file(folder, file) for file in watched}
-            waited = time.monotonic() - self._listed_at
-            moved = (stat_file(folder, name) != stamp for name, stamp in self._directories.items())
-            if thorough or waited > IDLE_SPACING * self._cost or (waited > CHANGED_SPACING * self._cost and any(moved)):
-                files = self._list(folder, [])
-                return known if files == known else files, stamps
-            return None, stamps
+            if not (always_list or self._is_listing_due(folder)):
+                return _Poll(stamps)
+            files = self._list(folder, [])
+            return _Poll(stamps, files, files_changed=files != known_files)
 
         # A drive that has gone for a moment is no reason to empty the list.
-        self._worker.request(work, self._compare, self._complain)
+        self._lister.request(poll, self._take_poll, self._report_once)
 
-    def _compare(self, answer: tuple[list[str] | None, dict[str, Stamp | None]]) -> None:
-        files, stamps = answer
-        rewritten = {file: stamp for file, stamp in stamps.items() if self._watched.get(file, stamp) != stamp}
+    def _take_poll(self, poll: _Poll) -> None:
+        assert self._project
+        rewritten = {file: stamp for file, stamp in poll.stamps.items() if self._watched.get(file, stamp) != stamp}
         self._watched.update(rewritten)
-        if files is not None and files is not self._files:
-            self._files = files
-            self.listed.emit(files)
+        if poll.files is not None and poll.files_changed:
+            self._project.files = poll.files
+            self.listed.emit()
         if rewritten:
             self.note_rewritten(list(rewritten))
-        elif files is not None:
+        elif poll.files is not None:
             self._reconcile()
         self.polled.emit()
 
     def _reconcile(self) -> None:
+        project = self._project
         # One that is under way is never replaced: it may have changed the store, so its findings must be heard.
         self._reconcile_again = self._reconciler.busy
-        if self._reconcile_again:
+        if project is None or self._reconcile_again:
             return
-        store, files = self._store, self._files
 
-        def work(reporter: Reporter) -> Findings:
-            assert store
+        def reconcile(reporter: Reporter) -> Findings:
             started = time.thread_time()
-            findings = store.reconcile(files, reporter)
-            self._cost += time.thread_time() - started
+            findings = project.reconcile(reporter)
+            self._listing_seconds += time.thread_time() - started
             return findings
 
-        def done(findings: Findings) -> None:
-            self.reconciled.emit(findings)
-            if self._reconcile_again:
-                self._reconcile()
+        self._reconciler.request_with_progress(reconcile, self._take_findings, self._report_once)
 
-        self._reconciler.request_with_progress(work, done, self._complain)
+    def _take_findings(self, findings: Findings) -> None:
+        self.reconciled.emit(findings)
+        if self._reconcile_again:
+            self._reconcile()
 
-    def _complain(self, error: Exception) -> None:
-        """Once, though every poll may meet the same trouble."""
-        if describe(error) != self._complaint:
-            self._complaint = describe(error)
-            self.noticed.emit(self._complaint)
+    def _report_once(self, error: Exception) -> None:
+        """Show an error, unless it is the one that the last poll met."""
+        message = describe(error)
+        if message != self._last_error:
+            self._last_error = message
+            self.noticed.emit(message)

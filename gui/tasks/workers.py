@@ -15,6 +15,7 @@ from PySide6.QtCore import QObject
 from shiboken6 import isValid
 
 from faceloupe.core.base.errors import Cancelled, FaceloupeError
+from faceloupe.core.base.log import log
 from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.gui.tasks.dispatcher import dispatcher, report
 from faceloupe.gui.tasks.main_thread_gc import collect_on_this_thread
@@ -31,6 +32,12 @@ def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error) if isinstance(error, FaceloupeError) else f"{type(error).__name__}: {error}"
+
+
+def log_if_unexpected(error: Exception) -> None:
+    """Log an error with its traceback, unless it is one that a person can understand from its message."""
+    if not isinstance(error, FaceloupeError | OSError | Cancelled):
+        log.error("Unexpected error", exc_info=error)
 
 
 def stop_workers(owner: QObject) -> None:

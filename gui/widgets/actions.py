@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QToolButton, QWidget
 
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.gui.widgets import preferences, theme
-from faceloupe.gui.widgets.common import frame, row
+from faceloupe.gui.widgets.common import container, row
 
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}  # each key's direction, as x and y
 
@@ -191,7 +191,7 @@ class ActionRegistry(QObject):
             if record.toolbar != name:
                 continue
             if record.starts_group and buttons.count():
-                separator = frame("rule")
+                separator = container("rule")
                 separator.setFixedSize(1, 16)
                 buttons.addLayout(row(separator, margins=(4, 0, 4, 0)))
             buttons.addWidget(self.button(record.name))

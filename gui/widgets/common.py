@@ -59,13 +59,16 @@ def button(
     return made
 
 
-def frame(role: str, layout: QLayout | None = None) -> QFrame:
-    """A background. Roles: panel (a side column), card (rounded), bar (a row with a line under it), rule."""
+def container(role: str, layout: QLayout | None = None) -> QFrame:
+    """A styled background. Roles: panel (a side column), card (rounded), bar (a row over a line), rule."""
     made = QFrame()
     made.setProperty("role", role)
     if layout:
         made.setLayout(layout)
     return made
+
+
+frame = container
 
 
 def row(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0, 0, 0), spacing: int = 6) -> QBoxLayout:

@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QRect, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QProgressBar, QToolTip
 
+from faceloupe.core.project.listing import FINISHED
 from faceloupe.gui.session import Session
-from faceloupe.gui.session.listing import FINISHED
 from faceloupe.gui.views.panels.list_controls import ListControls
 from faceloupe.gui.views.panels.status_style import summary
 from faceloupe.gui.views.panels.thumbnails import SIDE, Thumbnails

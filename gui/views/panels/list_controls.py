@@ -3,8 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate, QWidget
 
+from faceloupe.core.project.listing import Filter, Sort
 from faceloupe.gui.session import Session
-from faceloupe.gui.session.listing import FILTERS, SORTS
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.common import column, row
 
@@ -20,8 +20,8 @@ class ListControls(QWidget):
         self.search = QLineEdit(placeholderText="Search file names", clearButtonEnabled=True)
         self.search.addAction(theme.icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
         self.filter, self.sort = QComboBox(), QComboBox()
-        for box, name, items in ((self.filter, "Filter", FILTERS), (self.sort, "Sort", SORTS)):
-            box.addItems(list(items))
+        for box, name, items in ((self.filter, "Filter", list(Filter)), (self.sort, "Sort", list(Sort))):
+            box.addItems([item.title for item in items])
             box.setItemDelegate(QStyledItemDelegate(box))  # The default one ignores the style sheet.
             box.setAccessibleName(name)
             box.setToolTip(name)
@@ -30,8 +30,8 @@ class ListControls(QWidget):
         self.setLayout((row if in_a_row else column)(self.search, row(self.filter, self.sort)))
         self.search.textEdited.connect(lambda text: listing.choose(search=text))
         self.search.returnPressed.connect(self.finished)
-        self.filter.textActivated.connect(lambda text: listing.choose(filter=text))
-        self.sort.textActivated.connect(lambda text: listing.choose(sort=text))
+        self.filter.activated.connect(lambda index: listing.choose(filter=list(Filter)[index]))
+        self.sort.activated.connect(lambda index: listing.choose(sort=list(Sort)[index]))
         session.navigation.order_changed.connect(self._show_query)
 
     def start_search(self) -> None:
@@ -42,5 +42,5 @@ class ListControls(QWidget):
         query = self._listing.query
         if self.search.text() != query.search:
             self.search.setText(query.search)
-        self.filter.setCurrentText(query.filter)
-        self.sort.setCurrentText(query.sort)
+        self.filter.setCurrentText(query.filter.title)
+        self.sort.setCurrentText(query.sort.title)

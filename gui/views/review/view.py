@@ -4,8 +4,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
+from faceloupe.core.project.listing import Filter
 from faceloupe.gui.session import Context
-from faceloupe.gui.session.listing import ALL
 from faceloupe.gui.views.review.bars import ReviewFooter, ReviewHeader
 from faceloupe.gui.views.review.cutouts import Cutouts
 from faceloupe.gui.views.review.editor import SheetEditor
@@ -168,7 +168,7 @@ class ReviewView(QWidget):
     def _explain_emptiness(self) -> None:
         session = self._session
         if session.images.files:
-            choice = "Show all images", lambda: session.listing.choose(search="", filter=ALL)
+            choice = "Show all images", lambda: session.listing.choose(search="", filter=Filter.ALL)
             self.empty.say("filter-outline", "No image matches", "The search and filter leave nothing.", [choice])
         elif session.opening:
             self.empty.say("folder-open-outline", "Opening…", str(session.opening))

@@ -1,4 +1,4 @@
-"""How an editable landmark looks. Its shape tells its state, so that colour is free to tell which landmark it is."""
+"""Drawing landmarks as handles. A handle's shape tells its state, so that colour is free to tell its landmark."""
 
 from enum import StrEnum
 
@@ -7,9 +7,14 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from faceloupe.core.data.faces import Face
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 
 SHADOW = QColor(0, 0, 0, 130)
+_SKELETON = QColor(255, 255, 255, 70)
+# In widget pixels.
+_SMALLEST_RADIUS = 2.0
+_LARGEST_RADIUS = 5.0
+_HALO_GAP = 5
 
 
 class PointState(StrEnum):
@@ -23,7 +28,7 @@ class PointState(StrEnum):
 
 
 def state_of(face: Face, landmark: int) -> PointState:
-    """The state that a landmark's mark and caption show."""
+    """The state that a landmark's handle and caption show."""
     if np.isnan(face.points[landmark]).any():
         return PointState.ABSENT
     if face.occluded[landmark]:
@@ -33,18 +38,20 @@ def state_of(face: Face, landmark: int) -> PointState:
     return PointState.CONFIRMED if face.confirmed else PointState.PREDICTED
 
 
-def draw_mark(
-    painter: QPainter, at: QPointF, landmark: int, state: PointState, radius: float, *, hollow: bool = False
+def draw_handle(
+    painter: QPainter, at: QPointF, state: PointState, *, colour: str, radius: float, hollow: bool = False
 ) -> None:
-    """A ring if predicted, a disc if confirmed, a diamond if moved, a cross if occluded. In widget coordinates."""
-    colour = QColor(FIVE_POINTS.colours[landmark])
+    """Draw a ring if predicted, a disc if confirmed, a diamond if moved or a cross if occluded, in widget pixels."""
+    fill = QColor(colour)
     hollow = state == PointState.PREDICTED or (hollow and state == PointState.MOVED)
-    across, down = QPointF(radius, 0), QPointF(0, radius)
-    for pen in (QPen(SHADOW, 3.2), QPen(colour, 1.8)):
+    across = QPointF(radius, 0)
+    down = QPointF(0, radius)
+    for pen in (QPen(SHADOW, 3.2), QPen(fill, 1.8)):
         painter.setPen(pen)
-        painter.setBrush(Qt.BrushStyle.NoBrush if hollow else colour)
+        painter.setBrush(Qt.BrushStyle.NoBrush if hollow else fill)
         if state == PointState.OCCLUDED:
-            painter.drawLines([QLineF(at - arm, at + arm) for arm in ((across + down) * 0.8, (across - down) * 0.8)])
+            arms = ((across + down) * 0.8, (across - down) * 0.8)
+            painter.drawLines([QLineF(at - arm, at + arm) for arm in arms])
         elif state == PointState.MOVED:
             painter.drawPolygon(QPolygonF([at - across, at - down, at + across, at + down]))
         elif state == PointState.CONFIRMED:
@@ -52,31 +59,57 @@ def draw_mark(
         elif state == PointState.PREDICTED:
             painter.drawEllipse(at, radius, radius)
     if hollow:
-        painter.fillRect(QRectF(at.x() - 0.75, at.y() - 0.75, 1.5, 1.5), colour)
+        centre_dot = QRectF(at.x() - 0.75, at.y() - 0.75, 1.5, 1.5)
+        painter.fillRect(centre_dot, fill)
 
 
-def draw_face(painter: QPainter, face: Face, zoom: float, *, selected: bool = True, active: int | None = None) -> None:
-    """Draw with a painter in image coordinates; marks keep their size on screen. `active` gets a halo."""
+def draw_mark(
+    painter: QPainter, at: QPointF, landmark: int, state: PointState, radius: float, *, hollow: bool = False
+) -> None:
+    draw_handle(painter, at, state, colour=FIVE_POINTS.colours[landmark], radius=radius, hollow=hollow)
+
+
+def draw_face(
+    painter: QPainter,
+    face: Face,
+    zoom: float,
+    *,
+    scheme: Scheme = FIVE_POINTS,
+    selected: bool = True,
+    active: int | None = None,
+) -> None:
+    """Draw a face's handles with a painter in image coordinates. The landmark that is `active` gets a halo."""
     present = np.isfinite(face.points).all(axis=1)
     if not present.any():
         return
-    extent = float(np.ptp(face.points[present], axis=0).max()) * zoom if present.sum() > 1 else np.inf
-    radius = min(max(extent / 12, 2.0), 5.0)
-    at = [QPointF(x, y) for x, y in (face.points * zoom).tolist()]
+    radius = _handle_radius(face.points[present], zoom)
+    positions = [QPointF(x, y) for x, y in (face.points * zoom).tolist()]
     painter.save()
-    painter.scale(1 / zoom, 1 / zoom)
+    painter.scale(1 / zoom, 1 / zoom)  # so that handles keep their size on screen
     if selected:
-        painter.setPen(QPen(QColor(255, 255, 255, 70), 1))
-        painter.drawLines(
-            [QLineF(at[one], at[other]) for one, other in FIVE_POINTS.skeleton if present[[one, other]].all()]
-        )
+        edges = [(one, other) for one, other in scheme.skeleton if present[one] and present[other]]
+        painter.setPen(QPen(_SKELETON, 1))
+        painter.drawLines([QLineF(positions[one], positions[other]) for one, other in edges])
     else:
         painter.setOpacity(0.65 * painter.opacity())
     for landmark in np.flatnonzero(present).tolist():
-        draw_mark(painter, at[landmark], landmark, state_of(face, landmark), radius)
+        state = state_of(face, landmark)
+        draw_handle(painter, positions[landmark], state, colour=scheme.colours[landmark], radius=radius)
     if active is not None and present[active]:
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in (QPen(SHADOW, 3), QPen(QColor("white"), 1.3)):
-            painter.setPen(pen)
-            painter.drawEllipse(at[active], radius + 5, radius + 5)
+        _draw_halo(painter, positions[active], radius + _HALO_GAP)
     painter.restore()
+
+
+def _handle_radius(points: np.ndarray, zoom: float) -> float:
+    """A radius at which the handles of a small face do not hide it."""
+    if len(points) < 2:
+        return _LARGEST_RADIUS
+    extent = float(np.ptp(points, axis=0).max()) * zoom
+    return min(max(extent / 12, _SMALLEST_RADIUS), _LARGEST_RADIUS)
+
+
+def _draw_halo(painter: QPainter, at: QPointF, radius: float) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(SHADOW, 3), QPen(QColor("white"), 1.3)):
+        painter.setPen(pen)
+        painter.drawEllipse(at, radius, radius)

@@ -55,8 +55,8 @@ class Canvas(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     @property
-    def framed(self) -> bool:
-        """Whether the view is still the one that `fit` or `frame` chose."""
+    def is_fitted(self) -> bool:
+        """Whether the view is still the one that `fit` or `zoom_to` chose."""
         return self._framed is not None
 
     def set_picture(self, picture: Picture | None, *, keep_view: bool = False) -> None:
@@ -74,9 +74,9 @@ class Canvas(QWidget):
     def fit(self) -> None:
         """Show the whole image."""
         if self.picture:
-            self.frame(np.array([(0, 0), self.picture.size]) - 0.5, margin=0.015)
+            self.zoom_to(np.array([(0, 0), self.picture.size]) - 0.5, margin=0.015)
 
-    def frame(self, points: np.ndarray, *, margin: float = 0.9) -> None:
+    def zoom_to(self, points: np.ndarray, *, margin: float = 0.9) -> None:
         """Show `points`, (n, 2), with `margin` times their extent to spare on each side. NaN is ignored."""
         points = points[np.isfinite(points).all(axis=1)]
         if len(points):
@@ -85,6 +85,9 @@ class Canvas(QWidget):
             self.look_at((low + high) / 2, min(self.width() / extent[0], self.height() / extent[1]))
             for canvas in (self, *self._links):
                 canvas._framed = points, margin
+
+    frame = zoom_to
+    framed = is_fitted
 
     def look_at(self, centre: np.ndarray, zoom: float) -> None:
         """Put an image point in the middle, here and in the linked canvases."""
@@ -154,7 +157,7 @@ class Canvas(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._redraw()
         if self._framed:
-            self.frame(self._framed[0], margin=self._framed[1])
+            self.zoom_to(self._framed[0], margin=self._framed[1])
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
