@@ -1,4 +1,4 @@
-"""Choosing one side of an evaluation: a model from the folder's history, and a method."""
+"""Choosing one of the predictors to evaluate: a model from the folder's history, and a method."""
 
 from dataclasses import dataclass, replace
 
@@ -12,6 +12,7 @@ from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.common import row
 
 NOTHING = "Nothing"
+# By title. A strategy of None leaves the folder's own.
 METHODS = {
     "Auto": (Method.AUTO, None),
     "Cascades, weighted": (Method.CASCADE, Strategy.WEIGHTED),
@@ -21,36 +22,43 @@ METHODS = {
 
 
 @dataclass(frozen=True)
-class Pick:
-    """A contender whose model has yet to be loaded."""
+class PredictorChoice:
+    """A predictor whose model has yet to be loaded."""
 
     name: str
     identity: str
     settings: Settings
 
     def load(self, history: ModelHistory) -> Predictor:
+        """The predictor, with its model read from the history."""
         return Predictor(self.name, history.load(self.identity), self.settings)
 
 
-class Picker(QWidget):
-    """Led by a stroke in the colour of its curves."""
+class PredictorPicker(QWidget):
+    """Drop-down lists of models and methods, after a stroke in the colour of the predictor's curves."""
 
     changed = Signal()
 
     def __init__(self, colour: str, *, optional: bool) -> None:
         super().__init__()
         self._optional = optional
-        self.model, self.method = QComboBox(), QComboBox()
+        self.model = QComboBox()
         self.model.setAccessibleName("Model")
-        self.method.setAccessibleName("Method")
         self.model.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.model.activated.connect(self._follow_choice)
+        self.method = QComboBox()
+        self.method.setAccessibleName("Method")
         self.method.addItems(list(METHODS))
-        key = QToolButton()
-        key.setIcon(theme.icon("dots-horizontal" if optional else "minus-thick", colour))
-        key.clicked.connect(self.model.showPopup)
-        self.setLayout(row(key, self.model, self.method, spacing=4))
-        for box in (self.model, self.method):
-            box.activated.connect(self._follow_choice)
+        self.method.activated.connect(self._follow_choice)
+        stroke = QToolButton()
+        stroke.setIcon(theme.icon("dots-horizontal" if optional else "minus-thick", colour))
+        stroke.clicked.connect(self.model.showPopup)
+        self.setLayout(row(stroke, self.model, self.method, spacing=4))
+
+    @property
+    def identity(self) -> str | None:
+        """The identity of the chosen model, if any."""
+        return self.model.currentData()
 
     def offer(self, index: ModelIndex, identity: str | None) -> None:
         """List a history's models, newest first, and choose one of them or nothing."""
@@ -62,18 +70,15 @@ class Picker(QWidget):
         self.model.setCurrentIndex(max(0, self.model.findData(identity)))
         self.method.setEnabled(self.identity is not None)
 
-    @property
-    def identity(self) -> str | None:
-        """Of the chosen model."""
-        return self.model.currentData()
-
-    def pick(self, settings: Settings) -> Pick | None:
+    def choice(self, folder_settings: Settings) -> PredictorChoice | None:
         """What is chosen, with the rest of its settings from the folder's."""
         if self.identity is None:
             return None
-        method, strategy = METHODS[self.method.currentText()]
-        name = self.model.currentText() if method is Method.AUTO else self.method.currentText()
-        return Pick(name, self.identity, replace(settings, method=method, strategy=strategy or settings.strategy))
+        method_title = self.method.currentText()
+        method, strategy = METHODS[method_title]
+        settings = replace(folder_settings, method=method, strategy=strategy or folder_settings.strategy)
+        name = self.model.currentText() if method is Method.AUTO else method_title
+        return PredictorChoice(name, self.identity, settings)
 
     def _follow_choice(self) -> None:
         self.method.setEnabled(self.identity is not None)

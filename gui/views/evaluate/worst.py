@@ -1,6 +1,7 @@
 """A row of the faces that a model placed worst."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QImage, QPixmap
@@ -17,18 +18,22 @@ _COUNT = 40
 _SIDE = 112
 _CELL = QSize(_SIDE + 32, _SIDE + 26)
 
-_Wish = tuple[int, Path, Match]  # the row, the folder and the face
+
+class _CloseUpRequest(NamedTuple):
+    row: int
+    root: Path
+    match: Match
 
 
 class WorstFaces(QListWidget):
-    """A click, or Enter, chooses one."""
+    """Close-ups of the worst faces. A click, or Enter, chooses one."""
 
     chosen = Signal(object)  # a Match
 
     def __init__(self) -> None:
         super().__init__()
         self.matches: list[Match] = []
-        self._pictures = KeyedWorker(self, _picture, self._show_picture, self._show_failure)
+        self._worker = KeyedWorker(self, _draw_close_up, self._show_close_up, self._show_failure)
         self.setViewMode(QListWidget.ViewMode.IconMode)
         self.setMovement(QListWidget.Movement.Static)
         self.setWrapping(False)
@@ -38,32 +43,39 @@ class WorstFaces(QListWidget):
         self.setFixedHeight(_CELL.height() + 12)
         self.setStyleSheet("QListWidget { font-size: 12px; }")
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-        for signal in (self.itemClicked, self.itemActivated):
-            signal.connect(lambda item: self.chosen.emit(self.matches[self.row(item)]))
+        self.itemClicked.connect(self._choose)
+        self.itemActivated.connect(self._choose)
 
     def list_worst(self, root: Path, scores: Scores) -> None:
         """Show the worst of `scores`, whose images are under `root`."""
-        self._pictures.cancel()
+        self._worker.cancel()
         self.clear()
         self.matches = scores.worst(_COUNT)
-        waiting = QPixmap(_SIDE, _SIDE)
-        waiting.fill(theme.colour("raised"))
-        for match in self.matches:
-            item = QListWidgetItem(QIcon(waiting), match.verdict(), self)
+        placeholder = QPixmap(_SIDE, _SIDE)
+        placeholder.fill(theme.colour("raised"))
+        requests = []
+        for row, match in enumerate(self.matches):
+            verdict = match.verdict()
+            item = QListWidgetItem(QIcon(placeholder), verdict, self)
             item.setSizeHint(_CELL)
-            item.setToolTip(plain_tip(f"{match.file}\n{match.verdict()}"))
-        self._pictures.want([(index, root, match) for index, match in enumerate(self.matches)])
+            item.setToolTip(plain_tip(f"{match.file}\n{verdict}"))
+            requests.append(_CloseUpRequest(row, root, match))
+        self._worker.want(requests)
 
-    def _show_picture(self, wish: _Wish, picture: QImage) -> None:
+    def _choose(self, item: QListWidgetItem) -> None:
+        self.chosen.emit(self.matches[self.row(item)])
+
+    def _show_close_up(self, request: _CloseUpRequest, image: QImage) -> None:
         icon = QIcon()
         for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):  # Qt would tint the selected one.
-            icon.addPixmap(QPixmap.fromImage(picture), mode)
-        self.item(wish[0]).setIcon(icon)
+            icon.addPixmap(QPixmap.fromImage(image), mode)
+        self.item(request.row).setIcon(icon)
 
-    def _show_failure(self, wish: _Wish, error: Exception) -> None:
-        self.item(wish[0]).setIcon(theme.icon("image-broken-variant", "disabled"))
-        self.item(wish[0]).setText("Unreadable")
+    def _show_failure(self, request: _CloseUpRequest, error: Exception) -> None:
+        item = self.item(request.row)
+        item.setIcon(theme.icon("image-broken-variant", "disabled"))
+        item.setText("Unreadable")
 
 
-def _picture(wish: _Wish) -> QImage:
-    return to_qimage(close_up(*wish[1:], 3 * _SIDE))
+def _draw_close_up(request: _CloseUpRequest) -> QImage:
+    return to_qimage(close_up(request.root, request.match, 3 * _SIDE))

@@ -17,138 +17,189 @@ from faceloupe.gui.views.cards import card, scrolling
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.common import column, label, row
 
-FINDER = "face"
+FINDER = "face"  # the name of the face finder's cascade
 
-_GUTTER, _HEADER, _GAP = 26, 18, 2
-_LOWEST, _TALLEST = 16, 28
-_NARROWEST, _WIDEST = 120, 190
+Cells = dict[tuple[int, int], GridCell]  # by column and row
+
+_ROW_HEADER_WIDTH = 26
+_COLUMN_HEADER_HEIGHT = 18
+_GAP = 2
+_LEAST_HEIGHT = 16
+_MOST_HEIGHT = 28
+_LEAST_WIDTH = 84
+_LEAST_WIDTH_WITH_RATES = 120
+_MOST_WIDTH = 190
+_CENTRED = Qt.AlignmentFlag.AlignCenter
 _DWELL_SECONDS = 4  # Cascades train side by side, and the view should not flicker between them.
-_LIVE = "Each stage: features · detection rate · false-alarm rate, cumulative down its column."
-_STORED = "Each column takes the positives that those before it missed; each row is a stage. Rates show as they train."
+_TRAINING_LEGEND = "Each stage: features · detection rate · false-alarm rate, cumulative down its column."
+_STORED_LEGEND = (
+    "Each column takes the positives that those before it missed; each row is a stage. Rates show as they train."
+)
 
 
-def _title(landmark: int) -> str:
-    """A mirror pair shares a cascade, so it goes by the words that its titles share."""
-    words, partner = FIVE_POINTS.titles[landmark].split(), FIVE_POINTS.titles[FIVE_POINTS.mirror[landmark]].split()
-    return " ".join([word for word in words if word in partner] or words).capitalize()
-
-
-def cells_of(model: Model) -> list[GridCell]:
-    """The stages of a finished model, which keeps no rates."""
-    cascades = {FINDER: model.finder.cascade} | {
-        FIVE_POINTS.names[owner]: model.cascade_for(owner) for owner in UNMIRRORED
-    }
+def cells_of(model: Model | None) -> list[GridCell]:
+    """The cascade stages of a finished model, which keeps no rates."""
+    if model is None:
+        return []
+    cascades = {FINDER: model.finder.cascade}
+    for landmark in UNMIRRORED:
+        cascades[FIVE_POINTS.names[landmark]] = model.cascade_for(landmark)
     return [
-        GridCell(name, index, stage, int(features), math.nan, math.nan)
+        GridCell(name, index, stage, features=int(features), detection_rate=math.nan, false_alarm_rate=math.nan)
         for name, cascade in cascades.items()
         for index, sub_classifier in enumerate(cascade.columns)
         for stage, features in enumerate(np.bincount(sub_classifier.stages))
     ]
 
 
+def _has_rates(cell: GridCell) -> bool:
+    return not math.isnan(cell.detection_rate)
+
+
+def _cascade_title(landmark: int) -> str:
+    """The title of a landmark's cascade. A mirror pair shares one, which goes by the words that its titles share."""
+    partner = FIVE_POINTS.mirror[landmark]
+    words = FIVE_POINTS.titles[landmark].split()
+    partner_words = FIVE_POINTS.titles[partner].split()
+    shared = [word for word in words if word in partner_words]
+    return " ".join(shared or words).capitalize()
+
+
 class SubClassifierGrid(QWidget):
-    """Shows one cascade at a time: the one that is growing, until the person picks another."""
+    """The card that shows one cascade at a time: the one that is growing, until the person picks another."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.cells: dict[str, dict[tuple[int, int], GridCell]] = {}  # by cascade, then (column, row)
+        self.cells: dict[str, Cells] = {}  # by cascade
         self.tabs: dict[str, QToolButton] = {}
         self._stay_until = 0.0
-        self._drawing, self._legend = _Drawing(), label(role="muted", wrap=True)
+        self._drawing = _GridDrawing()
+        self._legend = label(role="muted", wrap=True)
         self._area = scrolling(self._drawing)
         self._area.viewport().setAutoFillBackground(False)
         self._drawing.setAutoFillBackground(False)
-        group = QButtonGroup(self)
-        for name, title in {
-            FINDER: "Face finder",
-            **{FIVE_POINTS.names[owner]: _title(owner) for owner in UNMIRRORED},
-        }.items():
-            tab = self.tabs[name] = QToolButton()
-            tab.setText(title)
-            tab.setProperty("role", "tab")
-            tab.setCheckable(True)
-            group.addButton(tab)
-        self.tabs[FIVE_POINTS.names[UNMIRRORED[0]]].setChecked(True)
-        group.buttonClicked.connect(self._pick)
+
+        self._tab_group = QButtonGroup(self)
+        self._tab_group.buttonClicked.connect(self._follow_tab)
+        self._add_tab(FINDER, "Face finder")
+        for landmark in UNMIRRORED:
+            self._add_tab(FIVE_POINTS.names[landmark], _cascade_title(landmark))
+        first_landmark = FIVE_POINTS.names[UNMIRRORED[0]]
+        self.tabs[first_landmark].setChecked(True)
         tabs = row(*self.tabs.values(), spacing=2)
         self.setLayout(column(card("Sub-classifiers", self._area, self._legend, beside=tabs)))
 
     def reset(self, cells: list[GridCell]) -> None:
         """Start again from a finished model's stages, or from none."""
-        self.cells, self._stay_until = {name: {} for name in self.tabs}, 0.0
+        self.cells = {name: {} for name in self.tabs}
+        self._stay_until = 0.0
         for cell in cells:
             self.cells[cell.cascade][cell.column, cell.row] = cell
-        self._legend.setText(_STORED if cells else _LIVE)
-        self._show()
+        self._legend.setText(_STORED_LEGEND if cells else _TRAINING_LEGEND)
+        self._draw()
 
     def add(self, cell: GridCell) -> None:
-        """A stage has been trained. Its column goes beside those of the finished model, if any."""
+        """Add a stage that has just been trained. Its column goes beside those of the finished model, if any."""
         cells = self.cells[cell.cascade]
-        index = cell.column + len({old.column for old in cells.values() if math.isnan(old.detection_rate)})
+        finished_columns = {old.column for old in cells.values() if not _has_rates(old)}
+        index = len(finished_columns) + cell.column
         if cell.row == 0:  # Each trial of a run trains the column afresh.
-            cells = self.cells[cell.cascade] = {place: old for place, old in cells.items() if place[0] != index}
+            cells = {position: old for position, old in cells.items() if position[0] != index}
+            self.cells[cell.cascade] = cells
         cells[index, cell.row] = cell
-        self._legend.setText(_LIVE)
-        if time.monotonic() > self._stay_until:
-            self.tabs[cell.cascade].setChecked(True)
-        if self.tabs[cell.cascade].isChecked():
-            self._stay_until = max(self._stay_until, time.monotonic() + _DWELL_SECONDS)
-            self._show()
-            middle = self._drawing.place(index, cell.row).center().toPoint()
-            self._area.ensureVisible(middle.x(), middle.y(), _NARROWEST, _TALLEST)
+        self._legend.setText(_TRAINING_LEGEND)
 
-    def _pick(self) -> None:
+        now = time.monotonic()
+        tab = self.tabs[cell.cascade]
+        if now > self._stay_until:
+            tab.setChecked(True)
+        if tab.isChecked():
+            self._stay_until = max(self._stay_until, now + _DWELL_SECONDS)
+            self._draw()
+            middle = self._drawing.cell_rect(index, cell.row).center().toPoint()
+            self._area.ensureVisible(middle.x(), middle.y(), _LEAST_WIDTH_WITH_RATES, _MOST_HEIGHT)
+
+    def _add_tab(self, name: str, title: str) -> None:
+        tab = QToolButton()
+        tab.setText(title)
+        tab.setProperty("role", "tab")
+        tab.setCheckable(True)
+        self._tab_group.addButton(tab)
+        self.tabs[name] = tab
+
+    def _follow_tab(self) -> None:
         self._stay_until = math.inf
-        self._show()
+        self._draw()
 
-    def _show(self) -> None:
-        self._drawing.draw(next(self.cells.get(name, {}) for name, tab in self.tabs.items() if tab.isChecked()))
+    def _draw(self) -> None:
+        chosen = next(name for name, tab in self.tabs.items() if tab.isChecked())
+        self._drawing.draw(self.cells.get(chosen, {}))
 
 
-class _Drawing(QWidget):
+class _GridDrawing(QWidget):
+    """The cells of one cascade, under numbered headers."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._cells: dict[tuple[int, int], GridCell] = {}
-        self._columns = self._rows = 0
+        self._cells: Cells = {}
+        self._columns = 0
+        self._rows = 0
 
-    def draw(self, cells: dict[tuple[int, int], GridCell]) -> None:
+    def draw(self, cells: Cells) -> None:
         self._cells = cells
-        self._columns, self._rows = (max((place[axis] + 1 for place in cells), default=0) for axis in (0, 1))
-        rated = any(not math.isnan(cell.detection_rate) for cell in cells.values())
-        self.setMinimumSize(_GUTTER + self._columns * (_NARROWEST if rated else 84), _HEADER + self._rows * _LOWEST)
+        self._columns = max((index + 1 for index, _ in cells), default=0)
+        self._rows = max((stage + 1 for _, stage in cells), default=0)
+        width = _LEAST_WIDTH_WITH_RATES if any(map(_has_rates, cells.values())) else _LEAST_WIDTH
+        self.setMinimumWidth(_ROW_HEADER_WIDTH + self._columns * width)
+        self.setMinimumHeight(_COLUMN_HEADER_HEIGHT + self._rows * _LEAST_HEIGHT)
         self.update()
 
-    def place(self, index: int, stage: int) -> QRectF:
-        width = min(_WIDEST, (self.width() - _GUTTER) // max(1, self._columns))
-        height = min(_TALLEST, (self.height() - _HEADER) // max(1, self._rows))
-        return QRectF(_GUTTER + index * width, _HEADER + stage * height, width - _GAP, height - _GAP)
+    def cell_rect(self, index: int, stage: int) -> QRectF:
+        free_width = self.width() - _ROW_HEADER_WIDTH
+        free_height = self.height() - _COLUMN_HEADER_HEIGHT
+        width = min(_MOST_WIDTH, free_width // max(1, self._columns))
+        height = min(_MOST_HEIGHT, free_height // max(1, self._rows))
+        left = _ROW_HEADER_WIDTH + index * width
+        top = _COLUMN_HEADER_HEIGHT + stage * height
+        return QRectF(left, top, width - _GAP, height - _GAP)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        centred = Qt.AlignmentFlag.AlignCenter
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(theme.colour("muted"))
             if not self._cells:
-                painter.drawText(self.rect(), centred, "No stage has been trained yet.")
+                painter.drawText(self.rect(), _CENTRED, "No stage has been trained yet.")
             font = painter.font()
             font.setPixelSize(11)
             painter.setFont(font)
-            for index in range(self._columns):
-                above = self.place(index, 0)
-                painter.drawText(QRectF(above.left(), 0, above.width(), _HEADER - _GAP), centred, f"C{index + 1}")
-            for stage in range(self._rows):
-                beside = self.place(0, stage)
-                painter.drawText(QRectF(0, beside.top(), _GUTTER - 6, beside.height()), centred, f"{stage + 1}")
-            for place, cell in self._cells.items():
-                fill, text = theme.colour("raised"), counted(cell.features, "feature")
-                if not math.isnan(cell.detection_rate):
-                    # Deeper as the false alarms fall, on a logarithmic scale.
-                    fill = theme.colour("accent")
-                    fill.setAlphaF(0.1 - 0.08 * math.log10(max(cell.false_alarm_rate, 1e-5)))
-                    alarms = np.format_float_positional(100 * cell.false_alarm_rate, 2, fractional=False, trim="-")
-                    text = f"{cell.features} · {cell.detection_rate:.0%} · {alarms}%"
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(fill)
-                painter.drawRoundedRect(self.place(*place), 4, 4)
-                painter.setPen(theme.colour("text"))
-                painter.drawText(self.place(*place), centred, text)
+            self._paint_headers(painter)
+            for (index, stage), cell in self._cells.items():
+                _paint_cell(painter, self.cell_rect(index, stage), cell)
+
+    def _paint_headers(self, painter: QPainter) -> None:
+        for index in range(self._columns):
+            cell = self.cell_rect(index, 0)
+            header = QRectF(cell.left(), 0, cell.width(), _COLUMN_HEADER_HEIGHT - _GAP)
+            painter.drawText(header, _CENTRED, f"C{index + 1}")
+        for stage in range(self._rows):
+            cell = self.cell_rect(0, stage)
+            header = QRectF(0, cell.top(), _ROW_HEADER_WIDTH - 6, cell.height())
+            painter.drawText(header, _CENTRED, f"{stage + 1}")
+
+
+def _paint_cell(painter: QPainter, rect: QRectF, cell: GridCell) -> None:
+    if _has_rates(cell):
+        # Deeper as the false alarms fall, on a logarithmic scale.
+        decades = -math.log10(max(cell.false_alarm_rate, 1e-5))
+        fill = theme.colour("accent")
+        fill.setAlphaF(0.1 + 0.08 * decades)
+        alarms = np.format_float_positional(100 * cell.false_alarm_rate, 2, fractional=False, trim="-")
+        text = f"{cell.features} · {cell.detection_rate:.0%} · {alarms}%"
+    else:
+        fill = theme.colour("raised")
+        text = counted(cell.features, "feature")
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(fill)
+    painter.drawRoundedRect(rect, 4, 4)
+    painter.setPen(theme.colour("text"))
+    painter.drawText(rect, _CENTRED, text)

@@ -1,63 +1,49 @@
-"""A training run behind the window, and the folder's models. No widgets."""
+"""Training in the background, and switching among the folder's models. It has no widgets."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.base.progress import Progress, Reporter
-from faceloupe.core.base.wording import counted
+from faceloupe.core.base.errors import FaceloupeError, describe
+from faceloupe.core.base.progress import Reporter
 from faceloupe.core.detection.model import Model
 from faceloupe.core.project.model_history import ModelHistory, ModelIndex, ModelRecord
-from faceloupe.core.training.run import Outcome, adapt_and_compare, retrain_and_compare
-from faceloupe.core.training.scratch import TrainingSettings
+from faceloupe.core.project.retraining import FromScratch, TrainingRun, train_successor
 from faceloupe.gui.session import Session
-from faceloupe.gui.tasks.workers import Worker, describe
-
-
-@dataclass(frozen=True)
-class Scratch:
-    """What training from scratch is told."""
-
-    settings: TrainingSettings
-    backgrounds: Path | None
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """A finished run, and the records of the two models that it compared."""
-
-    outcome: Outcome
-    old: ModelRecord
-    new: ModelRecord
+from faceloupe.gui.tasks.workers import Worker
 
 
 class Training(QObject):
-    """A run works on the labels as they were when it started, and belongs to its folder even if another is opened."""
+    """The Train view's controller.
+
+    A run works on the labels as they were when it started, and belongs to its folder even if another is opened.
+    """
 
     started = Signal()
-    progressed = Signal(object)  # a Step
+    progressed = Signal(object)  # a Progress
     changed = Signal()  # the run ended, or the folder's models changed
 
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self._session = session
-        self.result: Result | None = None
+        self.result: TrainingRun | None = None
         self.failure = ""
         self.folder: Path | None = None  # of the latest run
         self.adapting = True
         self._started_at = 0.0
-        self._runner, self._switcher, self._copier = Worker(self), Worker(self), Worker(self)
+        self._training_worker = Worker(self)
+        self._loading_worker = Worker(self)
+        self._file_worker = Worker(self)
         session.folder_changed.connect(self._follow_folder)
         session.prelabeller.model_changed.connect(self.changed)
 
     @property
     def running(self) -> bool:
-        return self._runner.busy
+        """Whether a run is under way."""
+        return self._training_worker.busy
 
     @property
     def elapsed(self) -> float:
@@ -66,43 +52,34 @@ class Training(QObject):
 
     def index(self) -> ModelIndex:
         """The open folder's models."""
-        session = self._session
-        return (
-            ModelHistory(session.folder).index_for_display(session.prelabeller.model)
-            if session.folder
-            else ModelIndex()
-        )
+        project = self._session.project
+        if project is None:
+            return ModelIndex()
+        return project.models.index_for_display(self._session.prelabeller.model)
 
-    def start(self, scratch: Scratch | None = None) -> None:
+    def start(self, scratch: FromScratch | None = None) -> None:
         """Adapt the folder's model, or train from scratch, unless a run is under way."""
-        store = self._session.store
-        if store is None or self.running:
+        project = self._session.project
+        if project is None or self.running:
             return
-        history, index = ModelHistory(store.folder), self.index()
-        before = index.record(index.current)
-        assert before
+        old = self.index().current_record
 
-        def work(reporter: Reporter) -> Result:
-            history.read_or_rebuild()  # One that cannot take the result should say so now.
-            labels, old = store.label_set(), history.load(before.identity)
-            if scratch:
-                outcome = retrain_and_compare(old, labels, scratch.settings, scratch.backgrounds, progress=reporter)
-            else:
-                outcome = adapt_and_compare(old, labels, progress=reporter)
-            reporter(Progress("Saving", 1.0))
-            how = "Trained from scratch on" if scratch else f"{before.title} adapted to"
-            summary = f"{how} {counted(outcome.counts.faces, 'face')}. {outcome.finding().capitalize()}."
-            return Result(outcome, before, history.add(outcome.model, summary))
+        def work(progress: Reporter) -> TrainingRun:
+            return train_successor(project.models, old, project.labels(), scratch=scratch, progress=progress)
 
-        self.result, self.failure = None, ""
-        self.folder, self.adapting, self._started_at = store.folder, scratch is None, time.monotonic()
-        self._runner.request_with_progress(work, partial(self._finish, history), self._fail, self.progressed.emit)
+        self.result = None
+        self.failure = ""
+        self.folder = project.folder
+        self.adapting = scratch is None
+        self._started_at = time.monotonic()
+        finish = partial(self._finish, project.models)
+        self._training_worker.request_with_progress(work, finish, self._fail, self.progressed.emit)
         self.started.emit()
 
     def cancel(self) -> None:
         """Stop the run. The folder keeps its model."""
         if self.running:
-            self._runner.cancel()
+            self._training_worker.cancel()
             self._session.notify("Training was cancelled. The model is unchanged.")
             self.changed.emit()
 
@@ -116,52 +93,59 @@ class Training(QObject):
 
     def save_copy(self, path: Path) -> None:
         """Write the model that is in use to a file of the person's choice."""
-        if model := self._session.prelabeller.model:
-            self._copier.request(
-                partial(model.save, path), lambda _: self._session.notify(f"Saved {path}"), self._complain
+        model = self._session.prelabeller.model
+        if model is not None:
+            self._file_worker.request(
+                partial(model.save, path),
+                lambda _: self._session.notify(f"Saved {path}"),
+                self._show_error,
             )
 
     def remove(self, record: ModelRecord) -> None:
         """Delete a model that is not in use."""
-        assert self._session.folder
+        assert self._session.project
         if self.result and record in (self.result.old, self.result.new):
             self.result = None
-        remove = partial(ModelHistory(self._session.folder).remove, record.identity)
-        self._copier.request(remove, lambda _: self.changed.emit(), self._complain)
+        self._file_worker.request(
+            partial(self._session.project.models.remove, record.identity),
+            lambda _: self.changed.emit(),
+            self._show_error,
+        )
 
-    def _switch(self, find: Callable[[ModelHistory], ModelRecord]) -> None:
-        assert self._session.folder
-        history = ModelHistory(self._session.folder)
+    def _switch(self, find_record: Callable[[ModelHistory], ModelRecord]) -> None:
+        assert self._session.project
+        history = self._session.project.models
 
         def load() -> tuple[ModelRecord, Model]:
-            record = find(history)
+            record = find_record(history)
             return record, history.load(record.identity)
 
         def loaded(answer: tuple[ModelRecord, Model]) -> None:
-            if self._adopt(history, *answer):
-                self._session.notify(f"{answer[0].title} now places the unconfirmed faces.")
+            record, model = answer
+            if self._choose(history, record, model):
+                self._session.notify(f"{record.title} now places the unconfirmed faces.")
 
-        self._switcher.request(load, loaded, self._complain)
+        self._loading_worker.request(load, loaded, self._show_error)
 
-    def _adopt(self, history: ModelHistory, record: ModelRecord, model: Model) -> bool:
+    def _choose(self, history: ModelHistory, record: ModelRecord, model: Model) -> bool:
         # On the UI thread, so that a cancelled request can never have changed what the folder opens with.
         try:
             history.choose(record.identity)
         except (FaceloupeError, OSError) as error:
-            self._complain(error)
+            self._show_error(error)
             return False
         if history.folder == self._session.folder:
             self._session.prelabeller.set_model(model)
         return True
 
-    def _finish(self, history: ModelHistory, result: Result) -> None:
-        self.result = result
-        # If the person chose another model meanwhile, the comparison says nothing about that one.
-        index = self.index() if history.folder == self._session.folder else history.index_for_display(None)
-        earned = result.outcome.no_worse and not result.outcome.unchanged and index.current == result.old.identity
-        switched = earned and self._adopt(history, result.new, result.outcome.model)
-        effect = "It is now in use." if switched else "The model in use is unchanged."
-        self._session.notify(f"{result.outcome.verdict()} {effect}")
+    def _finish(self, history: ModelHistory, run: TrainingRun) -> None:
+        self.result = run
+        still_open = history.folder == self._session.folder
+        index = self.index() if still_open else history.index_for_display(None)
+        effect = "The model in use is unchanged."
+        if run.takes_over_from(index.current) and self._choose(history, run.new, run.outcome.model):
+            effect = "It is now in use."
+        self._session.notify(f"{run.outcome.verdict()} {effect}")
         self._follow_folder()
 
     def _fail(self, error: Exception) -> None:
@@ -169,10 +153,11 @@ class Training(QObject):
         self._session.notify(f"Training failed: {self.failure}")
         self.changed.emit()
 
-    def _complain(self, error: Exception) -> None:
+    def _show_error(self, error: Exception) -> None:
         self._session.notify(describe(error))
 
     def _follow_folder(self) -> None:
         if self._session.folder != self.folder:
-            self.result, self.failure = None, ""
+            self.result = None
+            self.failure = ""
         self.changed.emit()

@@ -1,6 +1,8 @@
-"""Wires the Train view's parts to the session and to a `Training`."""
+"""The Train view, which connects its cards to the session and to a `Training`."""
 
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
@@ -8,113 +10,129 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from faceloupe.core.base.progress import Progress
 from faceloupe.core.data.faces import LabelSet
-from faceloupe.core.labels.store import Store
+from faceloupe.core.project.project import Project
 from faceloupe.core.training.data.training_set import Counts, count_examples
 from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.cards import scrolling
 from faceloupe.gui.views.train.grid import SubClassifierGrid, cells_of
-from faceloupe.gui.views.train.models import Models
-from faceloupe.gui.views.train.setup import Setup
+from faceloupe.gui.views.train.models import ModelList
+from faceloupe.gui.views.train.sample_windows import SampleWindows
+from faceloupe.gui.views.train.setup import TrainingSetup
 from faceloupe.gui.views.train.status import TrainingStatusCard
 from faceloupe.gui.views.train.training import Training
-from faceloupe.gui.views.train.windows import SampleWindows
 from faceloupe.gui.widgets.common import EmptyState, button, column, frame, label, row
 
 
+class _CountedLabels(NamedTuple):
+    labels: LabelSet
+    counts: Counts
+    unconfirmed_images: int
+
+
 class TrainView(QWidget):
-    """A run carries on while other views are shown, and its progress shows in the status bar."""
+    """Starts training and shows how it goes. A run carries on behind other views, with its share in the status bar."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context, self._session = context, context.session
+        self._session = context.session
         self.training = Training(self, self._session)
-        self._counter, self._counted = Worker(self), False
-        self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self._count)
+        self._counting_worker = Worker(self)
+        self._counts_are_current = False
+        self._count_soon = QTimer(self, singleShot=True, interval=0)
+        self._count_soon.timeout.connect(self._count)
 
-        self.setup, self.models = Setup(), Models(self.training)
+        self.setup = TrainingSetup()
+        self.models = ModelList(self.training)
         self.status = TrainingStatusCard(self.training, lambda: context.views.switch_to("Label"))
-        self.grid, self.windows = SubClassifierGrid(), SampleWindows()
-        self.train = button("Train", lambda: self.training.start(self.setup.scratch()), primary=True, icon="play")
+        self.grid = SubClassifierGrid()
+        self.windows = SampleWindows()
+        self.train = button("Train", self._start, primary=True, icon="play")
         self.share = label(role="strong")
         self.share.setContentsMargins(0, 0, 10, 0)
         context.window.statusBar().addPermanentWidget(self.share)
+        no_folder = EmptyState("school-outline", "No folder is open", "Open a folder and confirm some faces.")
         self._pages = QStackedWidget()
-        self._pages.addWidget(
-            EmptyState("school-outline", "No folder is open", "Open a folder and confirm some faces.")
-        )
+        self._pages.addWidget(no_folder)
         self._pages.addWidget(self._lay_out())
         self.setLayout(column(self._pages))
 
-        self._session.labels.changed.connect(self._outdate)
+        self._session.labels.changed.connect(self._follow_labels)
         self._session.folder_changed.connect(self._follow_folder)
         self.setup.changed.connect(self._refresh)
         self.training.changed.connect(self._refresh)
         self.training.changed.connect(self._show_model)
-        self.training.started.connect(self._begin)
-        self.training.progressed.connect(self._advance)
+        self.training.started.connect(self._follow_start)
+        self.training.progressed.connect(self._follow_progress)
         self._follow_folder()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._soon.start()
+        self._count_soon.start()
         self._refresh()
 
     def _lay_out(self) -> QWidget:
-        choices = scrolling(self.setup)
-        choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        for part in (choices.viewport(), self.setup):
-            part.setAutoFillBackground(False)
+        setup_area = scrolling(self.setup)
+        setup_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        setup_area.viewport().setAutoFillBackground(False)
+        self.setup.setAutoFillBackground(False)
         self.train.setMinimumHeight(34)
-        left = frame("panel", column(choices, row(self.train, margins=(16, 0, 16, 14))))
+        train_row = row(self.train, margins=(16, 0, 16, 14))
+        left = frame("panel", column(setup_area, train_row))
         left.setFixedWidth(280)
-        self.models.setFixedWidth(264)
+
         middle = column(self.status, self.grid, self.windows, spacing=10)
         middle.setStretch(1, 1)
-        return frame("", row(left, row(middle, self.models, margins=(10, 10, 10, 10), spacing=10), spacing=0))
+        self.models.setFixedWidth(264)
+        cards = row(middle, self.models, margins=(10, 10, 10, 10), spacing=10)
+        return frame("", row(left, cards, spacing=0))
+
+    def _start(self) -> None:
+        self.training.start(self.setup.scratch_options())
 
     def _follow_folder(self) -> None:
-        self._counter.cancel()
-        self._pages.setCurrentIndex(self._session.store is not None)
-        self._show_labels((None, count_examples(LabelSet(Path(), ())), 0))
-        self._outdate()
+        self._counting_worker.cancel()
+        self._pages.setCurrentIndex(self._session.has_folder())
+        no_labels = LabelSet(Path(), (), self._session.scheme)
+        self._show_labels(_CountedLabels(no_labels, count_examples(no_labels), 0))
+        self._follow_labels()
         self._show_model()
 
-    def _outdate(self) -> None:
-        self._counted = False
-        self._soon.start()
+    def _follow_labels(self) -> None:
+        self._counts_are_current = False
+        self._count_soon.start()
 
     def _count(self) -> None:
-        store, images = self._session.store, len(self._session.images.files)
-        if store and self.isVisible() and not self._counted:
-            self._counted = True
-            self._counter.request(lambda: _take_stock(store, images), self._show_labels)
+        project = self._session.project
+        if project and self.isVisible() and not self._counts_are_current:
+            self._counts_are_current = True
+            self._counting_worker.request(partial(_count_labels, project), self._show_labels)
 
-    def _show_labels(self, stock: tuple[LabelSet | None, Counts, int]) -> None:
-        labels, counts, unconfirmed_images = stock
-        self.setup.show_counts(counts, unconfirmed_images)
-        self.windows.sample(labels)
+    def _show_labels(self, counted: _CountedLabels) -> None:
+        self.setup.show_counts(counted.counts, counted.unconfirmed_images)
+        self.windows.sample(counted.labels)
 
     def _refresh(self) -> None:
-        running, obstacle, index = self.training.running, self.setup.obstacle(), self.training.index()
-        self.train.setEnabled(not (obstacle or running))
-        self.train.setToolTip(obstacle)
-        self.status.refresh(obstacle, index.current)
+        running = self.training.running
+        why_not_ready = self.setup.why_not_ready()
+        index = self.training.index()
+        self.train.setEnabled(not (why_not_ready or running))
+        self.train.setToolTip(why_not_ready)
+        self.status.refresh(why_not_ready, index.current)
         self.models.show_index(index)
         if not running:
             self._show_share("")
 
     def _show_model(self) -> None:
-        """The grid keeps a run's stages, with their rates, for as long as its result is on show."""
+        # The grid keeps a run's stages, with their rates, for as long as its result is on show.
         if not (self.training.running or self.training.result):
-            self.grid.reset(cells_of(self._session.prelabeller.model) if self._session.prelabeller.model else [])
+            self.grid.reset(cells_of(self._session.prelabeller.model))
 
-    def _begin(self) -> None:
-        model = self._session.prelabeller.model
-        self.grid.reset(cells_of(model) if model and self.training.adapting else [])
+    def _follow_start(self) -> None:
+        model = self._session.prelabeller.model if self.training.adapting else None
+        self.grid.reset(cells_of(model))
         self._refresh()
 
-    def _advance(self, step: Progress) -> None:
+    def _follow_progress(self, step: Progress) -> None:
         self._show_share(f"Training {step.share:.0%}")
         if step.cell:
             self.grid.add(step.cell)
@@ -124,6 +142,7 @@ class TrainView(QWidget):
         self.share.setVisible(bool(text))
 
 
-def _take_stock(store: Store, images: int) -> tuple[LabelSet, Counts, int]:
-    labels = store.label_set()
-    return labels, count_examples(labels), max(0, images - len(labels.images))
+def _count_labels(project: Project) -> _CountedLabels:
+    labels = project.labels()
+    unconfirmed_images = max(0, len(project.files) - len(labels.images))
+    return _CountedLabels(labels, count_examples(labels), unconfirmed_images)
