@@ -17,9 +17,13 @@ FINISHED = frozenset({Status.CONFIRMED, Status.NO_FACE, Status.SKIP})
 class _SavedChoice(Enum):
     """An option with a `key`, which is saved and never changes, and a `title`, which is shown."""
 
-    def __init__(self, key: str, title: str) -> None:
-        self.key = key
-        self.title = title
+    @property
+    def key(self) -> str:
+        return self.value[0]
+
+    @property
+    def title(self) -> str:
+        return self.value[1]
 
     @classmethod
     def parse(cls, saved: object) -> Self | None:

@@ -3,14 +3,21 @@
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 _AHEAD = 3  # images after the visible one for each before it, because people mostly page forwards
+_NOT_PREDICTED = 2.0  # sorts after every confidence
 
 
 def prelabel_order(files: Sequence[str], visible: int, done: Container[str]) -> Iterator[str]:
     """The files that are not `done`: `files[visible]` first, then outwards from it. Lazy, so cheap to start again."""
-    for step in range(max(visible, len(files) // _AHEAD + 1)):
-        ahead = range(visible + step * _AHEAD, min(len(files), visible + (step + 1) * _AHEAD))
-        behind = [visible - 1 - step] if step < visible else []
-        yield from (files[index] for index in (*ahead, *behind) if files[index] not in done)
+    steps = max(visible, len(files) // _AHEAD + 1)
+    for step in range(steps):
+        start = visible + step * _AHEAD
+        nearest = list(files[start : start + _AHEAD])
+        behind = visible - 1 - step
+        if behind >= 0:
+            nearest.append(files[behind])
+        for file in nearest:
+            if file not in done:
+                yield file
 
 
 def queue_order(files: Iterable[str], confidences: Mapping[str, float], finished: Container[str]) -> list[str]:
@@ -19,7 +26,8 @@ def queue_order(files: Iterable[str], confidences: Mapping[str, float], finished
     `confidences` holds each pre-labelled image's lowest confidence, 0 if no face was found in it. The images that the
     model has yet to see come last, in the order given.
     """
-    return sorted((file for file in files if file not in finished), key=lambda file: confidences.get(file, 2.0))
+    waiting = [file for file in files if file not in finished]
+    return sorted(waiting, key=lambda file: confidences.get(file, _NOT_PREDICTED))
 
 
 def next_in_queue(queue: Sequence[str], current: str | None, passed: set[str]) -> str | None:
