@@ -55,7 +55,7 @@ def nose_error(window, image):
 
 
 @pytest.fixture
-def taught(window, faces):
+def low_noses(window, faces):
     """Labels with low noses, of which the window has the first four."""
     labels = with_low_noses(faces)
     confirm(window, labels, 4)
@@ -67,11 +67,11 @@ def gate(monkeypatch):
     """Holds adapting at 50% until it is set. `gate.labels` is what it was last given."""
     gate, adapt = threading.Event(), run.adapt
 
-    def held(model, labels, *, progress, notebook):
+    def held(model, labels, *, progress, analysis):
         gate.labels = labels
         while not gate.wait(0.01):
             progress(Progress("Waiting", 0.5))
-        return adapt(model, labels, progress=progress, notebook=notebook)
+        return adapt(model, labels, progress=progress, analysis=analysis)
 
     monkeypatch.setattr(run, "adapt", held)
     return gate
@@ -120,8 +120,8 @@ def test_nothing_confirmed_says_what_to_do(window, open_window, settle):
     assert not visit_train(open_window(), settle).train.isVisible()
 
 
-def test_a_worse_model_is_shown_and_not_used_unless_asked(window, taught, settle, monkeypatch):
-    wrong = run.adapt(default_model(), relabelled(taught, partial(slipped, by=-0.24)))
+def test_a_worse_model_is_shown_and_not_used_unless_asked(window, low_noses, settle, monkeypatch):
+    wrong = run.adapt(default_model(), relabelled(low_noses, partial(slipped, by=-0.24)))
     monkeypatch.setattr(run, "adapt", lambda *arguments, **options: wrong)
     view = train(window, settle)
     assert view.status.title.text() == "Worse on 4 held-out faces"
@@ -152,7 +152,7 @@ def test_the_training_set_is_what_the_window_shows_as_confirmed(window, faces, g
     assert list(given) == ["face-000.png", "face-001.png"]
     learnt = view.training.result.outcome.model.trained_on - default_model().trained_on
     assert learnt == {fingerprint(faces.root / file) for file in (*given, "face-005.png")}
-    assert [figure for _, figure in view.setup.used.rows + view.setup.left_out.rows] == list("900131")
+    assert [count for _, count in view.setup.used.rows + view.setup.left_out.rows] == list("900131")
 
 
 def test_predicting_importing_and_retraining_never_change_a_label(window, faces, settle):
@@ -175,7 +175,7 @@ def test_predicting_importing_and_retraining_never_change_a_label(window, faces,
     assert store.entry("face-005.png").faces
 
 
-def test_labelling_goes_on_during_training(window, taught, gate, qtbot, settle):
+def test_labelling_goes_on_during_training(window, low_noses, gate, qtbot, settle):
     view = visit_train(window, settle)
     click(view.train)
     qtbot.waitUntil(lambda: view.status.activity.text() == "Trial 1 of 4 · Waiting")
@@ -194,24 +194,24 @@ def test_labelling_goes_on_during_training(window, taught, gate, qtbot, settle):
 
 
 @pytest.mark.parametrize("stop", [lambda window: click_button(window.view, "Cancel"), lambda window: window.close()])
-def test_cancelling_or_closing_leaves_the_model_as_it_was(window, taught, gate, qtbot, settle, stop):
+def test_cancelling_or_closing_leaves_the_model_as_it_was(window, low_noses, gate, qtbot, settle, stop):
     view = visit_train(window, settle)
     click(view.train)
     qtbot.waitUntil(lambda: "Waiting" in view.status.activity.text())
     stop(window)
     settle()
     assert not view.training.running
-    assert [record.title for record in ModelHistory(taught.root).read().records] == ["Default model"]
+    assert [record.title for record in ModelHistory(low_noses.root).read().records] == ["Default model"]
 
 
-def test_a_run_belongs_to_its_folder(window, taught, gate, samples, qtbot, settle):
+def test_a_run_belongs_to_its_folder(window, low_noses, gate, samples, qtbot, settle):
     click(visit_train(window, settle).train)
     window.session.open(samples)
     qtbot.waitUntil(lambda: window.session.folder == samples)
     gate.set()
     settle()
     assert window.session.prelabeller.model is default_model()
-    assert ModelHistory(taught.root).read().current == ModelHistory(taught.root).read().records[1].identity
+    assert ModelHistory(low_noses.root).read().current == ModelHistory(low_noses.root).read().records[1].identity
 
 
 def test_from_scratch_takes_the_settings_and_grows_the_grid(open_window, tmp_path, settle, monkeypatch):
@@ -241,10 +241,10 @@ def test_from_scratch_takes_the_settings_and_grows_the_grid(open_window, tmp_pat
     assert len(view.training.result.outcome.model.trained_on - default_model().trained_on) == 25
 
 
-def test_a_failure_is_named(window, taught, settle):
+def test_a_failure_is_named(window, low_noses, settle):
     view = visit_train(window, settle)
-    for image in taught.images[:4]:
-        (taught.root / image.file).write_bytes(b"broken")
+    for image in low_noses.images[:4]:
+        (low_noses.root / image.file).write_bytes(b"broken")
     click(view.train)
     settle()
     assert view.status.title.text() == "Training failed"
