@@ -16,7 +16,7 @@ from faceloupe.gui.widgets.common import plain_tip
 
 _COUNT = 40
 _SIDE = 112
-_CELL = QSize(_SIDE + 32, _SIDE + 26)
+_CELL = QSize(_SIDE + 48, _SIDE + 26)  # wide enough for a caption
 
 
 class _CloseUpRequest(NamedTuple):
