@@ -5,13 +5,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, Qt, Signal
+from PySide6.QtCore import QLineF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
+from faceloupe.core.base.errors import describe
 from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.media.images import read_image
-from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets.canvas.handles import draw_face
 from faceloupe.gui.widgets.canvas.picture import Picture
 from faceloupe.gui.widgets.canvas.view import Canvas
@@ -25,9 +27,10 @@ class ConflictCanvas(QWidget):
 
     chosen = Signal(bool)  # True takes the file's side
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, scheme: Scheme) -> None:
         super().__init__()
         self._folder = folder
+        self._scheme = scheme
         self._worker = Worker(self)
         self._sides: tuple[Sequence[Face], Sequence[Face]] = (), ()
         self.canvases = Canvas(), Canvas()
@@ -48,7 +51,7 @@ class ConflictCanvas(QWidget):
         self.setLayout(column(halves, self._caption))
 
     def show_faces(
-        self, file: str, theirs: Sequence[Face], ours: Sequence[Face] | None = None, cause: str = ""
+        self, file: str, theirs: Sequence[Face], *, ours: Sequence[Face] | None = None, cause: str = ""
     ) -> None:
         """Show the file's faces, and beside them `ours` if there is a conflict."""
         self._sides = ours or (), theirs
@@ -62,7 +65,7 @@ class ConflictCanvas(QWidget):
         self._worker.request(lambda: Picture(read_image(self._folder / file)), self._set_picture, self._fail)
 
     def show_choice(self, takes_theirs: bool) -> None:
-        """Mark the side that the import will keep."""
+        """Highlight the side that the import will keep."""
         for side, choice in enumerate((self.keep, self.take)):
             choice.setChecked(side == takes_theirs)
             set_role(self._titles[side], "strong" if side == takes_theirs else "muted")
@@ -70,23 +73,35 @@ class ConflictCanvas(QWidget):
     def _set_picture(self, picture: Picture | None) -> None:
         for canvas in self.canvases:
             canvas.set_picture(picture)
-        if faces := [face.points for side in self._sides for face in side]:
-            self.canvases[1].frame(np.concatenate(faces), margin=0.6)
+        faces = [face.points for side in self._sides for face in side]
+        if faces:
+            self.canvases[1].zoom_to(np.concatenate(faces), margin=0.6)
 
     def _fail(self, error: Exception) -> None:
         self._caption.setText(describe(error))
         set_role(self._caption, "danger")
 
     def _draw(self, side: int, painter: QPainter, zoom: float) -> None:
-        mine, other = self._sides[side], self._sides[1 - side]
-        if len(mine) == len(other) == 1:
-            # A thread to where the other side has each point, so that the eye goes straight to the difference.
-            for colour, width in ((QColor(0, 0, 0, 150), 3.0), (QColor("white"), 1.2)):
-                painter.setPen(QPen(colour, width / zoom))
-                for here, there in zip(mine[0].points.tolist(), other[0].points.tolist(), strict=True):
-                    line = QLineF(QPointF(*here), QPointF(*there))
-                    if line.length() * zoom > 3:
-                        painter.drawLine(line)
-                        painter.drawEllipse(line.p2(), 2.5 / zoom, 2.5 / zoom)
-        for face in mine:
-            draw_face(painter, face, zoom)
+        shown = self._sides[side]
+        other = self._sides[1 - side]
+        if len(shown) == len(other) == 1:
+            _draw_differences(painter, shown[0], other[0], zoom=zoom)
+        for face in shown:
+            draw_face(painter, face, zoom, scheme=self._scheme)
+
+
+def _draw_differences(painter: QPainter, face: Face, other: Face, *, zoom: float) -> None:
+    """Draw a line from each point of `face` to where `other` has it."""
+    radius = 2.5 / zoom
+    lines = []
+    for here, there in zip(face.points.tolist(), other.points.tolist(), strict=True):
+        line = QLineF(*here, *there)
+        if line.length() * zoom > 3:
+            lines.append(line)
+    outline = QPen(QColor(0, 0, 0, 150), 3.0 / zoom)
+    core = QPen(QColor("white"), 1.2 / zoom)
+    for pen in (outline, core):
+        painter.setPen(pen)
+        for line in lines:
+            painter.drawLine(line)
+            painter.drawEllipse(line.p2(), radius, radius)

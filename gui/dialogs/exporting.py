@@ -1,11 +1,11 @@
-"""The export dialog: a format, a place, what to include and how to split."""
+"""The export dialog: a format, a destination, what to include and how to split."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLayout, QLineEdit, QSpinBox, QWidget
 
-from faceloupe.core.base.progress import Reporter, subrange
-from faceloupe.core.exchange.exporting import ExportReport, export, is_folder_export, left_out, targets
+from faceloupe.core.exchange.exporting import ExportReport, is_folder_export, targets
 from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.registry import EXPORTED
 from faceloupe.gui.dialogs.dialog import WorkDialog
@@ -22,44 +22,50 @@ def open_export(context: Context) -> None:
 
 
 class ExportDialog(WorkDialog):
-    """Stays open after an export, to say what was written and what was left out."""
+    """Exports the folder's labels, and stays open to say what was written and what was left out."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Export labels")
         self.format = QComboBox()
-        for name, format in sorted(EXPORTED.items(), key=lambda entry: entry[1].title.casefold()):
-            self.format.addItem(format.title, name)
-        self.format.setCurrentIndex(max(0, self.format.findData(preferences.load("export_format", "csv"))))
-        self.destination = QLineEdit(str(self.store.folder.parent / f"{self.store.folder.name}-labels"))
+        for format in sorted(EXPORTED.values(), key=lambda format: format.title.casefold()):
+            self.format.addItem(format.title, format.name)
+        last_used = self.format.findData(preferences.load("export_format", "csv"))
+        self.format.setCurrentIndex(max(0, last_used))
+        self.destination = QLineEdit()
         self.unconfirmed = QCheckBox("Also faces that were edited but not confirmed")
         self.split = QCheckBox("Set apart for validation")
         self.share = QSpinBox(minimum=1, maximum=99, value=20, suffix=" %")
         self.seed = QSpinBox(minimum=0, maximum=2**31 - 1, prefix="seed ")
         self.seed.setToolTip("The same seed gives the same split")
         self.seed.setMaximumWidth(110)
-        self._kind, self._left_out = label(role="muted", wrap=True), label(role="muted", wrap=True)
-        self.outcome, self.remarks = label(wrap=True), label(role="muted", wrap=True)
+        self._kind = label(role="muted", wrap=True)
+        self._left_out = label(role="muted", wrap=True)
+        self.outcome = label(wrap=True)
+        self.remarks = label(role="muted", wrap=True)
         self.export_button = button("Export", self._export, primary=True)
-        self._form = QWidget()
-        form = QFormLayout(self._form, verticalSpacing=18, horizontalSpacing=14)
-        form.setContentsMargins(0, 0, 0, 0)
-        form.addRow("Format", self.format)
-        form.addRow("Save as", column(row(self.destination, button("Choose…", self._choose)), self._kind))
-        form.addRow("Include", column(self.unconfirmed, self._left_out))
-        form.addRow("Split", row(self.split, self.share, self.seed, None))
-        self._form.setFixedWidth(620)
-        parts = self._form, self.outcome, self.remarks, self.footer(self.export_button)
-        layout = column(*parts, margins=(20, 18, 20, 16), spacing=12)
+        self._form = self._make_form()
+
+        footer = self.footer(self.export_button)
+        layout = column(self._form, self.outcome, self.remarks, footer, margins=(20, 18, 20, 16), spacing=12)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
+
         self.format.currentIndexChanged.connect(self._follow_format)
         for signal in (self.destination.textChanged, self.unconfirmed.toggled, self.split.toggled):
             signal.connect(self._describe)
-        self._follow_format()
+        self._suggest_destination(self.project.folder.parent)
 
-    def done(self, result: int) -> None:
-        super().done(result)
-        self.worker.wait()  # It stops within a few images, and removes its draft.
+    def _make_form(self) -> QWidget:
+        widget = QWidget()
+        widget.setFixedWidth(620)
+        destination = row(self.destination, button("Choose…", self._choose))
+        form = QFormLayout(widget, verticalSpacing=18, horizontalSpacing=14)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow("Format", self.format)
+        form.addRow("Save as", column(destination, self._kind))
+        form.addRow("Include", column(self.unconfirmed, self._left_out))
+        form.addRow("Split", row(self.split, self.share, self.seed, None))
+        return widget
 
     @property
     def _format(self) -> Format:
@@ -67,16 +73,21 @@ class ExportDialog(WorkDialog):
 
     @property
     def _path(self) -> Path:
-        return self.store.folder.parent / Path(self.destination.text().strip()).expanduser()
+        typed = Path(self.destination.text().strip())
+        return self.project.folder.parent / typed.expanduser()
 
     def _follow_format(self) -> None:
-        format, folder = self._format, self.store.folder
-        name = f"{folder.name}-{format.name}" + ("" if format.per_image else format.suffixes[0])
-        self.destination.setText(str(self._path.parent / name))
+        self._suggest_destination(self._path.parent)
+
+    def _suggest_destination(self, parent: Path) -> None:
+        format = self._format
+        suffix = "" if format.per_image else format.suffixes[0]
+        self.destination.setText(str(parent / f"{self.project.folder.name}-{format.name}{suffix}"))
 
     def _choose(self) -> None:
         options = QFileDialog.Option.DontConfirmOverwrite
-        if name := QFileDialog.getSaveFileName(self, "Export as", str(self._path), options=options)[0]:
+        name, _ = QFileDialog.getSaveFileName(self, "Export as", str(self._path), options=options)
+        if name:
             self.destination.setText(name)
 
     def _describe(self) -> None:
@@ -85,38 +96,46 @@ class ExportDialog(WorkDialog):
         else:
             also = "" if self._format.name == "csv" else " Leave off the suffix for a folder with copies of them."
             self._kind.setText(f"A label file that points to the images.{also}")
-        lines = left_out(self.store, len(self.session.images.files), unconfirmed=self.unconfirmed.isChecked())
+        lines = self.project.left_out(unconfirmed=self.unconfirmed.isChecked())
         self._left_out.setText(" ".join(lines) or "Nothing is left out.")
         self.share.setEnabled(self.split.isChecked())
         self.seed.setEnabled(self.split.isChecked())
-        self._tell("", "")
+        self._show_outcome("", "")
 
     def _export(self) -> None:
-        store, format, path, unconfirmed = self.store, self._format, self._path, self.unconfirmed.isChecked()
-        validation, seed = self.share.value() / 100 * self.split.isChecked(), self.seed.value()
-        there = [target.name for target in targets(format, path, split=bool(validation)) if target.is_file()]
-        if there and not ask(self, "Replace the file?", f"There already: {' and '.join(there)}", "Replace"):
+        format = self._format
+        path = self._path
+        split = self.split.isChecked()
+        existing = [target.name for target in targets(format, path, split=split) if target.is_file()]
+        if existing and not ask(self, "Replace the file?", f"There already: {' and '.join(existing)}", "Replace"):
             return
-
-        def work(progress: Reporter) -> ExportReport:
-            self.reconcile(subrange(progress, 0, 0.1))
-            labels = store.label_set(unconfirmed=unconfirmed)
-            return export(labels, format, path, validation=validation, seed=seed, progress=subrange(progress, 0.1, 1))
-
+        export = partial(
+            self.project.export,
+            path,
+            format.name,
+            unconfirmed=self.unconfirmed.isChecked(),
+            validation=self.share.value() / 100 if split else 0.0,
+            seed=self.seed.value(),
+        )
         preferences.save("export_format", format.name)
-        self._tell("", "")
+        self._show_outcome("", "")
         self._set_busy(True)
-        self.run(work, self._report, lambda cause: self._tell(cause, "danger"))
+        self.reconcile_and_run(lambda progress: export(progress=progress), self._report, self._fail)
+
+    def _fail(self, cause: str) -> None:
+        self._show_outcome(cause, "danger")
 
     def _report(self, report: ExportReport) -> None:
         failures = [f"Skipped {failure}" for failure in report.failures[:_LISTED_FAILURES]]
-        if (more := len(report.failures) - len(failures)) > 0:
+        more = len(report.failures) - len(failures)
+        if more:
             failures.append(f"And {more:,} more that cannot be read.")
-        self._tell(report.written, "warning" if failures else "good", "\n".join([*failures, *report.notes]))
+        role = "warning" if failures else "good"
+        self._show_outcome(report.written, role, "\n".join([*failures, *report.notes]))
         self.close_button.setText("Close")
         self.close_button.setFocus()
 
-    def _tell(self, outcome: str, role: str, remarks: str = "") -> None:
+    def _show_outcome(self, outcome: str, role: str, remarks: str = "") -> None:
         set_role(self.outcome, role)
         for shown, text in ((self.outcome, outcome), (self.remarks, remarks)):
             shown.setText(text)

@@ -1,14 +1,14 @@
 """The import dialog: choose labels, see what they would do, settle the conflicts, and add them in one undo step."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QPushButton, QStackedWidget
 
-from faceloupe.core.base.progress import Progress, Reporter, subrange
+from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.core.base.wording import counted
-from faceloupe.core.exchange.loading import load_for
-from faceloupe.core.exchange.merging import ImportPlan, plan_import
-from faceloupe.core.formats.registry import FORMATS
+from faceloupe.core.exchange.merging import ImportPlan
+from faceloupe.core.formats.registry import FORMAT_TITLES, LABEL_SUFFIXES
 from faceloupe.gui.dialogs.dialog import WorkDialog
 from faceloupe.gui.dialogs.preview import Preview
 from faceloupe.gui.session import Context
@@ -21,79 +21,82 @@ def open_import(context: Context) -> None:
 
 
 class ImportDialog(WorkDialog):
-    """Nothing changes until Import is pressed."""
+    """Chooses labels and previews their import. Nothing changes until Import is pressed."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Import labels")
         self.preview: Preview | None = None
         self._applying = False
-        self._choices = ("Choose a file…", self._choose_file), ("Choose a folder…", self._choose_folder)
+        self._choose_actions = ("Choose a file…", self._choose_file), ("Choose a folder…", self._choose_folder)
         self._path = ElidedLabel("muted")
-        self._other = [button(text, choose) for text, choose in self._choices]
+        self._choose_again_buttons = [button(text, choose) for text, choose in self._choose_actions]
         self.message = EmptyState()
         self._pages = QStackedWidget()
         self._pages.addWidget(self.message)
         self.import_button = button("Import", self._apply, primary=True)
-        top = row(self._path, *self._other)
+        top = row(self._path, *self._choose_again_buttons)
         top.setStretch(0, 1)
-        self.setLayout(column(top, self._pages, self.footer(self.import_button), margins=(18, 14, 18, 14), spacing=12))
-        self.resize(min(1100, context.window.width() - 40), min(660, context.window.height() - 40))
-        titles = ", ".join(sorted((format.title for format in FORMATS), key=str.casefold))
+        footer = self.footer(self.import_button)
+        self.setLayout(column(top, self._pages, footer, margins=(18, 14, 18, 14), spacing=12))
+        window = context.window
+        self.resize(min(1100, window.width() - 40), min(660, window.height() - 40))
         advice = "For a format with a file per image, or a colleague's labelled folder, choose the folder."
-        self._say("import", "Choose the labels to import", f"{titles}.\n\n{advice}")
+        self._show_message("import", "Choose the labels to import", f"{FORMAT_TITLES}.\n\n{advice}")
 
     def read(self, path: Path) -> None:
         """Work out and show what importing `path` would do."""
-        store, files = self.store, self.session.images.files
-
-        def plan(progress: Reporter) -> ImportPlan:
-            loaded = load_for(store.folder, files, path, subrange(progress, 0, 0.8))
-            self.reconcile(subrange(progress, 0.8, 0.9))
-            return plan_import(store, loaded, subrange(progress, 0.9, 1))
-
         self._path.setText(str(path))
-        self._say("import", "Reading the labels", "", choices=False)
-        self.run(plan, self._show_plan, self._fail)
+        self._show_message("import", "Reading the labels", "", offer_choice=False)
+        self.reconcile_and_run(partial(self.project.plan_import, path), self._show_plan, self._fail)
 
     def reject(self) -> None:
         if not self._applying:
             super().reject()
 
     def _choose_file(self) -> None:
-        suffixes = sorted({".yaml", *(suffix for format in FORMATS for suffix in format.suffixes)})
-        kinds = f"Label files ({' '.join(f'*{suffix}' for suffix in suffixes)});;All files (*)"
-        if name := QFileDialog.getOpenFileName(self, "Choose a label file", str(self.store.folder), kinds)[0]:
+        patterns = " ".join(f"*{suffix}" for suffix in (*LABEL_SUFFIXES, ".yaml"))
+        filters = f"Label files ({patterns});;All files (*)"
+        name, _ = QFileDialog.getOpenFileName(self, "Choose a label file", str(self.project.folder), filters)
+        if name:
             self.read(Path(name))
 
     def _choose_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Choose a folder of labels", str(self.store.folder)):
+        name = QFileDialog.getExistingDirectory(self, "Choose a folder of labels", str(self.project.folder))
+        if name:
             self.read(Path(name))
 
-    def _say(self, icon: str, title: str, text: str, *, choices: bool = True) -> None:
-        self.message.say(icon, title, text, self._choices if choices else ())
+    def _show_message(self, icon: str, title: str, text: str, *, offer_choice: bool = True) -> None:
+        self.message.say(icon, title, text, self._choose_actions if offer_choice else ())
         self._set_preview(None)
 
     def _fail(self, cause: str) -> None:
         self._applying = False
         self.setEnabled(True)
-        self._say("alert-circle-outline", "Nothing was imported", cause)
+        self._show_message("alert-circle-outline", "Nothing was imported", cause)
 
     def _show_plan(self, plan: ImportPlan) -> None:
-        self._set_preview(Preview(plan, self.store.folder))
+        self._set_preview(Preview(plan, self.project.folder))
 
     def _set_preview(self, preview: Preview | None) -> None:
         if self.preview:
             self.preview.deleteLater()
         self.preview = preview
-        for other in self._other:
-            other.setVisible(preview is not None)
+        for choose_again in self._choose_again_buttons:
+            choose_again.setVisible(preview is not None)
         if preview:
             preview.choices_changed.connect(self._follow_choices)
             self._pages.addWidget(preview)
         self._pages.setCurrentWidget(preview or self.message)
-        offered = [choice for choice in self.message.findChildren(QPushButton) if choice.text() == self._choices[0][0]]
-        (preview or (offered[-1] if offered else self.close_button)).setFocus()
+        (preview or self._first_button()).setFocus()
         self._follow_choices()
+
+    def _first_button(self) -> QPushButton:
+        """The message's button for choosing a file if it has one, else Cancel."""
+        text, _ = self._choose_actions[0]
+        for offered in reversed(self.message.findChildren(QPushButton)):
+            if offered.text() == text:
+                return offered
+        return self.close_button
 
     def _follow_choices(self) -> None:
         preview = self.preview
@@ -104,7 +107,9 @@ class ImportDialog(WorkDialog):
 
     def _apply(self) -> None:
         assert self.preview
-        plan, taken, store = self.preview.plan, set(self.preview.taken), self.store
+        plan = self.preview.plan
+        taken = set(self.preview.taken)
+        store = self.project.store
 
         def apply(progress: Reporter) -> list[str]:
             progress(Progress("Saving", 0.5))

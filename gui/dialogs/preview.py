@@ -20,11 +20,12 @@ _TOP = QModelIndex()
 
 
 class _Rows(QAbstractTableModel):
-    """An image and a remark for each row, made only when the row is seen."""
+    """A table model of an image and a remark for each row, which are made only when the row is seen."""
 
     def __init__(self, count: int, cells: Callable[[int], tuple[str, str]], parent: QWidget) -> None:
         super().__init__(parent)
-        self._count, self._cells = count, cells
+        self._count = count
+        self._cells = cells
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return self._count
@@ -33,11 +34,13 @@ class _Rows(QAbstractTableModel):
         return 2
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        return self._cells(index.row())[index.column()] if role == Qt.ItemDataRole.DisplayRole else None
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        return self._cells(index.row())[index.column()]
 
 
 class Preview(QWidget):
-    """`taken` holds the conflicts in which the person has chosen the file's side."""
+    """Lists what an import would do. `taken` holds the conflicts in which the person has chosen the file's side."""
 
     choices_changed = Signal()
 
@@ -47,38 +50,54 @@ class Preview(QWidget):
         self.taken: set[Conflict] = set()
         self._added = list(plan.additions.items())
         self._tab = ADDITIONS
-        counts = len(self._added), len(plan.conflicts), len(plan.loaded.unplaced)
-        cells = self._addition, self._conflict, lambda index: plan.loaded.unplaced[index]
-        self._models = [_Rows(count, cell, self) for count, cell in zip(counts, cells, strict=True)]
-        self.tabs = [QToolButton() for _ in counts]
-        group = QButtonGroup(self)
-        for index, (tab, title) in enumerate(zip(self.tabs, ("To add", "Conflicts", "Not found"), strict=True)):
-            tab.setText(f"{title}  {counts[index]:,}")
-            tab.setProperty("role", "tab")
-            tab.setCheckable(True)
-            tab.setEnabled(bool(counts[index]))
-            group.addButton(tab, index)
-        group.idClicked.connect(self._show_tab)
+        self._models = [
+            _Rows(len(self._added), self._addition, self),
+            _Rows(len(plan.conflicts), self._conflict, self),
+            _Rows(len(plan.loaded.unplaced), lambda index: plan.loaded.unplaced[index], self),
+        ]
+        self.tabs = self._make_tabs()
         self.table = _table()
-        self.comparison = ConflictCanvas(folder)
+        self.comparison = ConflictCanvas(folder, plan.loaded.labels.scheme)
         self.comparison.chosen.connect(self._choose)
         for key, theirs in ((Qt.Key.Key_Left, False), (Qt.Key.Key_Right, True)):
             shortcut = QShortcut(QKeySequence(key), self, partial(self._choose, theirs))
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.keep_all = button("Keep all yours", partial(self._choose_all, False))
         self.take_all = button("Take all the file's", partial(self._choose_all, True))
-        self._nothing = EmptyState()
+        self._message = EmptyState()
         self._detail = QStackedWidget()
         self._detail.addWidget(self.comparison)
-        self._detail.addWidget(self._nothing)
-        listing = column(row(*self.tabs, None, spacing=2), self.table, row(self.keep_all, self.take_all))
+        self._detail.addWidget(self._message)
+        summary = f"Adds {plan.summary()}" if plan.additions else "Nothing new to add"
+        self.headline = label(summary, "title", wrap=True)
+        self._lay_out()
+        self.setFocusProxy(self.table)
+        filled_tabs = (tab for tab in (CONFLICTS, ADDITIONS, UNPLACED) if self._models[tab].rowCount())
+        self._show_tab(next(filled_tabs, ADDITIONS))
+
+    def _make_tabs(self) -> list[QToolButton]:
+        group = QButtonGroup(self)
+        group.idClicked.connect(self._show_tab)
+        tabs = []
+        for index, title in enumerate(("To add", "Conflicts", "Not found")):
+            count = self._models[index].rowCount()
+            tab = QToolButton()
+            tab.setText(f"{title}  {count:,}")
+            tab.setProperty("role", "tab")
+            tab.setCheckable(True)
+            tab.setEnabled(count > 0)
+            group.addButton(tab, index)
+            tabs.append(tab)
+        return tabs
+
+    def _lay_out(self) -> None:
+        tabs = row(*self.tabs, None, spacing=2)
+        listing = column(tabs, self.table, row(self.keep_all, self.take_all))
         body = row(listing, self._detail, spacing=14)
         body.setStretch(0, 2)
         body.setStretch(1, 3)
-        self.headline = label(f"Adds {plan.summary()}" if plan.additions else "Nothing new to add", "title", wrap=True)
-        self.setLayout(column(self.headline, label(_remarks(plan), "muted", wrap=True), body, spacing=8))
-        self.setFocusProxy(self.table)
-        self._show_tab(next((tab for tab in (CONFLICTS, ADDITIONS, UNPLACED) if counts[tab]), ADDITIONS))
+        remarks = label(_remarks(self.plan), "muted", wrap=True)
+        self.setLayout(column(self.headline, remarks, body, spacing=8))
 
     def _addition(self, index: int) -> tuple[str, str]:
         file, faces = self._added[index]
@@ -98,7 +117,7 @@ class Preview(QWidget):
             self.table.selectionModel().currentRowChanged.connect(lambda index: self._show_row(index.row()))
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.setColumnWidth(1, 125)
-        self._say("check-circle-outline", "Your labels already hold all of these", "")
+        self._show_message("check-circle-outline", "Your labels already hold all of these", "")
         self.table.selectRow(0)
         self._show_row(self.table.currentIndex().row())
         self.table.setFocus()
@@ -108,26 +127,31 @@ class Preview(QWidget):
             return
         if self._tab == UNPLACED:
             name, cause = self.plan.loaded.unplaced[index]
-            self._say("image-off-outline", "These labels will be left out", f"{name}: {cause}")
+            self._show_message("image-off-outline", "These labels will be left out", f"{name}: {cause}")
             return
         if self._tab == ADDITIONS:
             self.comparison.show_faces(*self._added[index])
         else:
             conflict = self.plan.conflicts[index]
-            self.comparison.show_faces(conflict.file, conflict.theirs, conflict.ours, conflict.cause)
+            self.comparison.show_faces(conflict.file, conflict.theirs, ours=conflict.ours, cause=conflict.cause)
         self._show_choice()
         self._detail.setCurrentWidget(self.comparison)
 
-    def _say(self, icon: str, title: str, text: str) -> None:
-        self._nothing.say(icon, title, text)
-        self._detail.setCurrentWidget(self._nothing)
+    def _show_message(self, icon: str, title: str, text: str) -> None:
+        self._message.say(icon, title, text)
+        self._detail.setCurrentWidget(self._message)
 
     def _choose(self, theirs: bool) -> None:
-        if self._tab == CONFLICTS:
-            index = self.table.currentIndex().row()
-            (self.taken.add if theirs else self.taken.discard)(self.plan.conflicts[index])
-            self.table.selectRow(min(index + 1, len(self.plan.conflicts) - 1))
-            self._show_choice()
+        if self._tab != CONFLICTS:
+            return
+        conflicts = self.plan.conflicts
+        index = self.table.currentIndex().row()
+        if theirs:
+            self.taken.add(conflicts[index])
+        else:
+            self.taken.discard(conflicts[index])
+        self.table.selectRow(min(index + 1, len(conflicts) - 1))
+        self._show_choice()
 
     def _choose_all(self, theirs: bool) -> None:
         self.taken = set(self.plan.conflicts if theirs else ())
@@ -135,8 +159,9 @@ class Preview(QWidget):
         self._show_choice()
 
     def _show_choice(self) -> None:
-        conflicts, index = self.plan.conflicts, self.table.currentIndex().row()
-        self.comparison.show_choice(self._tab != CONFLICTS or conflicts[index] in self.taken)
+        index = self.table.currentIndex().row()
+        takes_theirs = self._tab != CONFLICTS or self.plan.conflicts[index] in self.taken
+        self.comparison.show_choice(takes_theirs)
         self.table.viewport().update()
         self.choices_changed.emit()
 

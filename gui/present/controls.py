@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QToolButton
 
 from faceloupe.gui.widgets import theme
-from faceloupe.gui.widgets.common import frame, row
+from faceloupe.gui.widgets.common import container, row
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Controls:
     def __init__(self, controls: Sequence[Control]) -> None:
         self._by_key = {key: control for control in controls for key in control.keys}
         self.buttons = {control.title: _button(control) for control in controls if control.icon}
-        self.bar = frame("card", row(*self.buttons.values(), margins=(8, 6, 8, 6), spacing=4))
+        self.bar = container("card", row(*self.buttons.values(), margins=(8, 6, 8, 6), spacing=4))
 
     def press(self, event: QKeyEvent) -> None:
         """Run the control that has this key, if any does."""

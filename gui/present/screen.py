@@ -25,7 +25,7 @@ from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.text import font
-from faceloupe.gui.widgets.common import frame, label, row
+from faceloupe.gui.widgets.common import container, label, row
 
 _BAR_MILLISECONDS = 2500
 _MESSAGE_MILLISECONDS = 6000
@@ -54,7 +54,7 @@ class Screen(QWidget):
         self.live: LivePlayer | None = None
         self.blanked = False
         self.message = label(role="title", wrap=True)
-        self._notice = frame("card", row(self.message, margins=(22, 14, 22, 14)))
+        self._notice = container("card", row(self.message, margins=(22, 14, 22, 14)))
         self._controls = Controls(self._list_controls())
         self.bar = self._controls.bar
         self._bar_expiry = QTimer(self, singleShot=True, interval=_BAR_MILLISECONDS)

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -7,8 +9,10 @@ from faceloupe.core.data.faces import Face
 from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.labels.entry import Entry, Status
 from faceloupe.core.labels.undo import Edit
+from faceloupe.core.project.project import Project
+from faceloupe.gui.dialogs.dialog import WorkDialog
 from tests.gui import hands
-from tests.label_files import HEADER
+from tests.label_files import HEADER, picture
 
 
 @pytest.fixture
@@ -105,3 +109,60 @@ def test_export_a_split_for_yolo(qtbot, window, faces, open_dialog, click, tmp_p
     qtbot.keyClicks(dialog.destination, str(faces.root))
     click(dialog.export_button)
     assert "choose a new or empty folder" in dialog.outcome.text()
+
+
+@pytest.fixture
+def held_up(monkeypatch):
+    """Makes the next call of a Project method wait. Gives events: that it was reached, and for letting it go on."""
+    reached, go_on = threading.Event(), threading.Event()
+
+    def held_up(name):
+        method = getattr(Project, name)
+
+        def waiting(*arguments, **options):
+            reached.set()
+            go_on.wait(30)
+            return method(*arguments, **options)
+
+        monkeypatch.setattr(Project, name, waiting)
+        return reached, go_on
+
+    yield held_up
+    go_on.set()
+
+
+@pytest.mark.parametrize("step", ["reconcile", "plan_import"])
+def test_close_the_import_dialog_while_it_works(qtbot, window, faces, open_dialog, held_up, settle, tmp_path, step):
+    session = window.session
+    confirm(window, faces.images[:1])
+    table = tmp_path / "theirs.csv"
+    table.write_text(f"{HEADER}\n{row('face-001.png', faces.images[1].faces[0].points)}")
+    dialog = open_dialog(Qt.Key.Key_I)
+    settle()
+    notices = []
+    session.noticed.connect(notices.append)
+    reached, go_on = held_up(step)
+    picture(faces.root / "face-000.png")
+
+    dialog.read(table)
+    qtbot.waitUntil(reached.is_set)
+    qtbot.keyClick(dialog, Qt.Key.Key_Escape)
+    assert QApplication.activeModalWidget() is None
+    go_on.set()
+    qtbot.waitUntil(lambda: window.findChild(WorkDialog) is None)
+    assert notices == ["1 labelled image changed and must be confirmed again."]
+    assert session.store.status("face-001.png") is Status.UNLABELLED
+
+
+def test_close_the_export_dialog_while_it_works(qtbot, window, faces, open_dialog, held_up, tmp_path):
+    confirm(window, faces.images[:5])
+    dialog = open_dialog(Qt.Key.Key_E)
+    dialog.destination.setText(str(tmp_path / "exports" / "labels.csv"))
+    reached, go_on = held_up("export")
+    dialog.export_button.click()
+    qtbot.waitUntil(reached.is_set)
+    qtbot.keyClick(dialog, Qt.Key.Key_Escape)
+    assert QApplication.activeModalWidget() is None
+    go_on.set()
+    qtbot.waitUntil(lambda: window.findChild(WorkDialog) is None)
+    assert not list(tmp_path.glob("exports/*"))
