@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from types import TracebackType
 
+from faceloupe.core.base.errors import describe
 from faceloupe.gui.widgets.system_libraries import qt_startup_error
 
 
@@ -19,22 +20,24 @@ def launch(path: Path | None) -> int:
 
     from faceloupe.gui.app import opening
     from faceloupe.gui.app.window import Window
-    from faceloupe.gui.tasks.workers import describe
+    from faceloupe.gui.tasks.main_thread_gc import collect_on_this_thread
 
-    # A frame makes many calls into Qt, and after each it may have to wait this long for a worker to yield Python.
+    # Painting makes many calls into Qt, and after each it may have to wait this long for a worker to yield Python.
     sys.setswitchinterval(0.0002)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Every edit is already on disk.
     application = QApplication.instance() or QApplication(["faceloupe"])
     application.setApplicationName("Faceloupe")
+    collect_on_this_thread()
     window = Window()
+    log_and_print = sys.excepthook  # as `start_log` left it
 
-    def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-        sys.__excepthook__(kind, error, traceback)
+    def show_uncaught(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        log_and_print(kind, error, traceback)
         window.session.notify(describe(error))
 
-    sys.excepthook = report
+    sys.excepthook = show_uncaught
     try:
-        window.session.open(path or next(iter(opening.recent_folders()), None) or opening.samples_folder())
+        window.session.open(path or opening.first_folder())
     except OSError as error:
         window.session.notify(describe(error))
     window.show()

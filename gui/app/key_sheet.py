@@ -20,90 +20,111 @@ _HINT = "To change a key, choose its row, press Enter or double-click, then pres
 
 
 class KeySheet(QDialog):
-    """One row for each entry of the action table."""
+    """A searchable list of every action with its keys, in which they can be changed."""
 
     def __init__(self, parent: QWidget, registry: ActionRegistry) -> None:
         super().__init__(parent)
-        self._commands = registry
+        self._registry = registry
         self.setWindowTitle("Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(600, 640)
         self.search = QLineEdit(placeholderText="Find an action or a key")
         self.search.textChanged.connect(self._filter)
-        self.tree = QTreeWidget(columnCount=2)
-        self.tree.setHeaderHidden(True)
-        self.tree.setRootIsDecorated(False)
-        self.tree.setItemsExpandable(False)
-        self.tree.setStyleSheet("QTreeView::item { padding: 4px 2px; }")
-        self.tree.header().setStretchLastSection(False)
-        self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.tree.setColumnWidth(1, 190)
-        self.tree.itemActivated.connect(self._record)
+        self.tree = _two_column_tree()
+        self.tree.itemActivated.connect(self._capture_key)
         self.rows: dict[AnyAction, QTreeWidgetItem] = {}
-        groups: dict[str, QTreeWidgetItem] = {}
-        for entry in registry.records.values():
-            if entry.menu not in groups:
-                groups[entry.menu] = self._group(entry.menu.replace("/", ": "))
-            only_there = entry.views and not {"Label", entry.menu.partition("/")[0]} & set(entry.views)
-            where = f", in {' and '.join(entry.views)}" if only_there else ""
-            self.rows[entry] = QTreeWidgetItem(groups[entry.menu], [entry.title.rstrip("…") + where])
-        mouse = self._group("Mouse")
+        self._groups: dict[str, QTreeWidgetItem] = {}
+        for action in registry.records.values():
+            group = self._group(action.menu.replace("/", ": "))
+            self.rows[action] = QTreeWidgetItem(group, [_row_title(action)])
         for texts in _MOUSE:
-            QTreeWidgetItem(mouse, list(texts))
+            QTreeWidgetItem(self._group("Mouse"), list(texts))
         self.note = label(_HINT, "muted", wrap=True)
-        buttons = [
-            button("No key", lambda: self._assign(self.tree.currentItem(), "")),
-            button("Reset all", self._commands.reset_keys),
-            button("Close", self.accept),
-        ]
-        for made in buttons:
-            made.setAutoDefault(False)
-        bottom = row(*buttons[:2], None, buttons[2])
-        self.setLayout(column(self.search, self.tree, self.note, bottom, margins=(14, 14, 14, 14), spacing=10))
-        self._commands.keys_changed.connect(self._show_keys)
+
+        no_key = button("No key", lambda: self._assign(self.tree.currentItem(), ""))
+        reset = button("Reset all", registry.reset_keys)
+        close = button("Close", self.accept)
+        for each in (no_key, reset, close):
+            each.setAutoDefault(False)
+        buttons = row(no_key, reset, None, close)
+        self.setLayout(column(self.search, self.tree, self.note, buttons, margins=(14, 14, 14, 14), spacing=10))
+        registry.keys_changed.connect(self._show_keys)
         self._show_keys()
 
     def _group(self, title: str) -> QTreeWidgetItem:
-        item = QTreeWidgetItem(self.tree, [title])
-        item.setFlags(Qt.ItemFlag.ItemIsEnabled)
-        font = self.font()
-        font.setWeight(QFont.Weight.DemiBold)
-        item.setFont(0, font)
-        item.setForeground(0, theme.colour("accent"))
-        item.setExpanded(True)
-        return item
+        if title not in self._groups:
+            font = self.font()
+            font.setWeight(QFont.Weight.DemiBold)
+            item = QTreeWidgetItem(self.tree, [title])
+            item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            item.setFont(0, font)
+            item.setForeground(0, theme.colour("accent"))
+            item.setExpanded(True)
+            self._groups[title] = item
+        return self._groups[title]
+
+    def _action_of(self, item: QTreeWidgetItem | None) -> AnyAction | None:
+        return next((action for action, known in self.rows.items() if known is item), None)
 
     def _show_keys(self) -> None:
-        for entry, item in self.rows.items():
-            item.setText(1, "  or  ".join(map(key_text, self._commands.keys_of(entry))))
+        for action, item in self.rows.items():
+            keys = self._registry.keys_of(action)
+            item.setText(1, "  or  ".join(map(key_text, keys)))
 
     def _filter(self, text: str) -> None:
-        for index in range(self.tree.topLevelItemCount()):
-            if group := self.tree.topLevelItem(index):
-                items = [item for child in range(group.childCount()) if (item := group.child(child))]
-                for item in items:
-                    item.setHidden(text.casefold() not in f"{group.text(0)} {item.text(0)} {item.text(1)}".casefold())
-                group.setHidden(all(item.isHidden() for item in items))
+        wanted = text.casefold()
+        for title, group in self._groups.items():
+            any_shown = False
+            for index in range(group.childCount()):
+                item = group.child(index)
+                assert item is not None
+                matches = wanted in f"{title} {item.text(0)} {item.text(1)}".casefold()
+                item.setHidden(not matches)
+                any_shown |= matches
+            group.setHidden(not any_shown)
 
-    def _record(self, item: QTreeWidgetItem) -> None:
-        if not any(item is known for known in self.rows.values()):
+    def _capture_key(self, item: QTreeWidgetItem) -> None:
+        if self._action_of(item) is None:
             return
-        recorder = QKeySequenceEdit()
-        recorder.setMaximumSequenceLength(1)
+        editor = QKeySequenceEdit()
+        editor.setMaximumSequenceLength(1)
 
         def finish() -> None:
-            recorder.editingFinished.disconnect(finish)
-            if key := recorder.keySequence().toString().replace("Num+", "").replace("Enter", "Return"):
+            editor.editingFinished.disconnect(finish)
+            key = editor.keySequence().toString().replace("Num+", "").replace("Enter", "Return")
+            if key:
                 self._assign(item, key)
             self.tree.removeItemWidget(item, 1)
             self.tree.setFocus()
 
-        recorder.editingFinished.connect(finish)
-        self.tree.setItemWidget(item, 1, recorder)
-        recorder.setFocus()
+        editor.editingFinished.connect(finish)
+        self.tree.setItemWidget(item, 1, editor)
+        editor.setFocus()
 
     def _assign(self, item: QTreeWidgetItem | None, key: str) -> None:
-        for entry, known in self.rows.items():
-            if known is item:
-                losers = " and ".join(f"“{loser.title}”" for loser in self._commands.assign(entry, key))
-                self.note.setText(f"{key_text(key)} was taken from {losers}." if losers else _HINT)
+        action = self._action_of(item)
+        if action is None:
+            return
+        previous_owners = self._registry.assign(action, key)
+        titles = " and ".join(f"“{owner.title}”" for owner in previous_owners)
+        self.note.setText(f"{key_text(key)} was taken from {titles}." if titles else _HINT)
+
+
+def _two_column_tree() -> QTreeWidget:
+    tree = QTreeWidget(columnCount=2)
+    tree.setHeaderHidden(True)
+    tree.setRootIsDecorated(False)
+    tree.setItemsExpandable(False)
+    tree.setStyleSheet("QTreeView::item { padding: 4px 2px; }")
+    tree.header().setStretchLastSection(False)
+    tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    tree.setColumnWidth(1, 190)
+    return tree
+
+
+def _row_title(action: AnyAction) -> str:
+    """An action's title, with its views unless they include Label or its menu names them."""
+    title = action.title.rstrip("…")
+    if action.works_in("Label") or action.works_in(action.top_menu):
+        return title
+    return f"{title}, in {' and '.join(action.views)}"

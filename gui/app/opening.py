@@ -1,4 +1,4 @@
-"""The ways to a folder: dialogs, the recent ones and the samples."""
+"""Choosing a folder to open: by dialog, or from the recent ones and the samples."""
 
 import shutil
 from functools import partial
@@ -36,16 +36,24 @@ def samples_folder() -> Path:
     return folder
 
 
+def first_folder() -> Path:
+    """The folder to open when none is named: the last one, else the samples."""
+    recent = recent_folders()
+    return recent[0] if recent else samples_folder()
+
+
 def choose_folder(context: Context) -> None:
     """Ask for a folder and open it."""
-    if name := QFileDialog.getExistingDirectory(context.window, "Open a folder of images", _start(context)):
+    name = QFileDialog.getExistingDirectory(context.window, "Open a folder of images", _start_at(context))
+    if name:
         context.session.open(Path(name))
 
 
 def choose_image(context: Context) -> None:
     """Ask for an image, and open its folder at it."""
     patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
-    if name := QFileDialog.getOpenFileName(context.window, "Open an image", _start(context), f"Images ({patterns})")[0]:
+    name, _ = QFileDialog.getOpenFileName(context.window, "Open an image", _start_at(context), f"Images ({patterns})")
+    if name:
         context.session.open(Path(name))
 
 
@@ -64,5 +72,5 @@ def recent_menu(context: Context) -> QMenu:
     return menu
 
 
-def _start(context: Context) -> str:
+def _start_at(context: Context) -> str:
     return str(context.session.folder or Path.home())

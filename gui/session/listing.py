@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from faceloupe.core.base.errors import describe
 from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.core.project.listing import Filter, Query, Sort
 from faceloupe.core.project.project import Project
 from faceloupe.gui.session.labels import Labels
 from faceloupe.gui.session.navigation import FolderImages, Navigation
 from faceloupe.gui.session.prelabeller import Prelabeller
-from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.tasks.workers import Worker
 
 if TYPE_CHECKING:
     from faceloupe.core.evaluation.audit import Finding

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.errors import FaceloupeError, describe
 from faceloupe.core.base.progress import Reporter
 from faceloupe.core.data.faces import Prediction
 from faceloupe.core.detection.settings import Settings
@@ -17,7 +17,7 @@ from faceloupe.core.project.project import Project
 from faceloupe.core.project.queue import prelabel_order
 from faceloupe.gui.session.detecting import Batch, LoadedModel, compile_remaining_kernels, detect_files, load_model
 from faceloupe.gui.session.navigation import FolderImages, Navigation
-from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.tasks.workers import Worker
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from faceloupe.core.base.errors import describe
 from faceloupe.core.base.progress import Reporter
 from faceloupe.core.labels.entry import Stamp
 from faceloupe.core.labels.reconcile import Findings
 from faceloupe.core.labels.stamps import stat_file
 from faceloupe.core.media.folders import find_images
 from faceloupe.core.project.project import Project
-from faceloupe.gui.tasks.workers import Worker, describe
+from faceloupe.gui.tasks.workers import Worker
 
 # Polling works on network drives and on any number of subfolders, where the system's notifications do not.
 POLL_MILLISECONDS = 2000

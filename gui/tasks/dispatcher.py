@@ -15,39 +15,40 @@ from PySide6.QtCore import QCoreApplication, QSocketNotifier
 
 
 class MainThreadDispatcher:
-    """Make it on the UI thread. Calls run there, in the order in which they were posted."""
+    """Runs calls on the thread that made it, in the order in which they were posted."""
 
     def __init__(self) -> None:
         self._calls: deque[Callable[[], object]] = deque()
-        self._bell, self._ear = socket.socketpair()
-        self._bell.setblocking(False)
-        self._ear.setblocking(False)
-        self._notifier = QSocketNotifier(self._ear.fileno(), QSocketNotifier.Type.Read, QCoreApplication.instance())
+        self._sender, self._receiver = socket.socketpair()
+        self._sender.setblocking(False)
+        self._receiver.setblocking(False)
+        application = QCoreApplication.instance()
+        self._notifier = QSocketNotifier(self._receiver.fileno(), QSocketNotifier.Type.Read, application)
         self._notifier.activated.connect(lambda *_: self._deliver())
 
     def post(self, call: Callable[[], object]) -> None:
-        """Never blocks, so the UI thread may be waiting for the sender."""
+        """Queue a call from any thread. This never blocks, so the UI thread may be waiting for the sender."""
         self._calls.append(call)
-        with suppress(BlockingIOError):  # It has rung enough already.
-            self._bell.send(b"!")
+        with suppress(BlockingIOError):  # The socket is full, so the event loop will wake anyway.
+            self._sender.send(b"!")
 
     def _deliver(self) -> None:
         with suppress(BlockingIOError):
-            self._ear.recv(1 << 20)
+            self._receiver.recv(1 << 20)
         for _ in range(len(self._calls)):  # Later ones wait their turn, so that input is not starved.
             if self._calls:  # A call that opens a dialog lets others be delivered meanwhile.
                 try:
                     self._calls.popleft()()
                 except Exception as error:
-                    report(error)
+                    report_uncaught(error)
 
 
 @cache
 def dispatcher() -> MainThreadDispatcher:
-    """The application's one."""
+    """The application's one dispatcher. The first call must be on the UI thread."""
     return MainThreadDispatcher()
 
 
-def report(error: Exception) -> None:
-    """Pass on an error that nobody is waiting for."""
+def report_uncaught(error: Exception) -> None:
+    """Pass an error that nobody is waiting for to the exception hook, which logs and shows it."""
     sys.excepthook(type(error), error, error.__traceback__)

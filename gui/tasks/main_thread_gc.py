@@ -15,7 +15,7 @@ _YOUNG_PER_FULL = 150  # A full collection is long enough to drop frames.
 
 @cache
 def collect_on_this_thread() -> QTimer:
-    """From now on, and for as long as the application lasts."""
+    """Collect garbage only on this thread from now on. Call it once there is an application, before any worker runs."""
     gc.disable()
     timer = QTimer(QCoreApplication.instance(), interval=_MILLISECONDS)
     timer.timeout.connect(_collect)

@@ -1,4 +1,4 @@
-"""Work off the UI thread. Requests are numbered, and an answer that has gone stale is dropped.
+"""Work off the UI thread. Each request starts a new generation, and an answer of an older one is dropped.
 
 `work` runs on a thread and must touch no widget. Every other callback runs on the UI thread.
 A worker has a thread only while it has work.
@@ -15,23 +15,16 @@ from PySide6.QtCore import QObject
 from shiboken6 import isValid
 
 from faceloupe.core.base.errors import Cancelled, FaceloupeError
+from faceloupe.core.base.errors import describe as describe
 from faceloupe.core.base.log import log
 from faceloupe.core.base.progress import Progress, Reporter
-from faceloupe.gui.tasks.dispatcher import dispatcher, report
-from faceloupe.gui.tasks.main_thread_gc import collect_on_this_thread
+from faceloupe.gui.tasks.dispatcher import dispatcher, report_uncaught
 
 Result = TypeVar("Result")
 Failed = Callable[[Exception], object]
 
 THREAD_NAME = "faceloupe-worker"
 _workers: "weakref.WeakSet[_WorkerBase]" = weakref.WeakSet()
-
-
-def describe(error: BaseException) -> str:
-    """One line for the user."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) if isinstance(error, FaceloupeError) else f"{type(error).__name__}: {error}"
 
 
 def log_if_unexpected(error: Exception) -> None:
@@ -42,32 +35,31 @@ def log_if_unexpected(error: Exception) -> None:
 
 def stop_workers(owner: QObject) -> None:
     """Drop the work of `owner` and its descendants, and wait for what is running."""
-    lanes = owner.findChildren(_WorkerBase)
-    for lane in lanes:
-        lane.stopped = True
-        lane.cancel()
-    for lane in lanes:
-        lane.wait()
+    workers = owner.findChildren(_WorkerBase)
+    for worker in workers:
+        worker.stopped = True
+        worker.cancel()
+    for worker in workers:
+        worker.wait()
 
 
 def any_busy() -> bool:
     """Whether any worker still has an answer to give."""
-    return any(isValid(lane) and lane.busy for lane in _workers)
+    return any(isValid(worker) and worker.busy for worker in _workers)
 
 
 class _WorkerBase(QObject):
     """Runs waiting tasks in order on its threads, and posts their answers to the UI thread."""
 
-    def __init__(self, parent: QObject, threads: int = 1) -> None:
+    def __init__(self, parent: QObject, *, threads: int = 1) -> None:
         super().__init__(parent)
         self.stopped = False
-        self._most_threads = threads
-        self._number = 0
+        self._max_threads = threads
+        self._generation = 0
         self._lock = threading.Lock()
         self._waiting: list[Callable[[], None]] = []
         self._threads: list[threading.Thread] = []
-        self._mailbox = dispatcher()
-        collect_on_this_thread()
+        self._dispatcher = dispatcher()
         _workers.add(self)
 
     @property
@@ -77,7 +69,7 @@ class _WorkerBase(QObject):
 
     def cancel(self) -> None:
         """Forget what is waiting, and drop the answer of what is running."""
-        self._number += 1
+        self._generation += 1
         self._schedule([])
 
     def wait(self) -> None:
@@ -88,9 +80,11 @@ class _WorkerBase(QObject):
     def _schedule(self, tasks: list[Callable[[], None]]) -> None:
         with self._lock:
             self._waiting = tasks[::-1]
-            for _ in range(min(len(tasks), self._most_threads - len(self._threads))):
-                self._threads.append(threading.Thread(target=self._drain, name=THREAD_NAME, daemon=True))
-                self._threads[-1].start()
+            room = self._max_threads - len(self._threads)
+            for _ in range(min(len(tasks), room)):
+                thread = threading.Thread(target=self._drain, name=THREAD_NAME, daemon=True)
+                self._threads.append(thread)
+                thread.start()
 
     def _drain(self) -> None:
         while True:
@@ -101,18 +95,20 @@ class _WorkerBase(QObject):
                 task = self._waiting.pop()
             task()
 
-    def _run(self, number: int, work: Callable[[], Result], done: Callable[[Result], object], failed: Failed) -> None:
+    def _run(
+        self, generation: int, work: Callable[[], Result], *, done: Callable[[Result], object], failed: Failed
+    ) -> None:
         try:
             answer = partial(done, work())
         except Exception as error:
             answer = partial(failed, error)
-        self._post(number, answer)
+        self._post(generation, answer)
 
-    def _post(self, number: int, call: Callable[[], object]) -> None:
-        self._mailbox.post(partial(self._deliver, number, call))
+    def _post(self, generation: int, call: Callable[[], object]) -> None:
+        self._dispatcher.post(partial(self._deliver, generation, call))
 
-    def _deliver(self, number: int, call: Callable[[], object]) -> None:
-        if number == self._number and isValid(self):  # The owner, such as a dialog, may have been deleted.
+    def _deliver(self, generation: int, call: Callable[[], object]) -> None:
+        if generation == self._generation and isValid(self):  # The owner, such as a dialog, may have been deleted.
             call()
 
 
@@ -125,7 +121,7 @@ class Worker(_WorkerBase):
 
     @property
     def busy(self) -> bool:
-        return self._unanswered == self._number
+        return self._unanswered == self._generation
 
     def request(
         self, work: Callable[[], Result], done: Callable[[Result], object], failed: Failed | None = None
@@ -143,31 +139,48 @@ class Worker(_WorkerBase):
         """Like `request`. The reporter passes steps to `progress`, and raises `Cancelled` once the request is stale."""
         if self.stopped:
             return
-        self._number += 1
-        number = self._unanswered = self._number
+        self._generation += 1
+        generation = self._unanswered = self._generation
+        reporter = self._reporter(generation, progress)
 
+        def finish(result: Result) -> None:
+            self._unanswered = -1
+            done(result)
+
+        def fail(error: Exception) -> None:
+            self._unanswered = -1
+            if failed is None:
+                report_uncaught(error)
+            else:
+                log_if_unexpected(error)
+                failed(error)
+
+        self._schedule([partial(self._run, generation, partial(work, reporter), done=finish, failed=fail)])
+
+    def _reporter(self, generation: int, progress: Callable[[Progress], object] | None) -> Reporter:
+        # Work can report faster than the window can show it, so only the newest step waits its turn.
         newest: deque[Progress] = deque(maxlen=1)
 
+        def show_newest() -> None:
+            if progress and newest:
+                progress(newest.pop())
+
         def reporter(step: Progress) -> None:
-            if number != self._number:
+            if generation != self._generation:
                 raise Cancelled
-            if progress and step.cell:
-                self._post(number, partial(progress, step))
-            elif progress:
-                # Work can report faster than the window can show it, so only the newest step waits its turn.
+            if progress is None:
+                return
+            if step.cell:
+                self._post(generation, partial(progress, step))
+            else:
                 newest.append(step)
-                self._post(number, lambda: newest and progress(newest.pop()))
+                self._post(generation, show_newest)
 
-        def finish(callback: Callable[[Any], object], answer: object) -> None:
-            self._unanswered = -1
-            callback(answer)
-
-        outcomes = partial(finish, done), partial(finish, failed or report)
-        self._schedule([partial(self._run, number, partial(work, reporter), *outcomes)])
+        return reporter
 
 
 class KeyedWorker(_WorkerBase):
-    """Works through a list of wishes that may change at any moment, such as the thumbnails in view."""
+    """Works through a list of keys that may change at any moment, such as the thumbnails in view."""
 
     def __init__(
         self,
@@ -178,8 +191,10 @@ class KeyedWorker(_WorkerBase):
         *,
         threads: int = 1,
     ) -> None:
-        super().__init__(parent, threads)
-        self._work, self._done, self._failed = work, done, failed
+        super().__init__(parent, threads=threads)
+        self._work = work
+        self._done = done
+        self._failed = failed
         self._started: set[Hashable] = set()
 
     @property
@@ -189,17 +204,22 @@ class KeyedWorker(_WorkerBase):
     def want(self, keys: Iterable[Hashable]) -> None:
         """Replace the waiting keys, most urgent first. One that has already started is still answered, once."""
         if not self.stopped:
-            self._schedule([partial(self._start, self._number, self._started, key) for key in keys])
+            self._schedule([partial(self._start, self._generation, self._started, key) for key in keys])
 
     def cancel(self) -> None:
         self._started = set()
         super().cancel()
 
-    def _start(self, number: int, started: set[Hashable], key: Hashable) -> None:
-        def finish(callback: Callable[[Any, Any], object], answer: object) -> None:
+    def _start(self, generation: int, started: set[Hashable], key: Hashable) -> None:
+        def finish(result: Any) -> None:
             started.discard(key)
-            callback(key, answer)
+            self._done(key, result)
+
+        def fail(error: Exception) -> None:
+            started.discard(key)
+            log_if_unexpected(error)
+            self._failed(key, error)
 
         if key not in started:
             started.add(key)
-            self._run(number, partial(self._work, key), partial(finish, self._done), partial(finish, self._failed))
+            self._run(generation, partial(self._work, key), done=finish, failed=fail)

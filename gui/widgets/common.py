@@ -25,7 +25,7 @@ Choice = tuple[str, Callable[[], object]]  # a button's text, and what it does
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """Plain text. Roles: title, heading, strong, muted, good, warning, danger."""
+    """A label of plain text. Roles: title, heading, strong, muted, good, warning, danger."""
     made = QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
@@ -72,12 +72,12 @@ frame = container
 
 
 def row(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0, 0, 0), spacing: int = 6) -> QBoxLayout:
-    """Parts from left to right; None stretches."""
+    """A layout of parts from left to right; None stretches."""
     return _fill(QHBoxLayout(), parts, margins, spacing)
 
 
 def column(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0, 0, 0), spacing: int = 6) -> QBoxLayout:
-    """Parts from top to bottom; None stretches."""
+    """A layout of parts from top to bottom; None stretches."""
     return _fill(QVBoxLayout(), parts, margins, spacing)
 
 
@@ -136,9 +136,12 @@ class ElidedLabel(QLabel):
 
 
 class _Buttons(QWidget):
+    """A row of buttons, which is rebuilt only when their texts change."""
+
     def __init__(self, *, first_is_primary: bool) -> None:
         super().__init__()
-        self._row, self._first_is_primary = row(spacing=8), first_is_primary
+        self._row = row(spacing=8)
+        self._first_is_primary = first_is_primary
         self._choices: Sequence[Choice] = ()
         self.setLayout(self._row)
 
@@ -148,7 +151,8 @@ class _Buttons(QWidget):
         self.setVisible(bool(choices))
         if unchanged:
             return
-        while (item := self._row.takeAt(0)) and (old := item.widget()):
+        for old in self.findChildren(QPushButton):
+            self._row.removeWidget(old)
             old.hide()
             old.deleteLater()
         for index, (text, _) in enumerate(choices):
@@ -161,14 +165,15 @@ class _Buttons(QWidget):
 
 
 class EmptyState(QWidget):
-    """Says why there is nothing to show, and offers the way forward."""
+    """A page that says why there is nothing to show, and offers the way forward."""
 
     def __init__(self, icon: str = "", title: str = "", text: str = "", choices: Sequence[Choice] = ()) -> None:
         super().__init__()
         self._icon = QToolButton()
         self._icon.setIconSize(QSize(48, 48))
         self._icon.setEnabled(False)
-        self.title, self.text = label(role="title", wrap=True), label(role="muted", wrap=True)
+        self.title = label(role="title", wrap=True)
+        self.text = label(role="muted", wrap=True)
         self._buttons = _Buttons(first_is_primary=True)
         for text_label in (self.title, self.text):
             text_label.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -43,6 +43,8 @@ _ROLES = {
 
 
 class _Changes(QObject):
+    """The signal that the theme has changed."""
+
     changed = Signal()
 
 
@@ -57,7 +59,8 @@ def is_dark() -> bool:
 
 def colour(token: str, *, dark: bool = False) -> QColor:
     """The colour of a token in the current theme. `dark` asks for the dark theme's, as over a photo."""
-    return QColor(_TOKENS[token][not (dark or _dark)])
+    in_dark, in_light = _TOKENS[token]
+    return QColor(in_dark if dark or _dark else in_light)
 
 
 def apply_theme(*, dark: bool) -> None:
@@ -116,15 +119,22 @@ def _icon_font() -> tuple[str, dict[str, str]]:
 
 
 class _GlyphEngine(QIconEngine):
+    """Paints an icon from the icon font, in the colours of whichever theme is in use."""
+
     def __init__(self, name: str, token: str) -> None:
         super().__init__()
-        self._name, self._token = name, token
+        self._name = name
+        self._token = token
 
     def clone(self) -> QIconEngine:
         return _GlyphEngine(self._name, self._token)
 
     def paint(self, painter: QPainter, rectangle: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
-        token = "disabled" if mode == QIcon.Mode.Disabled else "accent" if state == QIcon.State.On else self._token
+        token = self._token
+        if mode == QIcon.Mode.Disabled:
+            token = "disabled"
+        elif state == QIcon.State.On:
+            token = "accent"
         draw_icon(painter, rectangle, self._name, colour(token))
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:

@@ -109,10 +109,12 @@ def window_on(folder, size=(1366, 768)):
     from PySide6.QtWidgets import QApplication
 
     from faceloupe.gui.app.window import Window
+    from faceloupe.gui.tasks.main_thread_gc import collect_on_this_thread
 
     sys.setswitchinterval(0.0002)  # as at launch
     if not QApplication.instance():
         QApplication([])
+    collect_on_this_thread()
     window = Window()
     window.setGeometry(0, 0, *size)
     window.show()

@@ -7,8 +7,15 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from faceloupe.gui.app.window import Window
+from faceloupe.gui.tasks.main_thread_gc import collect_on_this_thread
 from faceloupe.gui.tasks.workers import THREAD_NAME, any_busy
 from tests.data import labelled_folder
+
+
+@pytest.fixture(autouse=True)
+def main_thread_gc(qapp):
+    """As `launch` does."""
+    collect_on_this_thread()
 
 
 @pytest.fixture(autouse=True)

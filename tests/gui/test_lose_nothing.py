@@ -1,62 +1,105 @@
+"""What the window shows, and offers, when the labels are in danger."""
+
 import errno
 import shutil
+from contextlib import contextmanager
 
+import cv2
 import numpy as np
+import pytest
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from faceloupe.core.labels import database
 from faceloupe.core.labels.entry import Status
-from tests.gui.hands import aim, choose, click_button, drag, press
-from tests.labelling import read_folder
+from tests.gui.hands import aim, choose, click, drag, press
+from tests.labelling import full_disk, one_face_each, read_folder  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("one_face_each")
 
 
-def fill_the_disk(patch):
-    def refuse(*arguments):
+@contextmanager
+def no_space_left():
+    def refuse(*arguments, **options):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    patch.setattr(database, "write", refuse)
-    patch.setattr(database, "create", refuse)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "write", refuse)
+        patch.setattr(database, "create", refuse)
+        yield
 
 
-def test_a_failed_write_shows_at_once_and_is_retried(window, faces, monkeypatch, settle):
-    with monkeypatch.context() as patch:
-        fill_the_disk(patch)
-        press(window, "Shift+Return")
-        assert window.status.saved.text() == "Not saved"
-        assert window.banner.isVisible() and "No space left" in window.banner.text.text()
-        window.session.may_discard = lambda message: False
-        assert not window.close()
-    click_button(window.banner, "Retry")
+def click_remedy(window, text):
+    QApplication.processEvents()
+    (remedy,) = [button for button in window.banner.findChildren(QPushButton) if button.isVisible()]
+    assert remedy.text() == text
+    click(remedy)
+
+
+def on_disk(folder):
+    return [image.file for image in read_folder(folder).images]
+
+
+@pytest.mark.parametrize("failing_writes", [no_space_left, full_disk])
+def test_a_failed_write_shows_at_once_and_is_retried(window, faces, settle, failing_writes):
+    window.session.may_discard = lambda message: False
+    with failing_writes():
+        press(window, "Return")
+        shown = window.status.saved.text(), window.banner.isVisible(), window.close()
+    assert shown == ("Not saved", True, False)
+    if failing_writes is no_space_left:
+        assert "No space left" in window.banner.text.text()
+    click_remedy(window, "Retry")
     settle()
-    assert window.status.saved.text() == "Saved" and not window.banner.isVisible()
-    assert [image.file for image in read_folder(faces.root).images] == ["face-000.png"]
+    assert (window.status.saved.text(), window.banner.isVisible()) == ("Saved", False)
+    assert on_disk(faces.root) == ["face-000.png"]
 
 
-def test_a_second_window_only_looks_until_the_first_closes(window, open_window, faces, settle):
+def test_a_second_window_only_reads_until_the_first_closes(window, open_window, faces, settle):
     press(window, "Return", "A")
     second = open_window(faces.root / "face-000.png")
+    session, canvas = second.session, second.view.canvas
     assert "another Faceloupe window" in second.banner.text.text()
-    canvas, before = second.view.canvas, second.session.selection.face.points
+    before = session.selection.face.points
     drag(canvas, aim(canvas, before[0]), aim(canvas, before[0] + 9))
     press(second, "Del", "X")
-    assert np.array_equal(second.session.selection.face.points, before) and second.session.selection.face.confirmed
+    assert np.array_equal(session.selection.face.points, before) and session.selection.face.confirmed
+    session.navigation.go_to("face-003.png")
+    settle()
+    press(second, "Return")
+    assert "another Faceloupe window" in second.banner.text.text()
+    assert on_disk(faces.root) == ["face-000.png"]
+
     window.close()
-    click_button(second.banner, "Try again")
+    click_remedy(second, "Try again")
+    settle()
+    press(second, "Return")
+    assert on_disk(faces.root) == ["face-000.png", "face-003.png"]
+    press(second, "Home")
     settle()
     press(second, "K")
-    assert second.session.store.status("face-000.png") is Status.SKIP
+    assert session.store.status("face-000.png") is Status.SKIP
 
 
-def test_renamed_changed_and_missing_images(window, faces, settle):
+@pytest.mark.parametrize("noticed_by", ["polling", "a check"])
+def test_renamed_changed_and_missing_images(window, faces, qtbot, settle, noticed_by):
     session, root = window.session, faces.root
     for _ in range(3):
-        press(window, "Shift+Return")
+        press(window, "Return")
         settle()
     press(window, "Home")
     (root / "face-000.png").rename(root / "renamed.png")
-    shutil.copy(root / "face-005.png", root / "face-001.png")
-    (root / "face-002.png").unlink()
-    session.watcher.check()
+    expected = {"renamed.png": Status.CONFIRMED, "face-001.png": Status.CHANGED, "face-002.png": Status.MISSING}
+    if noticed_by == "polling":
+        cv2.imwrite(str(root / "face-001.png"), np.fliplr(cv2.imread(str(root / "face-001.png"))))
+        shutil.move(root / "face-002.png", root.parent)
+        qtbot.waitUntil(lambda: session.store.statuses() == expected, timeout=60_000)
+    else:
+        shutil.copy(root / "face-005.png", root / "face-001.png")
+        (root / "face-002.png").unlink()
+        session.watcher.check()
     settle()
+    assert session.store.statuses() == expected
+    assert window.status.progress.text().startswith("1 of 5")
     assert (session.navigation.file, session.selection.face.confirmed) == ("renamed.png", True)
     press(window, "Home")
     settle()
@@ -84,14 +127,16 @@ def test_a_face_is_not_confirmed_on_pixels_that_have_been_replaced(window, faces
     assert not window.session.labels.can_undo
 
 
-def test_a_damaged_store_is_restored_from_the_banner(window, open_window, faces, settle):
+@pytest.mark.parametrize("content", [b"", b"rubbish" * 999], ids=["empty", "rubbish"])
+def test_a_damaged_store_is_restored_from_the_banner(window, open_window, faces, settle, content):
     press(window, "Shift+Return")
     window.close()
-    (faces.root / ".faceloupe" / database.NAME).write_bytes(b"rubbish" * 999)
+    (faces.root / ".faceloupe" / database.NAME).write_bytes(content)
     again = open_window(faces.root)
     press(again, "Return")
     assert again.status.saved.text() == "Damaged"
-    click_button(again.banner, "Restore")
+    click_remedy(again, "Restore labels")
     settle()
     assert again.session.store.statuses() == {"face-000.png": Status.CONFIRMED}
     assert (again.status.progress.text(), again.banner.isVisible()) == ("1 of 6 confirmed", False)
+    assert on_disk(faces.root) == ["face-000.png"]

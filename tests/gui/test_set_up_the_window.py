@@ -1,19 +1,21 @@
 import os
 import subprocess
 import sys
-import threading
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QObject, QPointF, QRect, Qt
+from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
+from faceloupe.core.base.log import log_path
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.media.images import write_image
 from faceloupe.gui.app.key_sheet import KeySheet
-from faceloupe.gui.tasks.workers import Worker
-from faceloupe.gui.widgets import theme
+from faceloupe.gui.session import Session
+from faceloupe.gui.widgets import preferences, theme
 from tests.data import ROOT
 from tests.gui.hands import RIGHT, click, click_button, pixels_of, press, wheel
 
@@ -64,16 +66,35 @@ def test_the_theme_switches_and_is_remembered(open_window):
     assert pixels_of(open_window()).mean() > 200
 
 
-def test_a_stale_answer_is_dropped(qtbot):
-    owner, answers, started, go = QObject(), [], threading.Event(), threading.Event()
-    worker = Worker(owner)
-    worker.request(lambda: (started.set(), go.wait(), "running")[-1], answers.append)
-    started.wait()
-    worker.request(lambda: "waiting", answers.append)
-    worker.request(threading.current_thread, answers.append)
-    go.set()
-    qtbot.waitUntil(lambda: not worker.busy)
-    assert len(answers) == 1 and answers[0] is not threading.main_thread()
+def test_keys_that_the_first_release_saved_still_work(open_window, faces):
+    preferences.save("keys", {"next": ["J"], "pick_nose_tip": ["G"], "nudge_right_10": ["Y"]})
+    window = open_window(faces.root)
+    press(window, "J")
+    assert window.session.navigation.row == 1
+    before = window.session.selection.face.points
+    press(window, "G", "Y")
+    moved = window.session.selection.face.points - before
+    assert moved[FIVE_POINTS.names.index("nose_tip")] == pytest.approx([10, 0], abs=0.01)
+    assert np.count_nonzero(np.abs(moved) > 0.01) == 1
+
+
+def test_the_landmarks_actions_follow_the_scheme(open_window, monkeypatch):
+    preferences.save("keys", {"skip": ["2"]})
+    window = open_window()
+    names = ("all", "left", *FIVE_POINTS.names[2:])  # The first two are also the names of other actions.
+    scheme = SimpleNamespace(names=names, titles=[name.title() for name in names])
+    monkeypatch.setattr(Session, "scheme", scheme)
+    window.session.folder_changed.emit()
+    (pick,) = [action.menu() for action in window.menu_bar.menus["Label"].actions() if action.text() == "Pick"]
+    keys = {action.text(): action.shortcut().toString() for action in pick.actions()}
+    assert list(keys) == [*scheme.titles, "Whole face"]
+    assert (keys["All"], keys["Left"], keys["Whole face"]) == ("1", "", "0")
+
+
+def test_help_says_where_the_log_file_is(open_window):
+    window = open_window()
+    window.registry["log"].trigger()
+    assert str(log_path()) in window.findChild(QMessageBox).text()
 
 
 def test_the_layout_fits_a_small_screen(window):
@@ -90,7 +111,7 @@ def test_the_layout_fits_a_small_screen(window):
 
 def test_a_click_lands_on_the_pixel_that_is_shown_under_it(open_window, tmp_path):
     y, x = np.mgrid[:200, :250]
-    write_image(tmp_path / "grid.png", np.dstack([x, y, 0 * x]).astype(np.uint8))  # A pixel's colour is its place.
+    write_image(tmp_path / "grid.png", np.dstack([x, y, 0 * x]).astype(np.uint8))  # A pixel's colour is its position.
     window = open_window(tmp_path)
     canvas, ratio = window.view.canvas, window.devicePixelRatioF()
     assert ratio == float(os.environ.get("QT_SCALE_FACTOR", 1))

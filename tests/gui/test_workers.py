@@ -1,10 +1,14 @@
 """Answers and progress coming back from threads."""
 
 import threading
+from functools import partial
+from logging.handlers import BufferingHandler
 
 from PySide6.QtCore import QObject
 from shiboken6 import delete
 
+from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.log import log
 from faceloupe.core.base.progress import GridCell, Progress
 from faceloupe.gui.tasks.workers import Worker
 
@@ -23,6 +27,33 @@ def test_a_flood_of_progress_shows_its_newest_step_and_every_cell(qtbot):
     worker.wait()  # The UI thread is busy for all of it.
     qtbot.waitUntil(lambda: answers == ["done"])
     assert shown == [cell, Progress("Working", 1.0)]
+
+
+def test_a_stale_answer_is_dropped(qtbot):
+    owner, answers, started, go = QObject(), [], threading.Event(), threading.Event()
+    worker = Worker(owner)
+    worker.request(lambda: (started.set(), go.wait(), "running")[-1], answers.append)
+    started.wait()
+    worker.request(lambda: "waiting", answers.append)
+    worker.request(threading.current_thread, answers.append)
+    go.set()
+    qtbot.waitUntil(lambda: not worker.busy)
+    assert len(answers) == 1 and answers[0] is not threading.main_thread()
+
+
+def test_only_an_unexpected_error_is_logged(qtbot, monkeypatch):
+    owner, errors, records = QObject(), [], BufferingHandler(100)
+    monkeypatch.setattr(log, "handlers", [records])
+    worker = Worker(owner)
+
+    def fail(error):
+        raise error
+
+    for error in (FaceloupeError("the file is empty"), ZeroDivisionError()):
+        worker.request(partial(fail, error), errors.append, errors.append)
+        qtbot.waitUntil(lambda: not worker.busy)
+    assert len(errors) == 2
+    assert [record.exc_info[0] for record in records.buffer] == [ZeroDivisionError]
 
 
 def test_the_answer_for_a_deleted_owner_is_dropped(qtbot):

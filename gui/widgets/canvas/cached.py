@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter, QTransform
 
 from faceloupe.gui.widgets.canvas.view import Canvas, Overlay
@@ -12,16 +12,17 @@ REST_MILLISECONDS = 70
 
 
 class CachedOverlay(QObject):
-    """Draws an overlay once into an image. While the view moves that image moves with it, and at rest it is redrawn."""
+    """An overlay that is drawn once into an image, which moves with the view and is redrawn when that rests."""
 
     def __init__(self, canvas: Canvas, overlay: Overlay) -> None:
         super().__init__(canvas)
-        self._canvas, self._overlay = canvas, overlay
+        self._canvas = canvas
+        self._overlay = overlay
         self._image: QImage | None = None
         self._drawn_through = QTransform()
-        self._seconds = 0.0
-        self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
-        self._rest.timeout.connect(self.refresh)
+        self._drawing_seconds = 0.0
+        self._rest_timer = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
+        self._rest_timer.timeout.connect(self.refresh)
 
     def refresh(self) -> None:
         """Say that the overlay would now draw something else."""
@@ -29,27 +30,37 @@ class CachedOverlay(QObject):
         self._canvas.update()
 
     def __call__(self, painter: QPainter, zoom: float) -> None:
-        canvas, view = self._canvas, painter.worldTransform()
-        if not canvas.on_screen:  # A saved figure keeps its lines as lines.
+        if not self._canvas.on_screen:  # A saved figure keeps its lines as lines.
             self._overlay(painter, zoom)
             return
-        ratio = canvas.devicePixelRatioF()
-        moved = view != self._drawn_through or (self._image is not None and self._image.size() != canvas.size() * ratio)
-        if self._image is None or (moved and self._seconds < QUICK_SECONDS):
-            self._image, self._drawn_through = (
-                QImage(canvas.size() * ratio, QImage.Format.Format_ARGB32_Premultiplied),
-                view,
-            )
-            self._image.setDevicePixelRatio(ratio)
-            self._image.fill(Qt.GlobalColor.transparent)
-            started = time.thread_time()
-            with QPainter(self._image) as inner:
-                inner.setRenderHints(painter.renderHints())
-                inner.setWorldTransform(view)
-                self._overlay(inner, zoom)
-            self._seconds, moved = time.thread_time() - started, False
-        if moved:
-            self._rest.start()
+        view = painter.worldTransform()
+        size = self._canvas.size() * self._canvas.devicePixelRatioF()
+        image = self._image
+        moved = image is not None and (view != self._drawn_through or image.size() != size)
+        if image is None or (moved and self._drawing_seconds < QUICK_SECONDS):
+            image = self._draw(painter, zoom, size)
+            moved = False
+
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setWorldTransform(self._drawn_through.inverted()[0] * view if moved else QTransform())
-        painter.drawImage(0, 0, self._image)
+        if moved:
+            self._rest_timer.start()
+            to_image_coordinates, _ = self._drawn_through.inverted()
+            painter.setWorldTransform(to_image_coordinates * view)
+        else:
+            painter.setWorldTransform(QTransform())
+        painter.drawImage(0, 0, image)
+
+    def _draw(self, painter: QPainter, zoom: float, size: QSize) -> QImage:
+        """Draw the overlay into a new image as `painter` would draw it, and keep that."""
+        image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
+        image.setDevicePixelRatio(self._canvas.devicePixelRatioF())
+        image.fill(Qt.GlobalColor.transparent)
+        self._drawn_through = painter.worldTransform()
+        started = time.thread_time()
+        with QPainter(image) as image_painter:
+            image_painter.setRenderHints(painter.renderHints())
+            image_painter.setWorldTransform(self._drawn_through)
+            self._overlay(image_painter, zoom)
+        self._drawing_seconds = time.thread_time() - started
+        self._image = image
+        return image

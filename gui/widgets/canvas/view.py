@@ -25,13 +25,17 @@ from faceloupe.gui.widgets.canvas.picture import NEUTRAL, Picture, Tone
 # Called with a painter in image coordinates, and the zoom in widget pixels per image pixel.
 Overlay = Callable[[QPainter, float], None]
 
+MIN_ZOOM = 1e-4
 MAX_ZOOM = 128.0
 TRUE_PIXELS_FROM = 8.0  # the zoom at which pixels are drawn as the squares that they are
 CLICK_SLOP = 3  # widget pixels that the mouse may travel and still click
 
 
 class Canvas(QWidget):
-    """The wheel zooms about the cursor, and dragging pans. The centre of the image's top-left pixel is (0, 0)."""
+    """A widget that shows a picture. The wheel zooms about the cursor, and dragging pans.
+
+    The centre of the image's top-left pixel is (0, 0).
+    """
 
     view_changed = Signal()
     hovered = Signal(float, float)  # NaN when the cursor leaves
@@ -45,9 +49,9 @@ class Canvas(QWidget):
         self.on_screen = False  # whether `paint` is drawing on the widget itself
         self.zoom = 1.0
         self.centre = np.zeros(2)  # the image point in the middle of the widget
-        self._framed: tuple[np.ndarray, float] | None = None  # what to keep in view through a resize
+        self._fitted_to: tuple[np.ndarray, float] | None = None  # what to keep in view through a resize
         self._links: list[Canvas] = []
-        self._backdrop: tuple[QPointF, QImage] | None = None
+        self._rendered: tuple[QPointF, QImage] | None = None
         self._press: QPointF | None = None
         self._panning = False
         self.setMouseTracking(True)
@@ -57,11 +61,12 @@ class Canvas(QWidget):
     @property
     def is_fitted(self) -> bool:
         """Whether the view is still the one that `fit` or `zoom_to` chose."""
-        return self._framed is not None
+        return self._fitted_to is not None
 
     def set_picture(self, picture: Picture | None, *, keep_view: bool = False) -> None:
         """Show `picture`. The view stays where it is if told to or if the size is the same, and fits it otherwise."""
-        previous, self.picture = self.picture, picture
+        previous = self.picture
+        self.picture = picture
         if picture and not keep_view and (previous is None or previous.size != picture.size):
             self.fit()
         self._redraw()
@@ -80,11 +85,13 @@ class Canvas(QWidget):
         """Show `points`, (n, 2), with `margin` times their extent to spare on each side. NaN is ignored."""
         points = points[np.isfinite(points).all(axis=1)]
         if len(points):
-            low, high = points.min(axis=0), points.max(axis=0)
+            low = points.min(axis=0)
+            high = points.max(axis=0)
             extent = np.maximum(high - low, 1) * (1 + 2 * margin)
-            self.look_at((low + high) / 2, min(self.width() / extent[0], self.height() / extent[1]))
+            zoom = min(self.width() / extent[0], self.height() / extent[1])
+            self.look_at((low + high) / 2, zoom)
             for canvas in (self, *self._links):
-                canvas._framed = points, margin
+                canvas._fitted_to = points, margin
 
     frame = zoom_to
     framed = is_fitted
@@ -92,23 +99,28 @@ class Canvas(QWidget):
     def look_at(self, centre: np.ndarray, zoom: float) -> None:
         """Put an image point in the middle, here and in the linked canvases."""
         for canvas in (self, *self._links):
-            canvas.centre, canvas.zoom, canvas._framed = centre, min(max(zoom, 1e-4), MAX_ZOOM), None
+            canvas.centre = centre
+            canvas.zoom = min(max(zoom, MIN_ZOOM), MAX_ZOOM)
+            canvas._fitted_to = None
             canvas._redraw()
             canvas.view_changed.emit()
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """Zoom, keeping still the image point at a widget position, by default the middle."""
         if self.picture:
-            least = min(self.zoom, 0.25 * min(self.width(), self.height()) / max(self.picture.size))
+            quarter_size_zoom = 0.25 * min(self.width(), self.height()) / max(self.picture.size)
+            least = min(self.zoom, quarter_size_zoom)
             zoom = min(max(self.zoom * factor, least), MAX_ZOOM)
             anchor = self.centre if about is None else self.to_image(about)
             self.look_at(anchor + (self.centre - anchor) * self.zoom / zoom, zoom)
 
     def link(self, other: "Canvas") -> None:
-        """From now on the two pan and zoom together."""
+        """Make this canvas and another pan and zoom together."""
         self._links.append(other)
         other._links.append(self)
-        other.centre, other.zoom, other._framed = self.centre, self.zoom, self._framed
+        other.centre = self.centre
+        other.zoom = self.zoom
+        other._fitted_to = self._fitted_to
         other._redraw()
 
     def to_image(self, position: QPointF) -> np.ndarray:
@@ -134,9 +146,9 @@ class Canvas(QWidget):
             painter.fillRect(self.rect(), theme.colour("canvas"))
             return
         # Kept while the view is still, so that dragging a point costs only a copy.
-        if self._backdrop is None or self._backdrop[1].devicePixelRatio() != self.devicePixelRatioF():
-            self._backdrop = self._render(self.picture)
-        corner, image = self._backdrop
+        if self._rendered is None or self._rendered[1].devicePixelRatio() != self.devicePixelRatioF():
+            self._rendered = self._render(self.picture)
+        corner, image = self._rendered
         if not QRectF(corner, image.deviceIndependentSize()).contains(QRectF(self.rect())):
             painter.fillRect(self.rect(), theme.colour("canvas"))
         painter.drawImage(corner, image)
@@ -156,8 +168,9 @@ class Canvas(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._redraw()
-        if self._framed:
-            self.zoom_to(self._framed[0], margin=self._framed[1])
+        if self._fitted_to:
+            points, margin = self._fitted_to
+            self.zoom_to(points, margin=margin)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
@@ -169,7 +182,8 @@ class Canvas(QWidget):
         return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._press, self._panning = event.position(), False
+        self._press = event.position()
+        self._panning = False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._press is not None and self.picture:
@@ -177,13 +191,15 @@ class Canvas(QWidget):
             if self._panning or travel.manhattanLength() > CLICK_SLOP:
                 self._panning = True
                 self.setCursor(Qt.CursorShape.ClosedHandCursor)
-                self.look_at(self.centre - np.array([travel.x(), travel.y()]) / self.zoom, self.zoom)
+                shift = np.array([travel.x(), travel.y()]) / self.zoom
+                self.look_at(self.centre - shift, self.zoom)
                 self._press = event.position()
         if not self._panning:  # The same image point stays under the cursor.
             self.hovered.emit(*self.under(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        pressed, self._press = self._press, None
+        pressed = self._press
+        self._press = None
         if self._panning:
             self._panning = False
             self.unsetCursor()
@@ -197,7 +213,7 @@ class Canvas(QWidget):
         return np.array([self.width() / 2, self.height() / 2])
 
     def _redraw(self) -> None:
-        self._backdrop = None
+        self._rendered = None
         self.update()
 
     def _render(self, picture: Picture) -> tuple[QPointF, QImage]:
