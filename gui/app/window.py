@@ -19,6 +19,7 @@ from faceloupe.gui.widgets.common import Banner, ask, column, container, row
 from faceloupe.gui.widgets.view_stack import ViewStack
 
 FIRST_SIZE = QSize(1440, 900)
+_DECORATION_SIZE = QSize(8, 40)  # room for the title bar and borders, whose size is unknown until the window shows
 _BANNER_LEVELS = {State.SAVED: "accent", State.LOCKED: "warning"}  # Any other state is "danger".
 
 
@@ -85,7 +86,7 @@ class Window(QMainWindow):
     def _restore_geometry(self) -> None:
         saved = QByteArray.fromBase64(preferences.load("geometry", "").encode())
         if not self.restoreGeometry(saved):
-            self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize()))
+            self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() - _DECORATION_SIZE))
 
     def _top_bar(self) -> QFrame:
         self.menu_bar.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)

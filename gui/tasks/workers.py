@@ -15,7 +15,6 @@ from PySide6.QtCore import QObject
 from shiboken6 import isValid
 
 from faceloupe.core.base.errors import Cancelled, FaceloupeError
-from faceloupe.core.base.errors import describe as describe
 from faceloupe.core.base.log import log
 from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.gui.tasks.dispatcher import dispatcher, report_uncaught

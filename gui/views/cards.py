@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLayout, QScrollArea, QWidget
 
-from faceloupe.gui.widgets.common import column, frame, label, row, set_role
+from faceloupe.gui.widgets.common import column, container, label, row, set_role
 
 PROGRESS_STEPS = 1000  # of a progress bar
 
@@ -17,7 +17,7 @@ def card(title: str, *parts: QWidget | QLayout | None, beside: QWidget | QLayout
     heading: QWidget | QLayout = label(title.upper(), "heading")
     if beside:
         heading = row(heading, None, beside)
-    return frame("card", column(heading, *parts, margins=(14, 12, 14, 12), spacing=8))
+    return container("card", column(heading, *parts, margins=(14, 12, 14, 12), spacing=8))
 
 
 def scrolling(content: QWidget) -> QScrollArea:

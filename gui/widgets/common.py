@@ -68,9 +68,6 @@ def container(role: str, layout: QLayout | None = None) -> QFrame:
     return made
 
 
-frame = container
-
-
 def row(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0, 0, 0), spacing: int = 6) -> QBoxLayout:
     """A layout of parts from left to right; None stretches."""
     return _fill(QHBoxLayout(), parts, margins, spacing)

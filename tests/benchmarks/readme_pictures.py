@@ -34,7 +34,7 @@ def window_picture(window):
     selection = window.view.layers.selection
     selection.show_only(["pca"])
     wait_until(lambda: selection.overview and not any_busy())
-    window.view.canvas.frame(selection.drawings.drawing("pca").view_rect.span, margin=0.02)
+    window.view.canvas.zoom_to(selection.drawings.drawing("pca").view_rect.span, margin=0.02)
     window.status.notice.clear()
     QTest.qWait(300)  # for the layouts to settle
     return Figure(window.size(), lambda painter: painter.drawPixmap(0, 0, window.grab())).pixels()

@@ -43,7 +43,7 @@ def _show_log_path(parent: QWidget) -> None:
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     box.setText(f"Faceloupe records errors in this file. Attach it to a bug report.\n\n{path}")
-    box.addButton(QMessageBox.StandardButton.Close)
+    box.addButton("Close", QMessageBox.ButtonRole.RejectRole)
     show_folder = box.addButton("Open its folder", QMessageBox.ButtonRole.ActionRole)
     show_folder.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path.parent)))
     box.open()

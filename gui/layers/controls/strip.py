@@ -15,7 +15,7 @@ from faceloupe.gui.layers.painting.scene import round_corners
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.text import NIGHT, draw_tag, font
-from faceloupe.gui.widgets.common import frame, row
+from faceloupe.gui.widgets.common import container, row
 
 _PADDING = 4
 _LINE_HEIGHT = 15
@@ -124,13 +124,13 @@ class StageStrip(QScrollArea):
         layout = row(margins=(6, 5, 6, 1), spacing=1)
         for _, layers in groupby(LAYERS.values(), key=lambda layer: layer.group):
             if layout.count():
-                rule = frame("rule")
+                rule = container("rule")
                 rule.setFixedWidth(1)
                 layout.addLayout(row(rule, margins=(5, 6, 5, 6)))
             for layer in layers:
                 layout.addWidget(self.cards[layer.name])
         layout.addStretch(1)
-        self.setWidget(frame("panel", layout))
+        self.setWidget(container("panel", layout))
         self.setWidgetResizable(True)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)

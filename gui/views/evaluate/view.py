@@ -24,7 +24,7 @@ from faceloupe.gui.views.cards import PROGRESS_STEPS, NumberTable, card, scrolli
 from faceloupe.gui.views.evaluate.curves import PREDICTOR_COLOURS, ErrorCurves
 from faceloupe.gui.views.evaluate.picker import PredictorChoice, PredictorPicker
 from faceloupe.gui.views.evaluate.worst import WorstFaces
-from faceloupe.gui.widgets.common import Banner, EmptyState, button, column, frame, label, row, tell
+from faceloupe.gui.widgets.common import Banner, EmptyState, button, column, container, label, row, tell
 
 _ICON = "chart-bell-curve-cumulative"
 
@@ -62,7 +62,7 @@ class EvaluateView(QWidget):
         self._pages.addWidget(self._lay_out_results())
         pickers = self.first, label("against", "muted"), self.second
         controls = self.progress, self.group, self.save
-        self._bar = frame("bar", row(*pickers, None, *controls, margins=(10, 7, 12, 8)))
+        self._bar = container("bar", row(*pickers, None, *controls, margins=(10, 7, 12, 8)))
         self.setLayout(column(self._bar, self.banner, self._pages, spacing=0))
 
         self.first.changed.connect(self._refresh_soon.start)
@@ -94,7 +94,7 @@ class EvaluateView(QWidget):
             )
 
     def _lay_out_results(self) -> QWidget:
-        tables = frame("card", column(self.measures, self.landmarks, None, margins=(14, 12, 14, 12), spacing=14))
+        tables = container("card", column(self.measures, self.landmarks, None, margins=(14, 12, 14, 12), spacing=14))
         tables.setToolTip(UNITS)
         tables.setMinimumWidth(330)
         charts = card("Share of faces within each error, in eye distances", self.curves)
@@ -105,7 +105,7 @@ class EvaluateView(QWidget):
         lower = card("Worst faces", self.worst, beside=row(hint, self.worst_of, spacing=12))
         parts = column(upper, lower, margins=(10, 10, 10, 10), spacing=10)
         parts.setStretch(0, 1)
-        return scrolling(frame("", parts))
+        return scrolling(container("", parts))
 
     def _follow_folder(self) -> None:
         self._index = None

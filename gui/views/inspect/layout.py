@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QButtonGroup, QScrollArea, QSizePolicy, QStackedWi
 
 from faceloupe.gui.session import Context
 from faceloupe.gui.views.inspect.stage_column import CAPTION_WIDTH
-from faceloupe.gui.widgets.common import ElidedLabel, column, frame, label, plain_tip, row, set_role
+from faceloupe.gui.widgets.common import ElidedLabel, column, container, label, plain_tip, row, set_role
 
 
 class HeaderBar(QWidget):
@@ -35,7 +35,7 @@ class HeaderBar(QWidget):
             spacing=8,
         )
         layout.setStretchFactor(self.diagnosis, 1)
-        self.setLayout(column(frame("bar", layout)))
+        self.setLayout(column(container("bar", layout)))
 
     def show_position(self) -> None:
         """Name the session's current image and face."""
@@ -73,7 +73,7 @@ class TabbedColumn(QWidget):
             self.tabs[name] = tab
             self._pages.addWidget(page)
         tab_row = row(*self.tabs.values(), None, margins=(8, 8, 8, 0), spacing=2)
-        self.setLayout(column(frame("panel", column(tab_row, self._pages, spacing=0))))
+        self.setLayout(column(container("panel", column(tab_row, self._pages, spacing=0))))
 
     def show_page(self, name: str) -> None:
         """Make a tab the current one."""
@@ -84,7 +84,7 @@ class TabbedColumn(QWidget):
 def scrolling(content: QWidget) -> QScrollArea:
     """A page that scrolls `content` up and down."""
     area = QScrollArea(widgetResizable=True)
-    area.setWidget(frame("panel", column(content, None, margins=(12, 10, 12, 10), spacing=0)))
+    area.setWidget(container("panel", column(content, None, margins=(12, 10, 12, 10), spacing=0)))
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setBackgroundRole(QPalette.ColorRole.Base)

@@ -15,7 +15,7 @@ from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.picture import Picture
 from faceloupe.gui.widgets.canvas.text import font
-from faceloupe.gui.widgets.common import column, frame, label, set_role
+from faceloupe.gui.widgets.common import column, container, label, set_role
 
 CAPTION_WIDTH = 252
 _ROW_HEIGHT = 20
@@ -136,7 +136,7 @@ class StageColumn(QWidget):
         self.verdict = label(wrap=True)
         self.errors = ErrorList(selection)
         self._heading = label("ERROR AFTER EACH STAGE", "heading")
-        self._rule = frame("rule")
+        self._rule = container("rule")
         self._rule.setFixedHeight(1)
         self._layout = column(
             self.caption,

@@ -20,7 +20,7 @@ from faceloupe.gui.views.inspect.explorer.panel import Explorer
 from faceloupe.gui.views.inspect.layout import HeaderBar, TabbedColumn, scrolling
 from faceloupe.gui.views.inspect.pane import Pane
 from faceloupe.gui.views.inspect.stage_column import CAPTION_WIDTH, StageColumn
-from faceloupe.gui.widgets.common import EmptyState, column, frame, row
+from faceloupe.gui.widgets.common import EmptyState, column, container, row
 
 _LEFT_WIDTH = CAPTION_WIDTH + 28
 _RIGHT_WIDTH = 312
@@ -109,7 +109,7 @@ class InspectView(QWidget):
             return
         drawing = self._explorer_drawing() or self._stage_drawing(pane.drawings)
         view_rect = drawing.view_rect if drawing else pane.drawings.traced.whole_image
-        pane.frame(view_rect.span, margin=0.03)
+        pane.zoom_to(view_rect.span, margin=0.03)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_session()
@@ -117,7 +117,7 @@ class InspectView(QWidget):
     def _lay_out(self) -> None:
         controls = self.controller.controls
         pages = {
-            "Settings": frame("", column(scrolling(controls), controls.footer, spacing=0)),
+            "Settings": container("", column(scrolling(controls), controls.footer, spacing=0)),
             "Input": scrolling(self.controller.input_panel),
             "Layers": scrolling(self.layers),
             "Cascade": scrolling(self.explorer),
@@ -127,11 +127,11 @@ class InspectView(QWidget):
         self._captions = QStackedWidget()
         self._captions.addWidget(scrolling(self.stage))
         self._captions.addWidget(scrolling(self.explorer.details))
-        left = frame("panel", column(self._captions))
+        left = container("panel", column(self._captions))
         left.setFixedWidth(_LEFT_WIDTH)
         self.controller.panes[1].hide()
-        self.figure = frame("", row(left, *self.controller.panes, spacing=1))  # what "Save the view" saves
-        self._content = frame("", column(row(self.figure, self.side, spacing=1), self.strip, spacing=1))
+        self.figure = container("", row(left, *self.controller.panes, spacing=1))  # what "Save the view" saves
+        self._content = container("", column(row(self.figure, self.side, spacing=1), self.strip, spacing=1))
         self._body = QStackedWidget()
         self._body.addWidget(self._content)
         self._body.addWidget(self.empty)
@@ -159,7 +159,7 @@ class InspectView(QWidget):
     @property
     def _zoom_follows_stage(self) -> bool:
         """Whether the view goes to each stage's rectangle. A pan or a zoom of the person's own ends that."""
-        return not self._wants_whole_image and (self._face_is_new or self.controller.panes[0].framed)
+        return not self._wants_whole_image and (self._face_is_new or self.controller.panes[0].is_fitted)
 
     def _explorer_drawing(self) -> Drawing | None:
         return self.explorer.drawing if self.exploring else None

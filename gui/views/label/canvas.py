@@ -98,13 +98,13 @@ class LabelCanvas(DraggingCanvas):
         if self.picture:
             corners = np.array([(0, 0), self.picture.size]) - 0.5
             points = [face.points for face in self.controller.faces]
-            self.frame(np.concatenate([corners, *points]), margin=0.015)
+            self.zoom_to(np.concatenate([corners, *points]), margin=0.015)
 
     def zoom_to_face(self) -> bool:
         """Zoom to the selected face, and say whether there is one."""
         face = self.controller.face
         if face:
-            self.frame(filled_points(face, self._session.scheme))
+            self.zoom_to(filled_points(face, self._session.scheme))
         return face is not None
 
     def keep_in_view(self, point: np.ndarray) -> None:
@@ -209,7 +209,7 @@ class LabelCanvas(DraggingCanvas):
         for index, face in enumerate(faces):
             selected = index == controller.face_index and not controller.new_face
             active = controller.landmark if selected else None
-            draw_face(painter, face, zoom, selected=selected, active=active)
+            draw_face(painter, face, zoom, scheme=self._session.scheme, selected=selected, active=active)
         if len(faces) < 2 and not controller.whole_face:
             return
         painter.save()
@@ -224,7 +224,7 @@ class LabelCanvas(DraggingCanvas):
         painter.restore()
 
     def _draw_new_face(self, painter: QPainter, zoom: float, new_face: NewFace) -> None:
-        draw_face(painter, new_face.face, zoom)
+        draw_face(painter, new_face.face, zoom, scheme=self._session.scheme)
         landmark = self._session.scheme.landmarks[new_face.remaining[0]]
         colour = QColor(landmark.colour)
         at = QPointF(*new_face.cursor * zoom)

@@ -10,7 +10,7 @@ from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.label.loupes import Loupes
 from faceloupe.gui.widgets.actions import ActionRegistry
 from faceloupe.gui.widgets.canvas.picture import Tone
-from faceloupe.gui.widgets.common import ElidedLabel, Section, button, column, frame, label, row, set_role
+from faceloupe.gui.widgets.common import ElidedLabel, Section, button, column, container, label, row, set_role
 
 MARGIN = 10
 LOUPES_SHARE = 0.58  # of the column's height, at most
@@ -86,7 +86,7 @@ class FacePanel(QFrame):
         scroll = QScrollArea(widgetResizable=True)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setWidget(frame("panel", self.sections))
+        scroll.setWidget(container("panel", self.sections))
         self.setLayout(column(top, scroll, spacing=8))
 
     def _refresh(self) -> None:

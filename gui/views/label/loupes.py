@@ -17,7 +17,7 @@ from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.panels.status_style import UNSURE
 from faceloupe.gui.widgets import preferences, theme
 from faceloupe.gui.widgets.canvas.crosshair import crosshair
-from faceloupe.gui.widgets.canvas.handles import SHADOW, PointState, draw_mark, state_of
+from faceloupe.gui.widgets.canvas.handles import SHADOW, PointState, draw_handle, state_of
 from faceloupe.gui.widgets.canvas.picture import NEUTRAL, Picture, Tone
 from faceloupe.gui.widgets.canvas.text import TAG_HEIGHT, draw_tag
 
@@ -79,7 +79,7 @@ class Loupe(DraggingCanvas):
             for pen in (QPen(QColor(0, 0, 0, 70), 2.6), QPen(self._colour, 1)):
                 painter.setPen(pen)
                 painter.drawLines(crosshair(at, inner=14, outer=26))
-            draw_mark(painter, at, self.landmark, state, HANDLE_RADIUS - 0.5, hollow=True)
+            draw_handle(painter, at, state, colour=self._colour, radius=HANDLE_RADIUS - 0.5, hollow=True)
         text, token = self._caption(state)
         draw_tag(painter, QPointF(4, self.height() - TAG_HEIGHT - 4), text, theme.colour(token, dark=True))
 

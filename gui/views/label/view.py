@@ -20,7 +20,7 @@ from faceloupe.gui.views.panels.images import ImagePanel
 from faceloupe.gui.widgets import preferences
 from faceloupe.gui.widgets.canvas.cached import CachedOverlay
 from faceloupe.gui.widgets.canvas.picture import Picture
-from faceloupe.gui.widgets.common import Banner, ElidedLabel, EmptyState, Section, column, frame, label, row
+from faceloupe.gui.widgets.common import Banner, ElidedLabel, EmptyState, Section, column, container, label, row
 
 if TYPE_CHECKING:
     from faceloupe.gui.layers.controls.label_layers import LabelLayers
@@ -127,9 +127,9 @@ class LabelView(QWidget):
         toolbar = self._context.actions.toolbar("Label")
         bar = row(self._position, self.name, toolbar, margins=(12, 4, 6, 4), spacing=10)
         bar.setStretch(1, 1)
-        self._middle = column(frame("bar", bar), self._pages, self.hint, spacing=0)
+        self._middle = column(container("bar", bar), self._pages, self.hint, spacing=0)
         self._middle.setStretch(1, 1)
-        middle = frame("", self._middle)
+        middle = container("", self._middle)
         middle.setMinimumWidth(540)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         for part in (self.images, middle, self.panel):
@@ -208,7 +208,7 @@ class LabelView(QWidget):
         self._shown_face = session.selection.face_index if face else None
         following = self._context.actions["follow_face"].isChecked()
         # Faces that arrive late must not undo a zoom that the person has made meanwhile.
-        faces_arrived = last_face is None and face is not None and self.canvas.framed
+        faces_arrived = last_face is None and face is not None and self.canvas.is_fitted
         if last_image != self._shown_image or faces_arrived:
             self.follow_face(following)
         elif face and last_face not in (None, self._shown_face) and not self.canvas.dragging:

@@ -15,7 +15,7 @@ from faceloupe.gui.views.review.cutouts import Cutout
 from faceloupe.gui.views.review.pages import Tile
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.crosshair import crosshair
-from faceloupe.gui.widgets.canvas.handles import PointState, draw_mark, state_of
+from faceloupe.gui.widgets.canvas.handles import PointState, draw_handle, state_of
 from faceloupe.gui.widgets.canvas.picture import to_qimage
 
 CAPTION = 20  # pixels under the picture
@@ -155,7 +155,7 @@ class Cell:
             if self.landmark is not None:
                 painter.setPen(QPen(QColor(255, 255, 255, 110), 1))
                 painter.drawLines(crosshair(at, inner=14, outer=self.box.width()))
-            draw_mark(painter, at, index, state, radius)
+            draw_handle(painter, at, state, colour=self.tile.scheme.colours[index], radius=radius)
 
     def _paint_icon(self, painter: QPainter) -> None:
         if self.ready and not self.problem:

@@ -10,7 +10,7 @@ from faceloupe.core.project.model_history import DEFAULT, ModelIndex, ModelRecor
 from faceloupe.gui.views.cards import scrolling
 from faceloupe.gui.views.train.training import Training
 from faceloupe.gui.widgets import theme
-from faceloupe.gui.widgets.common import ask, button, column, frame, label, row
+from faceloupe.gui.widgets.common import ask, button, column, container, label, row
 
 _FILE_FILTER = "Faceloupe model (*.npz)"
 
@@ -46,7 +46,7 @@ class ModelList(QWidget):
         old_cards = self._area.takeWidget()
         if old_cards:
             old_cards.deleteLater()  # Not at once: one of its buttons may be in the middle of its click.
-        self._area.setWidget(frame("", column(*cards, None, spacing=8)))
+        self._area.setWidget(container("", column(*cards, None, spacing=8)))
 
     def _card(self, record: ModelRecord, *, in_use: bool) -> QWidget:
         top = row(label(record.title, "strong"), None)
@@ -63,7 +63,7 @@ class ModelList(QWidget):
         if record.made:
             made = datetime.fromisoformat(record.made).astimezone()
             parts.addWidget(label(f"{made.day} {made:%b %Y, %H:%M}", "heading"))
-        return frame("card", parts)
+        return container("card", parts)
 
     def _delete_button(self, record: ModelRecord) -> QToolButton:
         delete = QToolButton()

@@ -11,7 +11,7 @@ from faceloupe.core.project.retraining import TrainingRun
 from faceloupe.core.training.comparison import EXCESS_ERROR
 from faceloupe.gui.views.cards import PROGRESS_STEPS, NumberTable
 from faceloupe.gui.views.train.training import Training
-from faceloupe.gui.widgets.common import ElidedLabel, button, column, frame, label, row, set_role
+from faceloupe.gui.widgets.common import ElidedLabel, button, column, container, label, row, set_role
 
 _WHILE_RUNNING = "Labelling can go on. The next run takes in what you add."
 _WHEN_NOT_READY = "Correct the points in the Label view, and confirm each face that is right."
@@ -48,12 +48,12 @@ class TrainingStatusCard(QWidget):
 
         under_bar = row(self.activity, self.time_left)
         under_bar.setStretch(0, 1)
-        self._progress = frame("", column(self.bar, under_bar, margins=(0, 6, 0, 0)))
+        self._progress = container("", column(self.bar, under_bar, margins=(0, 6, 0, 0)))
         buttons = row(self.switch, self.label_more, self.cancel, None, margins=(0, 4, 0, 0))
         words = column(self.title, self.effect, self.text, self._progress, None, buttons)
         parts = row(words, column(self.table, None), margins=(16, 14, 16, 14), spacing=28)
         parts.setStretch(0, 1)
-        self.setLayout(column(frame("card", parts)))
+        self.setLayout(column(container("card", parts)))
         training.progressed.connect(self._show_progress)
         training.started.connect(lambda: self._show_progress(Progress("Starting", 0)))
 

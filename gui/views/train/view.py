@@ -21,7 +21,7 @@ from faceloupe.gui.views.train.sample_windows import SampleWindows
 from faceloupe.gui.views.train.setup import TrainingSetup
 from faceloupe.gui.views.train.status import TrainingStatusCard
 from faceloupe.gui.views.train.training import Training
-from faceloupe.gui.widgets.common import EmptyState, button, column, frame, label, row
+from faceloupe.gui.widgets.common import EmptyState, button, column, container, label, row
 
 
 class _CountedLabels(NamedTuple):
@@ -77,14 +77,14 @@ class TrainView(QWidget):
         self.setup.setAutoFillBackground(False)
         self.train.setMinimumHeight(34)
         train_row = row(self.train, margins=(16, 0, 16, 14))
-        left = frame("panel", column(setup_area, train_row))
+        left = container("panel", column(setup_area, train_row))
         left.setFixedWidth(280)
 
         middle = column(self.status, self.grid, self.windows, spacing=10)
         middle.setStretch(1, 1)
         self.models.setFixedWidth(264)
         cards = row(middle, self.models, margins=(10, 10, 10, 10), spacing=10)
-        return frame("", row(left, cards, spacing=0))
+        return container("", row(left, cards, spacing=0))
 
     def _start(self) -> None:
         self.training.start(self.setup.scratch_options())

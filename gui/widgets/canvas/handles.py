@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from faceloupe.core.data.faces import Face
-from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
+from faceloupe.core.data.scheme import Scheme
 
 SHADOW = QColor(0, 0, 0, 130)
 _SKELETON = QColor(255, 255, 255, 70)
@@ -39,7 +39,7 @@ def state_of(face: Face, landmark: int) -> PointState:
 
 
 def draw_handle(
-    painter: QPainter, at: QPointF, state: PointState, *, colour: str, radius: float, hollow: bool = False
+    painter: QPainter, at: QPointF, state: PointState, *, colour: str | QColor, radius: float, hollow: bool = False
 ) -> None:
     """Draw a ring if predicted, a disc if confirmed, a diamond if moved or a cross if occluded, in widget pixels."""
     fill = QColor(colour)
@@ -63,18 +63,12 @@ def draw_handle(
         painter.fillRect(centre_dot, fill)
 
 
-def draw_mark(
-    painter: QPainter, at: QPointF, landmark: int, state: PointState, radius: float, *, hollow: bool = False
-) -> None:
-    draw_handle(painter, at, state, colour=FIVE_POINTS.colours[landmark], radius=radius, hollow=hollow)
-
-
 def draw_face(
     painter: QPainter,
     face: Face,
     zoom: float,
     *,
-    scheme: Scheme = FIVE_POINTS,
+    scheme: Scheme,
     selected: bool = True,
     active: int | None = None,
 ) -> None:

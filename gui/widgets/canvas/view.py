@@ -93,9 +93,6 @@ class Canvas(QWidget):
             for canvas in (self, *self._links):
                 canvas._fitted_to = points, margin
 
-    frame = zoom_to
-    framed = is_fitted
-
     def look_at(self, centre: np.ndarray, zoom: float) -> None:
         """Put an image point in the middle, here and in the linked canvases."""
         for canvas in (self, *self._links):
