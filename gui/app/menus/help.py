@@ -5,7 +5,6 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from faceloupe.core.base.log import log_path
-from faceloupe.gui.app.key_sheet import KeySheet
 from faceloupe.gui.session import Context
 from faceloupe.gui.widgets.actions import Action, AnyAction
 from faceloupe.gui.widgets.common import tell
@@ -20,12 +19,18 @@ _ABOUT = (
 def help_actions(context: Context) -> list[AnyAction]:
     """The key sheet, the log file and the credits."""
     window = context.window
+
+    def show_keys() -> None:
+        from faceloupe.gui.app.key_sheet import KeySheet
+
+        KeySheet(window, context.actions).open()
+
     return [
         Action(
             name="keys",
             title="Keys…",
             menu="Help",
-            run=lambda: KeySheet(window, context.actions).open(),
+            run=show_keys,
             keys=("F1", "?"),
             icon="keyboard-outline",
             toolbar="Window",
