@@ -3,9 +3,11 @@
 Points are float64 (landmarks, 2) in image coordinates, in the scheme's order; an absent point is NaN.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,27 +29,54 @@ def no_flags(landmarks: int) -> np.ndarray:
 class Prediction:
     """A face as a detector found it. Confidences run from 0 to 1."""
 
-    points: np.ndarray
+    points: np.ndarray  # all NaN for a face that has only a box
     confidence: float
     point_confidence: np.ndarray  # (landmarks,)
     box: Box | None = None
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Face:
-    """A face as a person or a label file has it."""
-
-    points: np.ndarray
     occluded: np.ndarray = field(default_factory=lambda: _NOT_GIVEN)  # (landmarks,) bool; by default none
-    moved: np.ndarray = field(default_factory=lambda: _NOT_GIVEN)  # (landmarks,) bool: placed by the person
-    confirmed: bool = True
-    box: Box | None = None
+    track: int | None = None  # in a video, the person whom it follows
+    suggested: bool = False  # under the threshold: offered to the person, but not counted as found
 
     def __post_init__(self) -> None:
         if self.occluded is _NOT_GIVEN:
             object.__setattr__(self, "occluded", no_flags(len(self.points)))
+
+
+class PointLabel(NamedTuple):
+    """The label of one landmark, apart from any scheme."""
+
+    id: str
+    x: float  # NaN if the point is absent
+    y: float
+    occluded: bool = False
+    moved: bool = False
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Face:
+    """A face as a person or a label file has it. Change one with `dataclasses.replace`, so that no field is lost."""
+
+    points: np.ndarray  # all NaN for a face that has only a box
+    occluded: np.ndarray = field(default_factory=lambda: _NOT_GIVEN)  # (landmarks,) bool; by default none
+    moved: np.ndarray = field(default_factory=lambda: _NOT_GIVEN)  # (landmarks,) bool: placed by the person
+    confirmed: bool = True
+    box: Box | None = None
+    # (landmarks,) bool: joined the scheme after the face was labelled, so nobody has vouched for it
+    todo: np.ndarray = field(default_factory=lambda: _NOT_GIVEN)
+    other_points: tuple[PointLabel, ...] = ()  # of landmarks that are not in the scheme now
+    track: int | None = None  # in a video, the person whom it follows
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    comment: str = ""
+    author: str = ""  # who last changed it
+
+    def __post_init__(self) -> None:
+        none = no_flags(len(self.points))
+        if self.occluded is _NOT_GIVEN:
+            object.__setattr__(self, "occluded", none)
         if self.moved is _NOT_GIVEN:
-            object.__setattr__(self, "moved", no_flags(len(self.points)))
+            object.__setattr__(self, "moved", none)
+        if self.todo is _NOT_GIVEN:
+            object.__setattr__(self, "todo", none)
 
     @property
     def visible_points(self) -> np.ndarray:
@@ -59,10 +88,14 @@ class Face:
 class LabelledImage:
     """The labels of one image."""
 
-    file: str  # relative to the set's root, with forward slashes
+    file: str  # the picture's name: see `picture_names`
     faces: tuple[Face, ...] = ()
     false_faces: tuple[np.ndarray, ...] = ()  # points of predictions that a person deleted
     no_face: bool = False  # a person said that the image holds none
+    ignored: tuple[Box, ...] = ()  # regions, such as crowds, that count neither as faces nor as background
+    tags: Mapping[str, str] = field(default_factory=dict)
+    split: str = ""  # "train", "validation" or "test", if it has been fixed
+    complete: bool = True  # False if it shows faces that nobody has confirmed, so the rest may not be background
 
 
 @dataclass(frozen=True, eq=False)

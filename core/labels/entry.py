@@ -1,12 +1,13 @@
 """What a person has said about one image, and what the image therefore shows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
+from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, LabelledImage, Prediction
 from faceloupe.core.data.matching import is_same_face
 from faceloupe.core.data.scheme import Scheme
@@ -59,6 +60,10 @@ class Entry:
     # The store sets these two.
     stamp: Stamp | None = None
     changed: bool = False
+    # As in `LabelledImage`.
+    ignored: tuple[Box, ...] = ()
+    tags: Mapping[str, str] = field(default_factory=dict)
+    split: str = ""
 
     @classmethod
     def of(cls, image: LabelledImage) -> "Entry":
