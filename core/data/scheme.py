@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -116,5 +116,15 @@ class Scheme:
         return points[..., rows, :].mean(axis=-2)
 
 
+BUILT_IN_NAMES = ("five", "ibug68")
+
+
+@cache
+def built_in(name: str) -> Scheme:
+    """The scheme that ships under one of `BUILT_IN_NAMES`."""
+    return Scheme.from_json(json.loads((RESOURCES / "schemes" / f"{name}.json").read_bytes()))
+
+
 # The eyes, the nose tip and the mouth corners, which both papers and the face finder work with.
-FIVE_POINTS = Scheme.from_json(json.loads((RESOURCES / "schemes" / "five.json").read_bytes()))
+FIVE_POINTS = built_in("five")
+IBUG68 = built_in("ibug68")  # the markup of 300-W
