@@ -1,0 +1,40 @@
+"""Running the shipped network, which places the 68 points and the five on a face whose five are roughly known."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from faceloupe.core.base.resources import RESOURCES
+from faceloupe.core.data.scheme import FIVE_POINTS, IBUG68
+from faceloupe.core.data.shapes import to_complex
+from faceloupe.core.detection.dense.frame import SIDE, SPAN, crop_frame
+from faceloupe.core.media.pyramid import Pyramid, sample_patches
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+GRAPH = RESOURCES / "ibug68.onnx"
+MIRROR = IBUG68.mirror + [len(IBUG68) + row for row in FIVE_POINTS.mirror]
+
+
+@cache
+def load_network(path: Path = GRAPH) -> onnxruntime.InferenceSession:
+    """The network in an ONNX file, on one thread."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options)
+
+
+def run_network(
+    pyramid: Pyramid, five: np.ndarray, *, mirrored: bool = False, graph: Path = GRAPH
+) -> tuple[np.ndarray, np.ndarray]:
+    """The complex shape, 68 points and then five, of the face near `five`, and each one's expected error in pixels."""
+    centre, axis = crop_frame(five)
+    crop = sample_patches(pyramid, centre, axis * (SPAN / SIDE), SIDE, mirrored=np.array([mirrored]))[0]
+    points, errors = load_network(graph).run(None, {"crop": crop})
+    local = to_complex(points)
+    if mirrored:
+        local, errors = -local[MIRROR].conj(), errors[MIRROR]
+    return centre + axis * local, errors * np.abs(axis)

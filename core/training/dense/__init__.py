@@ -1,0 +1,1 @@
+"""Learning any scheme from a few labelled faces."""
