@@ -14,7 +14,7 @@ FaceLike = Face | Prediction | np.ndarray  # An array is a face's points.
 SAME_FACE = 0.8  # face sizes apart; the middles of two real faces are hardly ever closer than one
 _LARGEST_SIZE_RATIO = 3.0
 _LEAST_SPREAD = 0.2  # face sizes; landmarks closer together than this say less about the size than a box does
-_BOX_SIDE = 2.5  # face sizes: the geometric mean of a usual box's width and height
+BOX_SIDE = 2.5  # face sizes: the geometric mean of a usual box's width and height
 _MIDDLE_BELOW_BOX_CENTRE = 0.25  # face sizes; a box takes in the forehead
 
 
@@ -28,10 +28,27 @@ def face_size(face: FaceLike, scheme: Scheme) -> float:
     known = np.isfinite(shape)
     mean_spread = to_complex(scheme.mean_shape)[known].std() if known.any() else 0.0
     if mean_spread < _LEAST_SPREAD and not isinstance(face, np.ndarray) and face.box:
-        return math.sqrt(face.box.width * face.box.height) / _BOX_SIDE
+        return math.sqrt(face.box.width * face.box.height) / BOX_SIDE
     if mean_spread == 0:
         return math.nan
     return float(shape[known].std() / mean_spread)
+
+
+def face_sizes(points: np.ndarray, boxes: np.ndarray, scheme: Scheme) -> np.ndarray:
+    """`face_size` for many faces at once, from their points, (n, landmarks, 2), and boxes, (n, 4), NaN if absent."""
+    shapes = to_complex(points)
+    known = np.isfinite(shapes)
+    counts = np.maximum(known.sum(axis=1), 1)
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        values = np.where(known, values, 0)
+        centred = known * (values - (values.sum(axis=1) / counts)[:, None])
+        return np.sqrt((np.abs(centred) ** 2).sum(axis=1) / counts)
+
+    mean_spread = spread(to_complex(scheme.mean_shape))
+    by_points = spread(shapes) / np.where(mean_spread > 0, mean_spread, np.nan)
+    by_box = np.sqrt(np.abs((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))) / BOX_SIDE
+    return np.where((mean_spread < _LEAST_SPREAD) & np.isfinite(by_box), by_box, by_points)
 
 
 def face_distances(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme: Scheme) -> np.ndarray:
