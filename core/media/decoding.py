@@ -21,6 +21,9 @@ MAX_PIXELS = 250_000_000
 PILLOW_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "WEBP", "TIFF", "AVIF")
 
 _WHITE_LEVELS = tuple(2**bits - 1 for bits in (1, 8, 10, 12, 14, 16))
+# What each EXIF orientation asks for: a flip, as cv2.flip numbers them, and then perhaps a swap of the axes.
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 0, 7: -1, 8: 1}
+_TRANSPOSED = (5, 6, 7, 8)
 
 
 class ImageError(FaceloupeError):
@@ -123,6 +126,15 @@ def orientation_of(picture: Image.Image) -> int:
     if picture.format == "PNG":  # Its EXIF may lie behind the pixels.
         decode(picture)
     return exif_orientation(picture.getexif)
+
+
+def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Stored pixels as an EXIF orientation shows them. The array given may be changed."""
+    if orientation in _FLIPS:
+        cv2.flip(pixels, _FLIPS[orientation], dst=pixels)
+    if orientation in _TRANSPOSED:
+        return cv2.transpose(pixels)
+    return pixels
 
 
 def stored_pixels(picture: ImageFile.ImageFile, path: Path) -> np.ndarray:

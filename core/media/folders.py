@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.data.picture_names import VIDEO_SUFFIXES
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".pgm", ".ppm", ".bmp"),
@@ -38,6 +39,11 @@ def is_image(name: str) -> bool:
 def find_images(folder: Path, *, unreadable: Callable[[str], None] | None = None) -> list[str]:
     """The images at any depth under `folder`, as `find_files` lists them."""
     return find_files(folder, IMAGE_SUFFIXES, unreadable=unreadable)
+
+
+def find_media(folder: Path, *, unreadable: Callable[[str], None] | None = None) -> list[str]:
+    """The images and the videos at any depth under `folder`, as `find_files` lists them."""
+    return find_files(folder, IMAGE_SUFFIXES + VIDEO_SUFFIXES, unreadable=unreadable)
 
 
 def images_at(path: Path, *, unreadable: Callable[[str], None] | None = None) -> tuple[Path, list[str]]:
