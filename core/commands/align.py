@@ -8,10 +8,10 @@ import typer
 from faceloupe.core.alignment.templates import Template
 from faceloupe.core.base.wording import counted
 from faceloupe.core.commands.batches import Batch
-from faceloupe.core.commands.options import Images, Jobs, MethodOption, ModelFile, Scheduler
+from faceloupe.core.commands.inputs import choose_model
+from faceloupe.core.commands.options import Images, Jobs, MethodOption, ModelFile, Overwrite, Scheduler
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.exchange.crops import Cropper
-from faceloupe.core.project.model_history import load_model
 
 _TEMPLATE_HELP = "paper is 95 × 114 with the eyes 38 px apart; arcface is 112 × 112; ffhq is 1024 × 1024."
 
@@ -24,19 +24,25 @@ def command(
     model: ModelFile = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write an aligned crop of every face, from your labels where there are any and else from predictions."""
     batch = Batch(path, jobs=jobs, scheduler=scheduler)
-    # The workers load the default model themselves, so that this process needs no Numba.
-    loaded = load_model(model) if model else None
     cropper = Cropper.prepare(
-        batch.root, batch.files, output, template=template, settings=Settings(method=method), model=loaded
+        batch.root,
+        batch.files,
+        output,
+        template=template,
+        settings=Settings(method=method),
+        model=choose_model(path, model).model,
+        overwrite=overwrite,
     )
     faces = 0
     labelled_faces = 0
     images_without_faces = 0
-    with batch.running(cropper, "Aligning") as results:
+    with cropper.recording() as manifest, batch.running(cropper, "Aligning") as results:
         for _, cropped in results:
+            manifest.update(cropped.written)
             for problem in cropped.problems:
                 batch.fail(problem)
             faces += cropped.faces

@@ -5,27 +5,30 @@ from dataclasses import replace
 import typer
 
 from faceloupe.core.base.wording import counted
-from faceloupe.core.commands.inputs import check_destination, read_labels_quickly
-from faceloupe.core.commands.options import Jobs, Labels, ModelFile, TableOutput
+from faceloupe.core.commands.inputs import choose_model, read_labels_quickly
+from faceloupe.core.commands.options import Jobs, Labels, ModelFile, Overwrite, TableOutput
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.evaluation.audit import audit_labels
 from faceloupe.core.formats.csv_writer import safe_name, writing_table
-from faceloupe.core.project.model_history import load_model
+from faceloupe.core.outputs.files import OutputFile
 
 _COLUMNS = ["file", "face", "suspicion", "reason", "landmark"]
 _SUSPECT = 0.5  # From this suspicion on, a face should be looked at.
 
 
-def command(labels: Labels, output: TableOutput, model: ModelFile = None, jobs: Jobs = None) -> None:
+def command(
+    labels: Labels, output: TableOutput, model: ModelFile = None, jobs: Jobs = None, overwrite: Overwrite = False
+) -> None:
     """Write a row for each labelled face, the most suspect first, with the reason."""
-    check_destination(output, labels, model)
+    destination = OutputFile(output, "audit", overwrite=overwrite, inputs=(labels, model))
     # A table's unconfirmed rows are worth checking too.
     label_set = _all_confirmed(read_labels_quickly(labels))
+    loaded = choose_model(label_set.root, model).load()
     with progress_bar() as progress:
-        audit = audit_labels(label_set, load_model(model), progress=progress, jobs=jobs)
+        audit = audit_labels(label_set, loaded, progress=progress, jobs=jobs)
 
-    with writing_table(output, _COLUMNS) as table:
+    with destination.writing() as draft, writing_table(draft, _COLUMNS) as table:
         for finding in audit.findings:
             landmark = "" if finding.landmark is None else label_set.scheme.names[finding.landmark]
             suspicion = f"{finding.suspicion:.4f}"

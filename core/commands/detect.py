@@ -6,20 +6,30 @@ from typing import TYPE_CHECKING
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.commands.batches import Batch
+from faceloupe.core.commands.inputs import choose_model
 from faceloupe.core.commands.options import (
     Images,
     Jobs,
     MethodOption,
     ModelFile,
+    Overwrite,
     Scheduler,
     StrategyOption,
     TableOutput,
 )
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.settings import Settings
-from faceloupe.core.formats.csv_writer import PREDICTED, point_cells, point_columns, safe_name, writing_table
+from faceloupe.core.formats.csv_writer import (
+    IMAGE_FOLDER,
+    PREDICTED,
+    path_from,
+    point_cells,
+    point_columns,
+    safe_name,
+    writing_table,
+)
 from faceloupe.core.media.images import read_grey
-from faceloupe.core.project.model_history import load_model
+from faceloupe.core.outputs.files import OutputFile
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
@@ -33,19 +43,25 @@ def command(
     model: ModelFile = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write the landmarks of the faces in images, a row per face."""
+    destination = OutputFile(output, "table of predictions", overwrite=overwrite, inputs=(path, model))
     batch = Batch(path, jobs=jobs, scheduler=scheduler)
-    # The workers load the default model themselves, so that this process needs no Numba.
-    loaded = load_model(model) if model else None
+    loaded = choose_model(path, model).model
     find_rows = partial(_rows, settings=Settings(method, strategy), model=loaded)
     scheme = loaded.scheme if loaded else FIVE_POINTS
-    columns = ["file", *point_columns(scheme), "confidence", "status"]
+    columns = ["file", *point_columns(scheme), "confidence", "status", IMAGE_FOLDER]
+    folder = safe_name(path_from(output.resolve().parent, batch.root))
     faces = 0
     images_without_faces = 0
-    with writing_table(output, columns) as table, batch.running(find_rows, "Detecting") as results:
+    with (
+        destination.writing() as draft,
+        writing_table(draft, columns) as table,
+        batch.running(find_rows, "Detecting") as results,
+    ):
         for file, rows in results:
-            table.writerows([safe_name(file), *row, PREDICTED] for row in rows)
+            table.writerows([safe_name(file), *row, PREDICTED, folder] for row in rows)
             faces += len(rows)
             if not rows:
                 images_without_faces += 1

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from faceloupe.core.commands.inputs import check_destination, read_labels_quickly
-from faceloupe.core.commands.options import Jobs, Labels, MethodOption, ModelFile, StrategyOption
+from faceloupe.core.commands.inputs import choose_model, read_labels_quickly
+from faceloupe.core.commands.options import Jobs, Labels, MethodOption, ModelFile, Overwrite, StrategyOption
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.evaluation.evaluation import Predictor, evaluate
 from faceloupe.core.evaluation.report import write_report
 from faceloupe.core.evaluation.summary import as_json, as_text
-from faceloupe.core.project.model_history import DEFAULT_RECORD, load_model
+from faceloupe.core.outputs.files import OutputFile
 
 _REPORT_HELP = "Also write a page with curves and the worst faces."
 
@@ -26,27 +26,28 @@ def command(
     print_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="PAGE.html", help=_REPORT_HELP)] = None,
     jobs: Jobs = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Measure a model against confirmed labels. Faces that it trained on are reported apart."""
-    if report:
-        check_destination(report, labels, model)
+    page = report and OutputFile(report, "report", overwrite=overwrite, inputs=(labels, model))
+    label_set = read_labels_quickly(labels)
+    choice = choose_model(label_set.root, model)
     settings = Settings(method=method, strategy=strategy)
-    predictor = Predictor(_column_title(model, method), load_model(model), settings)
+    predictor = Predictor(_column_title(choice.title, method), choice.load(), settings)
     with progress_bar() as progress:
-        evaluation = evaluate(read_labels_quickly(labels), [predictor], progress=progress, jobs=jobs)
+        evaluation = evaluate(label_set, [predictor], progress=progress, jobs=jobs)
 
     if print_json:
         typer.echo(json.dumps(as_json(evaluation), indent=2))
     else:
         typer.echo(as_text(evaluation))
-    if report:
-        write_report(report, evaluation)
+    if page:
+        with page.writing() as draft:
+            write_report(draft, evaluation)
     exit_on_problems(evaluation.problems)
 
 
-def _column_title(model: Path | None, method: Method) -> str:
+def _column_title(model_title: str, method: Method) -> str:
     if method is not Method.AUTO:
         return method.value.capitalize()
-    if model:
-        return typer.format_filename(model.name)
-    return DEFAULT_RECORD.title
+    return typer.format_filename(model_title)

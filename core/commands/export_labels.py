@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from faceloupe.core.base.garbage import collection_paused
+from faceloupe.core.commands.options import Overwrite
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.formats.registry import EXPORTED
 from faceloupe.core.project.project import Project
@@ -27,6 +28,7 @@ def command(
     unconfirmed: Annotated[bool, typer.Option("--unconfirmed", help=_UNCONFIRMED_HELP)] = False,
     validation: Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help=_VALIDATION_HELP)] = 0.0,
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses which images the split takes.")] = 0,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a folder's confirmed labels for another tool."""
     project = Project(folder)
@@ -37,6 +39,7 @@ def command(
             unconfirmed=unconfirmed,
             validation=validation,
             seed=seed,
+            overwrite=overwrite,
             progress=progress,
         )
     left_out = project.left_out(unconfirmed=unconfirmed)

@@ -17,7 +17,11 @@ TableOutput = Annotated[Path, typer.Option("--output", "-o", metavar="TABLE.csv"
 MethodOption = Annotated[Method, typer.Option(help=_METHOD_HELP)]
 StrategyOption = Annotated[Strategy, typer.Option(help="How a cascade's answers become one.")]
 ModelFile = Annotated[
-    Path | None, typer.Option("--model", metavar="MODEL", help="A trained model, in place of the default.")
+    Path | None,
+    typer.Option("--model", metavar="MODEL", help="A model file, or `default`.  [default: the folder's own model]"),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace an output even if it was edited or is not this command's own.")
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes to use.  [default: one per core]")]
 Scheduler = Annotated[

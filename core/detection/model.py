@@ -22,6 +22,7 @@ from faceloupe.core.detection.cascade.locate import SIDE
 from faceloupe.core.detection.finder.screening import Finder
 from faceloupe.core.detection.mirror_pairs import PART_OF, UNMIRRORED
 from faceloupe.core.detection.refinement.refiner import Refiner
+from faceloupe.core.outputs.files import OutputFile
 
 # An archive's entries are named after the fields of the classes below, so renaming a field makes a new version.
 FORMAT_VERSION = 1
@@ -77,16 +78,23 @@ class Model:
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:12]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a model file, whole or not at all.
 
         Parameters
         ----------
         path : str or path-like
-            The file to write or replace, usually named ``*.npz``.
+            The file to write, usually named ``*.npz``. It may replace a model that Faceloupe wrote.
+        overwrite : bool, optional
+            Replace any other file too, but for an image or a folder's labels.
         """
+        with OutputFile(Path(path), "model", overwrite=overwrite).writing() as draft:
+            self.write(draft)
+
+    def write(self, path: Path) -> None:
+        """Write a model file at a path that the program chose. `save` is for one that a person gave."""
         arrays: dict[str, Any] = {name: _narrowed(array) for name, array in _flatten("model", self)}
-        with replacing(Path(path)) as draft, draft.open("wb") as file:
+        with replacing(path) as draft, draft.open("wb") as file:
             np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
 
     @staticmethod

@@ -1,26 +1,33 @@
 """A folder of aligned crops: which faces go into it, what they are called, and what may be written over."""
 
+import io
 import itertools
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image
 
 from faceloupe.core.alignment.templates import AlignmentError, Template, align
+from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.labels.entry import Status, shown
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.folders import SKIP_MARKER
-from faceloupe.core.media.images import read_image, to_grey, write_image
+from faceloupe.core.media.images import read_image, to_grey
+from faceloupe.core.outputs.folders import Manifest, read_manifest, sources_inside, write_manifest
+from faceloupe.core.outputs.protected import OutputExists, check_place, digest, file_digest, has_store
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
 
+_KIND = "crops"
 _MARKER_TEXT = "Aligned crops. `faceloupe align` replaces them.\n"
 
 
@@ -31,6 +38,7 @@ class Cropped:
     faces: int
     labelled: bool  # a person's points were used
     problems: tuple[str, ...]  # lines for the user
+    written: Manifest
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +52,9 @@ class Cropper:
     model: "Model | None"
     labels: dict[str, list[np.ndarray]]  # by file, where a person has settled which faces there are
     shared_names: frozenset[str]  # lower-case names that need their ending to tell their crops apart
-    replacing: bool  # the output folder holds nothing but earlier crops
+    earlier: Manifest  # the crops of earlier runs
+    sources: frozenset[str]  # the photos that lie in the output folder
+    overwrite: bool
 
     @classmethod
     def prepare(
@@ -52,15 +62,19 @@ class Cropper:
         root: Path,
         files: Sequence[str],
         output: Path,
+        *,
         template: Template,
         settings: Settings,
         model: "Model | None",
+        overwrite: bool,
     ) -> "Cropper":
         """Read the labels of `files`, which are relative to `root`, and make the output folder."""
         labels = _labels(root, files)
         names = Counter(file.casefold() for file in files)
         names.update(file.rpartition(".")[0].casefold() for file in files)
+        check_place(output)
         output = output.resolve()
+        _prepare_output(output, root, files)
         return cls(
             root=root,
             output=output,
@@ -69,8 +83,20 @@ class Cropper:
             model=model,
             labels=labels,
             shared_names=frozenset(name for name, count in names.items() if count > 1),
-            replacing=_prepare_output(output, root, files),
+            earlier=read_manifest(output, _KIND),
+            sources=frozenset(sources_inside(output, root, files)),
+            overwrite=overwrite,
         )
+
+    @contextmanager
+    def recording(self) -> Iterator[Manifest]:
+        """Yield a manifest for the crops that are written, which is saved even if the run is stopped."""
+        written: Manifest = {}
+        try:
+            yield written
+        finally:
+            if written:
+                write_manifest(self.output, _KIND, self.earlier | written)
 
     def __call__(self, path: Path) -> Cropped:
         file = path.relative_to(self.root).as_posix()
@@ -78,27 +104,48 @@ class Cropper:
         faces = self._faces(file, image)
         stem = file.rpartition(".")[0]
         name = file if stem.casefold() in self.shared_names else stem
-        targets = (self.output / f"{name}_{number}.png" for number in itertools.count(1))
-        # A link inside the output folder may lead anywhere.
-        target_folder = (self.output / name).parent
-        may_replace = self.replacing and target_folder.resolve().is_relative_to(self.output)
+        targets = (f"{name}_{number}.png" for number in itertools.count(1))
         problems = []
+        written = {}
         for number, points in enumerate(faces, 1):
             try:
                 crop = align(image, points, self.template)
+                target = next(targets)
+                written[target] = self._write(target, crop)
             except AlignmentError as error:
                 problems.append(f"{path}: face {number}: {error}")
-                continue
-            target = next(targets)
-            if not may_replace and os.path.lexists(target):
-                problems.append(f"{target}: this file exists and may be a photo, so it is kept; choose a new folder")
-            else:
-                write_image(target, crop, durable=False)
-        if may_replace:
-            # An earlier run may have had more faces for this image.
-            for stale in itertools.takewhile(Path.exists, targets):
-                stale.unlink()
-        return Cropped(faces=len(faces) - len(problems), labelled=file in self.labels, problems=tuple(problems))
+            except FaceloupeError as error:
+                problems.append(str(error))
+        # An earlier run may have had more faces for this image.
+        for stale in itertools.takewhile(self.earlier.__contains__, targets):
+            if self._is_own(stale) and not self._is_protected(stale):
+                (self.output / stale).unlink()
+        return Cropped(faces=len(written), labelled=file in self.labels, problems=tuple(problems), written=written)
+
+    def _write(self, name: str, crop: np.ndarray) -> str:
+        """Save a crop, and return its digest."""
+        encoded = io.BytesIO()
+        Image.fromarray(crop).save(encoded, "PNG", compress_level=1)
+        data = encoded.getvalue()
+        target = self.output / name
+        if os.path.lexists(target):
+            if self._is_protected(name):
+                raise FaceloupeError(
+                    f"{target}: this file exists and may be a photo, so it is kept; choose a new folder"
+                )
+            if not (self.overwrite or self._is_own(name) or file_digest(target) == digest(data)):
+                raise OutputExists(f"{target}: this file exists, and is not an unedited crop")
+        with replacing(target, durable=False) as draft:
+            draft.write_bytes(data)
+        return digest(data)
+
+    def _is_own(self, name: str) -> bool:
+        return self.earlier.get(name) == file_digest(self.output / name)
+
+    def _is_protected(self, name: str) -> bool:
+        # A link inside the output folder may lead anywhere.
+        leads_out = not (self.output / name).parent.resolve().is_relative_to(self.output)
+        return leads_out or name in self.sources or (has_store(self.output) and not self._is_own(name))
 
     def _faces(self, file: str, image: np.ndarray) -> list[np.ndarray]:
         if file in self.labels:
@@ -123,21 +170,12 @@ def _labels(root: Path, files: Sequence[str]) -> dict[str, list[np.ndarray]]:
     return labels
 
 
-def _prepare_output(output: Path, root: Path, files: Sequence[str]) -> bool:
-    """Make the output folder, and say whether its files may be replaced: it is marked as ours and holds no source."""
+def _prepare_output(output: Path, root: Path, files: Sequence[str]) -> None:
     if output.exists() and not output.is_dir():
         raise FaceloupeError(f"{output}: this is a file; the crops need a folder")
     if output == root.resolve() and len(files) > 1:
         raise FaceloupeError(f"{output}: the crops would mix with the photos; choose another folder")
     output.mkdir(parents=True, exist_ok=True)
-    marker = output / SKIP_MARKER
-    if not marker.exists():
-        if any(output.iterdir()):
-            return False
-        # The marker also keeps a folder of crops out of the photos, should it lie among them.
-        marker.write_text(_MARKER_TEXT, encoding="utf-8")
-        return True
-    if marker.read_bytes().strip() != _MARKER_TEXT.strip().encode():
-        return False
-    inside = os.path.join(output, "")  # noqa: PTH118 - a Path per file would be slow
-    return not any(os.path.realpath(f"{root}/{file}").startswith(inside) for file in files)
+    if not any(output.iterdir()):
+        # The marker keeps a folder of crops out of the photos, should it lie among them.
+        (output / SKIP_MARKER).write_text(_MARKER_TEXT, encoding="utf-8")

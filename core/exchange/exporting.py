@@ -15,17 +15,19 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Progress, Reporter, no_progress
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
-from faceloupe.core.exchange.commit_export import check_replaceable, commit_export, draft_folder
-from faceloupe.core.formats.csv_writer import check_output
 from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.output import ExportJob, Output, Tally, split_file_name
 from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.store import Store
-from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.folders import SKIP_MARKER, find_images
+from faceloupe.core.outputs.drafts import draft_folder
+from faceloupe.core.outputs.files import OutputFile
+from faceloupe.core.outputs.folders import OutputFolder
 from faceloupe.core.parallel.batch import map_chunks, stop_if_asked
 
 _PackedImage = tuple[str, list[tuple[bytes, bytes]]]  # the file, and each face's points and occlusion
 
+_KIND = "export"
 _CHUNK = 500  # images
 _LEFT_OUT = {
     Status.UNLABELLED: "not labelled",
@@ -67,6 +69,7 @@ def export(
     *,
     validation: float = 0.0,
     seed: int = 0,
+    overwrite: bool = False,
     progress: Reporter = no_progress,
 ) -> ExportReport:
     """Write `labels` at `path`: one label file if the path is named like one, else a folder with the images too.
@@ -76,11 +79,14 @@ def export(
     if format.per_image and path.suffix.lower() == ".yaml":
         path = path.parent
     path = Path(os.path.realpath(path))
-    as_folder = is_folder_export(format, path)
-    if as_folder:
-        check_replaceable(path)
+    paths = targets(format, path, split=validation > 0)
+    files = find_images(labels.root)
+    folder = None
+    if is_folder_export(format, path):
+        folder = OutputFolder(path, _KIND, overwrite=overwrite, root=labels.root, sources=files)
     else:
-        check_output(path)
+        for target in paths:
+            OutputFile(target, _KIND, overwrite=overwrite)
     images = [image for image in labels.images if image.faces or image.no_face]
     if not images:
         raise FaceloupeError(f"{labels.root}: there is nothing to export, since no face is confirmed")
@@ -90,19 +96,45 @@ def export(
             root=labels.root,
             scheme=labels.scheme,
             draft_folder=draft,
-            file_name=None if as_folder else path.name,
+            file_name=None if folder else path.name,
             suffix=format.suffixes[0],
-            shared_stems=_shared_stems(labels.root),
+            shared_stems=_shared_stems(files),
         )
         output = _write(format, job, splits, progress=progress)
         skipped = output.tally.skipped
         if len(skipped) == len(images):
             raise FaceloupeError(f"no labelled image can be exported; the first is {skipped[images[0].file]}")
-        moves = {draft: path}
-        if not as_folder:
-            moves = {file: path.with_name(file.name) for file in sorted(draft.iterdir())}
-        commit_export(moves, labels.root)
-    return _report(output, targets(format, path, split=len(splits) > 1))
+        if folder:
+            _commit_folder(draft, folder, output, labels.root)
+        else:
+            _commit_files(draft, path.parent, output, root=labels.root, files=files, overwrite=overwrite)
+    return _report(output, paths)
+
+
+def _commit_folder(draft: Path, folder: OutputFolder, output: Output, root: Path) -> None:
+    if folder.path.is_relative_to(root.resolve()):
+        output.write(SKIP_MARKER, "")
+    others = folder.commit(draft, output.tally.written)
+    if others:
+        output.notes.append(f"Kept {counted(len(others), 'other file')} in that folder, such as {others[0]}.")
+
+
+def _commit_files(draft: Path, parent: Path, output: Output, *, root: Path, files: list[str], overwrite: bool) -> None:
+    """Put the label files into `parent`, with any folder of copies that goes with them, if all of them may go there."""
+    commits: list[Callable[[], object]] = []
+    for made in sorted(draft.iterdir()):
+        target = parent / made.name
+        if made.is_file():
+            commits.append(partial(OutputFile(target, _KIND, overwrite=overwrite).commit, made))
+            continue
+        prefix = f"{made.name}/"
+        output.write(prefix + SKIP_MARKER, "")
+        written = output.tally.written.items()
+        manifest = {name.removeprefix(prefix): digest for name, digest in written if name.startswith(prefix)}
+        copies = OutputFolder(target, _KIND, overwrite=overwrite, root=root, sources=files)
+        commits.append(partial(copies.commit, made, manifest))
+    for commit in commits:
+        commit()
 
 
 def targets(format: Format, path: Path, *, split: bool) -> list[Path]:
@@ -119,8 +151,8 @@ def is_folder_export(format: Format, path: Path) -> bool:
     return not path.suffix and format.name != "csv"
 
 
-def _shared_stems(root: Path) -> frozenset[str]:
-    stems = Counter(file.rpartition(".")[0].casefold() for file in find_images(root))
+def _shared_stems(files: list[str]) -> frozenset[str]:
+    stems = Counter(file.rpartition(".")[0].casefold() for file in files)
     return frozenset(stem for stem, count in stems.items() if count > 1)
 
 

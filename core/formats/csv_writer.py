@@ -1,7 +1,6 @@
 """Writing CSV that a spreadsheet opens safely."""
 
 import csv
-import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,12 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from faceloupe.core.base.atomic import replacing
-from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.data.scheme import Scheme
-from faceloupe.core.media.folders import is_image
 
 PREDICTED = "predicted"  # the status of a row that no person has seen
+IMAGE_FOLDER = "image_folder"  # the column that leads from a table to the folder that its files are relative to
 
 
 def safe_name(file: str) -> str:
@@ -35,22 +32,19 @@ def point_cells(points: np.ndarray) -> list[str]:
     return [f"{value:.3f}" if value == value else "" for value in points.ravel().tolist()]
 
 
-def check_output(path: Path) -> None:
-    """Refuse, before any work is done, to write labels over a folder, a device or an image."""
-    if path.is_dir():
-        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
-    if path.exists() and not path.is_file():
-        raise FaceloupeError(f"{path}: this is a device or a pipe; name a file for the output")
-    if is_image(path.name):
-        raise FaceloupeError(f"{path}: this is the name of an image; choose another name for the output")
+def path_from(start: Path, folder: Path) -> str:
+    """The way from the folder `start` to `folder`, with forward slashes."""
+    try:
+        return Path(os.path.relpath(folder.resolve(), start.resolve())).as_posix()
+    except ValueError:  # another drive
+        return folder.resolve().as_posix()
 
 
 @contextmanager
 def writing_table(path: Path, header: Sequence[str]) -> Iterator[Any]:
-    """A `csv.writer` with the header written. The table appears at `path` only if the block succeeds."""
-    check_output(path)
+    """A `csv.writer` with the header written. `path` should be a draft's."""
     # A file name that is not UTF-8 keeps its bytes, so that it still names its file.
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+    with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         rows = csv.writer(file)
         rows.writerow(header)
         yield rows

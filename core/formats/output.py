@@ -16,8 +16,11 @@ from faceloupe.core.base.files import read_start, write_new
 from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.core.data.faces import Face, LabelledImage
 from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.formats.csv_writer import path_from
 from faceloupe.core.media.headers import Header
 from faceloupe.core.media.images import ImageError, read_header, read_image, write_image
+from faceloupe.core.outputs.folders import Manifest
+from faceloupe.core.outputs.protected import digest, file_digest
 
 IMAGES = "images"
 
@@ -59,17 +62,19 @@ class ExportJob:
 
 @dataclass
 class Tally:
-    """A record of what could not be exported as it was."""
+    """A record of the files written, and of what could not be exported as it was."""
 
     skipped: dict[str, str] = field(default_factory=dict)  # by file: a line for the user
     left_out: Counter[str] = field(default_factory=Counter)  # by a plural noun phrase
     converted: int = 0
+    written: Manifest = field(default_factory=dict)
 
     def add(self, other: "Tally") -> None:
         """Take in the record of another part of the export."""
         self.skipped |= other.skipped
         self.left_out += other.left_out
         self.converted += other.converted
+        self.written |= other.written
 
 
 class Output:
@@ -117,7 +122,7 @@ class Output:
             else:
                 yield image
 
-    def draft_path(self, name: str) -> str:
+    def _draft_path(self, name: str) -> str:
         """Where to write the file `name`. Its folder is made."""
         parent = name.rpartition("/")[0]
         if parent not in self._made_folders:
@@ -127,19 +132,18 @@ class Output:
 
     def write(self, name: str, text: str) -> None:
         """Write a whole text file."""
-        write_new(self.draft_path(name), text.encode(errors="surrogateescape"))
+        self._write_bytes(name, text.encode(errors="surrogateescape"))
+
+    def _write_bytes(self, name: str, data: bytes) -> None:
+        write_new(self._draft_path(name), data)
+        self.tally.written[name] = digest(data)
 
     @cached_property
     def image_folder(self) -> str:
         """The path from the label file to the folder that `located` names are relative to."""
         if self.includes_images:
             return IMAGES
-        root = self._job.root.resolve()
-        label_folder = self._job.draft_folder.parent.resolve()
-        try:
-            return Path(os.path.relpath(root, label_folder)).as_posix()
-        except ValueError:  # another drive
-            return root.as_posix()
+        return path_from(self._job.draft_folder.parent, self._job.root)
 
     def located(self, images: Iterable[LabelledImage]) -> Iterator[tuple[ExportImage, str]]:
         """Each readable image with its path under `image_folder`, copied there if the export is a folder."""
@@ -182,11 +186,13 @@ class Output:
             name = f"{into}/{name}"
         if portable:
             data, _ = read_start(f"{self._job.root}/{image.file}", sys.maxsize)
-            write_new(self.draft_path(name), data)
+            self._write_bytes(name, data)
             return name
         try:
             pixels = read_image(self._job.root / image.file)
-            write_image(Path(self.draft_path(name)), pixels, durable=False)
+            copy = Path(self._draft_path(name))
+            write_image(copy, pixels, durable=False)
+            self.tally.written[name] = file_digest(copy)
         except ImageError as error:
             self.tally.skipped[image.file] = str(error)
             return None

@@ -137,7 +137,7 @@ class ModelHistory:
             # A damaged index is mended first, or rebuilding it would take the new file for a recovered one.
             self._write(self.read_or_rebuild())
         # The file comes first, so that the index never names a model that is not there.
-        model.save(self._writable_directory() / f"{model.identity}.npz")
+        model.write(self._writable_directory() / f"{model.identity}.npz")
         with _index_lock:
             index = self.read()
             record = index.record(model.identity)

@@ -175,6 +175,7 @@ class Project:
         unconfirmed: bool = False,
         validation: float = 0.0,
         seed: int = 0,
+        overwrite: bool = False,
         progress: Reporter = no_progress,
     ) -> ExportReport:
         """Write the folder's confirmed labels for another tool.
@@ -191,6 +192,8 @@ class Project:
             The share of the images to split off, such as 0.2.
         seed : int, optional
             Chooses which images the split takes.
+        overwrite : bool, optional
+            Replace what is at `path` even if it is not an earlier export, or was edited since.
 
         Returns
         -------
@@ -204,7 +207,15 @@ class Project:
             raise ValueError(f"format must be one of {', '.join(sorted(EXPORTED))}, not {format!r}")
         labels = self.labels(unconfirmed=unconfirmed, progress=subrange(progress, 0, 0.1))
         writing = subrange(progress, 0.1, 1)
-        return export(labels, EXPORTED[format], Path(path), validation=validation, seed=seed, progress=writing)
+        return export(
+            labels,
+            EXPORTED[format],
+            Path(path),
+            validation=validation,
+            seed=seed,
+            overwrite=overwrite,
+            progress=writing,
+        )
 
     def left_out(self, *, unconfirmed: bool = False) -> list[str]:
         """Lines that count the images that an export leaves out, by cause."""

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLayout, QLineEdit, QSpinBox, QWidget
 
-from faceloupe.core.exchange.exporting import ExportReport, is_folder_export, targets
+from faceloupe.core.base.progress import Reporter
+from faceloupe.core.exchange.exporting import ExportReport, is_folder_export
 from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.registry import EXPORTED
+from faceloupe.core.outputs.protected import OutputExists
 from faceloupe.gui.dialogs.dialog import WorkDialog
 from faceloupe.gui.session import Context
 from faceloupe.gui.widgets import preferences
@@ -42,7 +44,7 @@ class ExportDialog(WorkDialog):
         self._left_out = label(role="muted", wrap=True)
         self.outcome = label(wrap=True)
         self.remarks = label(role="muted", wrap=True)
-        self.export_button = button("Export", self._export, primary=True)
+        self.export_button = button("Export", lambda: self._export(overwrite=False), primary=True)
         self._form = self._make_form()
 
         footer = self.footer(self.export_button)
@@ -102,13 +104,10 @@ class ExportDialog(WorkDialog):
         self.seed.setEnabled(self.split.isChecked())
         self._show_outcome("", "")
 
-    def _export(self) -> None:
+    def _export(self, *, overwrite: bool) -> None:
         format = self._format
         path = self._path
         split = self.split.isChecked()
-        existing = [target.name for target in targets(format, path, split=split) if target.is_file()]
-        if existing and not ask(self, "Replace the file?", f"There already: {' and '.join(existing)}", "Replace"):
-            return
         export = partial(
             self.project.export,
             path,
@@ -116,11 +115,27 @@ class ExportDialog(WorkDialog):
             unconfirmed=self.unconfirmed.isChecked(),
             validation=self.share.value() / 100 if split else 0.0,
             seed=self.seed.value(),
+            overwrite=overwrite,
         )
         preferences.save("export_format", format.name)
         self._show_outcome("", "")
         self._set_busy(True)
-        self.reconcile_and_run(lambda progress: export(progress=progress), self._report, self._fail)
+
+        def work(progress: Reporter) -> ExportReport | OutputExists:
+            try:
+                return export(progress=progress)
+            except OutputExists as refusal:
+                return refusal
+
+        self.reconcile_and_run(work, self._report_or_ask, self._fail)
+
+    def _report_or_ask(self, result: ExportReport | OutputExists) -> None:
+        if isinstance(result, ExportReport):
+            self._report(result)
+        elif ask(self, "Replace it?", f"{result.finding}.", "Replace"):
+            self._export(overwrite=True)
+        else:
+            self._show_outcome("", "")
 
     def _fail(self, cause: str) -> None:
         self._show_outcome(cause, "danger")

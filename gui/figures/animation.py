@@ -54,7 +54,7 @@ def save_animation(
         if is_gif:
             _write_gif(draft, frames)
         elif not _write_video(draft, frames, size=size, rate=rate):
-            raise FaceloupeError(f"{path}: this OpenCV cannot write such a video; try .gif or .avi")
+            raise FaceloupeError(f"{path}: the video could not be written; is the disk full? Or try .gif or .avi")
 
 
 def _frames(walkthrough: Walkthrough, size: QSize, *, rate: float, hold: float, progress: Reporter) -> Iterator[_Frame]:
@@ -88,12 +88,13 @@ def _write_gif(path: Path, frames: Iterator[_Frame]) -> None:
 
 
 def _write_video(path: Path, frames: Iterator[_Frame], *, size: QSize, rate: float) -> bool:
-    """Write the frames as a video. Returns False if OpenCV lacks the codec."""
+    """Write the frames as a video. Returns False if OpenCV lacks the codec, or could not write them all."""
     # OpenCV takes some characters of a path for a pattern, and crashes on a name that is not UTF-8.
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, f"walkthrough{path.suffix.lower()}")
         codec = cv2.VideoWriter.fourcc(*_CODECS[plain.suffix])
         writer = cv2.VideoWriter(str(plain), codec, rate, (size.width(), size.height()))
+        written = 0
         try:
             if not writer.isOpened():
                 return False
@@ -101,7 +102,19 @@ def _write_video(path: Path, frames: Iterator[_Frame], *, size: QSize, rate: flo
                 frame = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
                 for _ in range(round(seconds * rate)):
                     writer.write(frame)
+                    written += 1
         finally:
             writer.release()
+        if _count_frames(plain) != written:  # OpenCV reports no failure to write.
+            return False
         shutil.copyfile(plain, path)
     return True
+
+
+def _count_frames(path: Path) -> int:
+    video = cv2.VideoCapture(str(path))
+    count = 0
+    while video.grab():
+        count += 1
+    video.release()
+    return count

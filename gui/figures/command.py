@@ -10,9 +10,11 @@ from typing import Annotated
 import typer
 
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.commands.options import ModelFile, StrategyOption
+from faceloupe.core.commands.inputs import choose_model
+from faceloupe.core.commands.options import ModelFile, Overwrite, StrategyOption
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.detection.symmetry.settings import PAPER
+from faceloupe.core.outputs.files import OutputFile
 from faceloupe.gui.widgets.system_libraries import qt_startup_error
 
 
@@ -46,10 +48,12 @@ def command(
     strategy: StrategyOption = Settings.strategy,
     paper: Annotated[bool, typer.Option("--paper", help="Run the symmetry method exactly as published.")] = False,
     model: ModelFile = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Draw what each stage computed for an image, as a figure, a sheet of all stages or an animation."""
     if output.exists() and image.exists() and output.samefile(image):
         raise FaceloupeError(f"{output}: this is the image itself, which is never written to")
+    destination = OutputFile(output, "figure", overwrite=overwrite, inputs=(model,), picture=True)
     _start_qt(theme)
     from faceloupe.gui.figures.rendering import RenderRequest, render
 
@@ -59,7 +63,7 @@ def command(
         settings = replace(settings, symmetry=PAPER)
     request = RenderRequest(
         image=image,
-        output=output,
+        output=destination,
         layers=layers or [],
         sheet=sheet,
         close_up=close,
@@ -68,7 +72,7 @@ def command(
         face=face,
         turn=turn,
         settings=settings,
-        model=model,
+        model=choose_model(image, model).model,
     )
     render(request)
 

@@ -11,6 +11,7 @@ from faceloupe.core.commands.terminal import print_error, progress_bar
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.media.images import read_image
+from faceloupe.core.outputs.files import OutputFile
 from faceloupe.gui.figures.animation import ANIMATION_SUFFIXES, save_animation
 from faceloupe.gui.figures.stills import SHEET_WIDTH, STILL_SUFFIXES, layered, sheet
 from faceloupe.gui.figures.walkthrough import Walkthrough
@@ -29,7 +30,7 @@ class RenderRequest:
     """The command's options."""
 
     image: Path
-    output: Path
+    output: OutputFile
     layers: Sequence[str]
     sheet: bool
     close_up: bool
@@ -38,12 +39,12 @@ class RenderRequest:
     face: int
     turn: float
     settings: Settings
-    model: Path | None
+    model: Model | None
 
 
 def render(request: RenderRequest) -> None:
     """Write the figure or animation. One of an image with no face is written too, as it shows why."""
-    output = request.output
+    output = request.output.path
     suffixes = (*STILL_SUFFIXES, *ANIMATION_SUFFIXES)
     if output.suffix.lower() not in suffixes:
         raise FaceloupeError(f"{output}: the name must end in one of {', '.join(suffixes)}")
@@ -55,7 +56,12 @@ def render(request: RenderRequest) -> None:
     if drawings.traced.face is None:
         reason, _ = drawings.diagnosis()
         print_error(f"{request.image}: {reason}")
-    if is_animation:
+    with request.output.writing() as draft:
+        _save(request, drawings, styles, draft)
+
+
+def _save(request: RenderRequest, drawings: DrawingCache, styles: dict[str, LayerStyle] | None, output: Path) -> None:
+    if output.suffix.lower() in ANIMATION_SUFFIXES:
         with progress_bar() as progress:
             save_animation(Walkthrough(drawings, styles), output, request.width, progress=progress)
     elif request.sheet:
@@ -76,8 +82,7 @@ def _default_width(picture: Picture, *, close_up: bool) -> int:
 
 def _trace(request: RenderRequest) -> DrawingCache:
     """Run the pipeline for the face and the turn that were asked for."""
-    model = Model.load(request.model) if request.model else None
-    unturned = Experiment(Picture(read_image(request.image)), model, request.settings)
+    unturned = Experiment(Picture(read_image(request.image)), request.model, request.settings)
     drawings = unturned.run()
     faces = drawings.traced.trace.faces
     if request.face > max(1, len(faces)):

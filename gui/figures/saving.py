@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from faceloupe.core.base.errors import FaceloupeError, describe
 from faceloupe.core.base.progress import Reporter
+from faceloupe.core.outputs.files import OutputFile
 from faceloupe.gui.figures.animation import save_animation
 from faceloupe.gui.figures.stills import SHEET_WIDTH, Figure, sheet
 from faceloupe.gui.figures.walkthrough import Walkthrough
@@ -47,7 +48,8 @@ def save_view(context: Context) -> None:
         return
     figure = Figure(widget.size(), lambda painter: widget.render(painter, QPoint()))
     try:
-        figure.save(path, _SHARPNESS)
+        with _confirmed(path).writing() as draft:
+            figure.save(draft, _SHARPNESS)
     except (FaceloupeError, OSError) as error:
         context.session.notify(describe(error))
     else:
@@ -64,7 +66,8 @@ def save_sheet(context: Context) -> None:
         return
 
     def work(progress: Reporter) -> None:
-        sheet(experiment.run(), SHEET_WIDTH).save(path)
+        with _confirmed(path).writing() as draft:
+            sheet(experiment.run(), SHEET_WIDTH).save(draft)
 
     _in_background(context, path, work)
 
@@ -79,9 +82,15 @@ def save_walkthrough(context: Context) -> None:
         return
 
     def work(progress: Reporter) -> None:
-        save_animation(Walkthrough(experiment.run()), path, progress=progress)
+        with _confirmed(path).writing() as draft:
+            save_animation(Walkthrough(experiment.run()), draft, progress=progress)
 
     _in_background(context, path, work)
+
+
+def _confirmed(path: Path) -> OutputFile:
+    """The output at a path that `_ask_path` gave, which has asked before replacing a file."""
+    return OutputFile(path, "figure", overwrite=True, picture=True)
 
 
 def _main_widget(view: QWidget) -> QWidget:

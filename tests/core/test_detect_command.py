@@ -39,7 +39,7 @@ def start(*arguments):
 
 
 def rows_have_come(folder):
-    return any(draft.stat().st_size for draft in folder.glob(".*.part.csv"))
+    return any(draft.stat().st_size for draft in folder.glob(".*.part/*.csv"))
 
 
 def test_the_table_is_relative_safe_and_the_same_on_any_number_of_cores(tmp_path):

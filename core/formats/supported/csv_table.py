@@ -6,13 +6,12 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.formats.builder import LabelBuilder
-from faceloupe.core.formats.csv_writer import PREDICTED, point_cells, point_columns, safe_name, writing_table
+from faceloupe.core.formats.csv_writer import PREDICTED, point_cells, point_columns, safe_name
 from faceloupe.core.formats.decimals import Decimals
 from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.landmarks import LandmarkMapper, MappedFace, says_image_side
@@ -211,14 +210,16 @@ def _write(output: Output) -> None:
     header = ["file", *point_columns(output.scheme), *visibility_columns, "status"]
     blanks = [""] * (len(header) - 2)
     for split, images in output.splits.items():
-        path = Path(output.draft_path(output.label_name(split)))
-        with writing_table(path, header) as rows:
-            for image, file in output.located(images):
-                name = safe_name(output.path_to(file))
-                if not image.faces:
-                    rows.writerow([name, *blanks, _NO_FACE])
-                for face in image.faces:
-                    rows.writerow([name, *_face_cells(face)])
+        table = io.StringIO()
+        rows = csv.writer(table)
+        rows.writerow(header)
+        for image, file in output.located(images):
+            name = safe_name(output.path_to(file))
+            if not image.faces:
+                rows.writerow([name, *blanks, _NO_FACE])
+            for face in image.faces:
+                rows.writerow([name, *_face_cells(face)])
+        output.write(output.label_name(split), table.getvalue())
 
 
 def _face_cells(face: Face) -> list[str]:

@@ -16,6 +16,7 @@ from faceloupe.core.evaluation.evaluation import TRAINED_ON, UNSEEN, Evaluation,
 from faceloupe.core.evaluation.metrics import Match
 from faceloupe.core.evaluation.report import write_report
 from faceloupe.core.evaluation.summary import GROUP_NOTES, UNITS, landmark_table, measure_table
+from faceloupe.core.outputs.files import OutputFile
 from faceloupe.core.project.model_history import DEFAULT, ModelIndex
 from faceloupe.core.project.project import Project
 from faceloupe.gui.session import Context
@@ -88,7 +89,7 @@ class EvaluateView(QWidget):
         name, _ = QFileDialog.getSaveFileName(self, "Save the evaluation", suggestion, "Web page (*.html)")
         if name:
             self._report_worker.request(
-                partial(write_report, Path(name), evaluation),
+                partial(_save_page, Path(name), evaluation),
                 lambda _: self._session.notify(f"Saved {name}"),
                 lambda error: tell(self, "The page was not saved", describe(error)),
             )
@@ -232,3 +233,8 @@ def _caveats(evaluation: Evaluation, group: str) -> str:
         images = counted(len(evaluation.problems), "image")
         notes.append(f"{images} could not be read, and count as missed: {evaluation.problems[0]}")
     return " ".join(notes)
+
+
+def _save_page(path: Path, evaluation: Evaluation) -> None:
+    with OutputFile(path, "report", overwrite=True).writing() as draft:  # The file dialog has asked.
+        write_report(draft, evaluation)

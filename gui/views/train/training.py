@@ -96,7 +96,7 @@ class Training(QObject):
         model = self._session.prelabeller.model
         if model is not None:
             self._file_worker.request(
-                partial(model.save, path),
+                partial(model.save, path, overwrite=True),  # The file dialog has asked.
                 lambda _: self._session.notify(f"Saved {path}"),
                 self._show_error,
             )

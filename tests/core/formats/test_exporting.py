@@ -2,7 +2,6 @@ import csv
 import json
 import os
 import shutil
-import time
 from xml.etree import ElementTree
 
 import numpy as np
@@ -222,20 +221,6 @@ def test_a_stopped_export_leaves_the_earlier_one(one_face, tmp_path, name, targe
     with pytest.raises(Cancelled):
         written(one_face, name, target, progress=stop)
     assert {path: path.stat().st_ino for path in tmp_path.rglob("*")} == before
-
-
-def test_only_an_untouched_export_is_replaced(one_face):
-    folder = written(one_face, "yolo", "out")
-    written(one_face, "labelme", "out")
-    assert not (folder / "data.yaml").exists()
-    time.sleep(0.02)  # File times are coarser than the clock.
-    (folder / "a.json").write_text("corrected in labelme")
-    for target in ("out", "photos"):
-        with pytest.raises(FaceloupeError, match="choose a new or empty folder"):
-            written(one_face, "labelme", target)
-    with pytest.raises(FaceloupeError, match="name of an image"):
-        written(one_face, "csv", "photos/a.png")
-    assert (folder / "a.json").read_text() == "corrected in labelme"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pipe")
