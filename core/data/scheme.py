@@ -1,7 +1,8 @@
 """Landmark schemes: which points a face has, in what order, and how they relate."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
@@ -14,6 +15,9 @@ from faceloupe.core.base.resources import RESOURCES
 EYES = [0, 1]
 NOSE = 2
 MOUTH = [3, 4]
+
+FILE_FORMAT = "faceloupe-scheme"
+FILE_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,15 @@ class Landmark:
     mirror: str  # the id of the landmark that it becomes in a mirror image: its own on the midline, empty if none
     mean: tuple[float, float]  # its place on the mean face, in eye distances from the middle of the five points
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Landmark":
+        """The landmark that `to_json` wrote."""
+        return cls(**(fields | {"mean": tuple(fields["mean"])}))
+
+    def to_json(self) -> dict[str, Any]:
+        """The landmark as an item of a scheme file."""
+        return asdict(self) | {"mean": list(self.mean)}
+
 
 @dataclass(frozen=True)
 class Scheme:
@@ -38,18 +51,32 @@ class Scheme:
     curves: tuple[tuple[str, ...], ...] = ()  # ids along an outline, which is closed if it ends where it starts
     links: tuple[tuple[str, ...], ...] = ()  # pairs of ids that are joined in drawings, though by no outline
     anchors: tuple[tuple[str, ...], ...] = ((),) * 5  # for each of the five points, the ids that it is the mean of
+    retired: tuple[Landmark, ...] = ()  # out of use, though faces keep their labels for them
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> "Scheme":
-        """The scheme that a parsed scheme file describes."""
-        landmarks = (Landmark(**(fields | {"mean": tuple(fields["mean"])})) for fields in document["landmarks"])
+        """The scheme that `to_json` wrote. A document from outside goes through `scheme_files.parse_scheme`."""
         return cls(
             name=document["name"],
-            landmarks=tuple(landmarks),
+            landmarks=tuple(map(Landmark.from_json, document["landmarks"])),
             curves=tuple(map(tuple, document["curves"])),
             links=tuple(map(tuple, document["links"])),
             anchors=tuple(map(tuple, document["anchors"])),
+            retired=tuple(map(Landmark.from_json, document.get("retired", ()))),
         )
+
+    def to_json(self) -> dict[str, Any]:
+        """The scheme as the content of a scheme file."""
+        return {
+            "format": FILE_FORMAT,
+            "version": FILE_VERSION,
+            "name": self.name,
+            "landmarks": [landmark.to_json() for landmark in self.landmarks],
+            "curves": list(map(list, self.curves)),
+            "links": list(map(list, self.links)),
+            "anchors": list(map(list, self.anchors)),
+            "retired": [landmark.to_json() for landmark in self.retired],
+        }
 
     def __len__(self) -> int:
         return len(self.landmarks)
@@ -77,6 +104,24 @@ class Scheme:
     def index_of(self) -> dict[str, int]:
         """Each landmark's row, by id."""
         return {landmark_id: index for index, landmark_id in enumerate(self.ids)}
+
+    def rows_of(self, ids: Iterable[str]) -> list[int]:
+        """The rows of the landmarks with these ids."""
+        return [self.index_of[landmark_id] for landmark_id in ids]
+
+    @cached_property
+    def groups(self) -> dict[str, list[int]]:
+        """The rows of each group, by its name, in the order of their first landmarks."""
+        groups: dict[str, list[int]] = {}
+        for row, landmark in enumerate(self.landmarks):
+            if landmark.group:
+                groups.setdefault(landmark.group, []).append(row)
+        return groups
+
+    @cached_property
+    def curve_rows(self) -> list[list[int]]:
+        """The rows along each curve. A closed one ends with its first."""
+        return [self.rows_of(curve) for curve in self.curves]
 
     @cached_property
     def mirror(self) -> list[int]:
@@ -110,7 +155,7 @@ class Scheme:
         return np.linalg.norm(self._mean_of(left, points) - self._mean_of(right, points), axis=-1)
 
     def _mean_of(self, ids: tuple[str, ...], points: np.ndarray) -> np.ndarray:
-        rows = [self.index_of[landmark_id] for landmark_id in ids]
+        rows = self.rows_of(ids)
         if len(rows) == 1:
             return points[..., rows[0], :]
         return points[..., rows, :].mean(axis=-2)
