@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 import pywt
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as some
 
 from faceloupe.core.alignment.templates import FACE_WIDTH
@@ -135,8 +135,9 @@ def test_turning_and_scaling_the_input_turn_and_scale_the_estimate(degrees, scal
     assert upright.normalisation.k / result.normalisation.k == pytest.approx(scale, rel=0.05)
 
 
-@pytest.mark.parametrize("name", SAMPLE_POINTS)
-@pytest.mark.parametrize("degrees", range(-45, 46, 5))
+@few_examples
+@given(degrees=some.floats(-45, 45), name=some.sampled_from(list(SAMPLE_POINTS)))
+@example(degrees=-11.90625, name="grace-hopper.jpg")
 def test_mirroring_swaps_the_eyes(degrees, name):
     grey, _ = head_on(name=name, degrees=degrees)
     points, mirrored = locate(grey).prediction.points, locate(grey[:, ::-1]).prediction.points

@@ -110,7 +110,7 @@ def _vote(x: np.ndarray, y: np.ndarray, gx: np.ndarray, gy: np.ndarray, table: n
             dy, dx = y[j] - y[i], x[j] - x[i] + 2 * _REACH
             ux, uy, angle = table[dy, dx, 0], table[dy, dx, 1], table[dy, dx, 2]
             offset = 0.5 * ((x[i] + x[j]) * ux + (y[i] + y[j]) * uy) + _LARGEST_OFFSET
-            if angle < 0 or offset < 0 or offset >= 2 * _LARGEST_OFFSET:
+            if angle < 0 or abs(offset - _LARGEST_OFFSET) > _LARGEST_OFFSET - 1e-3:
                 continue
             across = (gx[i] * ux + gy[i] * uy) * (gx[j] * ux + gy[j] * uy)
             along = (gy[i] * ux - gx[i] * uy) * (gy[j] * ux - gx[j] * uy)

@@ -15,7 +15,7 @@ from faceloupe.core.detection.symmetry.peaks import highest_peaks
 from faceloupe.core.detection.symmetry.radial import radial_symmetry, support_radius
 from faceloupe.core.detection.symmetry.result import Gradients, Mirror, Radial
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
-from faceloupe.core.detection.symmetry.upright import UprightPatch, sample_upright
+from faceloupe.core.detection.symmetry.upright import UprightPatch, in_pixels, sample_upright
 
 # Pixels between the eyes in the turned pictures. The paper's preset takes the coarse level's own, within bounds.
 MIRROR_EYE_DISTANCE = 16
@@ -114,9 +114,9 @@ def _find_eyes(
         row_reach = _PAPER_ROW_REACH
         peaks = 1
 
-    reach = np.array([1.0, row_reach, row_reach]) * eye_distance / pixel_size
-    reach = np.ceil(reach).astype(int)
-    margin = support_radius(eye_distance / pixel_size, settings)
+    grid_eye_distance = in_pixels(eye_distance, pixel_size)
+    reach = np.ceil(np.array([1.0, row_reach, row_reach]) * grid_eye_distance).astype(int)
+    margin = support_radius(grid_eye_distance, settings)
     strip = sample_upright(
         gradients,
         mirror.point,

@@ -12,7 +12,7 @@ from faceloupe.core.detection.symmetry.peaks import highest_peaks
 from faceloupe.core.detection.symmetry.radial import radial_symmetry, support_radius
 from faceloupe.core.detection.symmetry.result import EyeTracking, Radial
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
-from faceloupe.core.detection.symmetry.upright import grid_transform, with_gradient
+from faceloupe.core.detection.symmetry.upright import grid_transform, in_pixels, with_gradient
 from faceloupe.core.media.warp import warp
 
 _NEIGHBOURHOOD = 3  # pixels on each side, which is one and a half of the level before
@@ -67,7 +67,7 @@ def _relocate_eye(
     settings: SymmetrySettings,
 ) -> np.ndarray:
     """The peak of radial symmetry in the neighbourhood of `eye`, at one level."""
-    margin = support_radius(eye_distance / pixel_size, settings)
+    margin = support_radius(in_pixels(eye_distance, pixel_size), settings)
     half = _NEIGHBOURHOOD + margin
     origin = (half, half)
     side = 2 * half + 1

@@ -22,6 +22,15 @@ class UprightPatch:
     eye_distance: float  # as supposed, in pixels of the maps
 
 
+def in_pixels(length: float, pixel_size: float) -> float:
+    """A length of the image in the pixels of a grid, without the last digits' rounding error.
+
+    Radii and σ are rounded from such lengths, and the usual ones lie on a tie. Left to the last digit, a picture and
+    its mirror image would get different filters.
+    """
+    return round(length / pixel_size, 6)
+
+
 def grid_transform(centre: np.ndarray, *, roll: float, pixel_size: float, origin: tuple[float, float]) -> np.ndarray:
     """The transform to the image of a turned grid whose pixel `origin` lies on `centre`."""
     to_image = geometry.similarity(scale=pixel_size, angle=roll)
@@ -65,7 +74,7 @@ def with_gradient(
         gy=gy,
         to_image=to_image,
         origin=origin,
-        eye_distance=eye_distance / geometry.scale_of(to_image),
+        eye_distance=in_pixels(eye_distance, geometry.scale_of(to_image)),
     )
 
 
