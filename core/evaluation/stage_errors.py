@@ -121,7 +121,7 @@ def _judge_symmetry(symmetry: SymmetryResult, label: np.ndarray) -> dict[str, Ve
     if symmetry.pose:
         verdicts["pca"] = _judge_pose(symmetry.pose, label)
     if symmetry.mirror:
-        verdicts["mirror"] = _judge_mirror(symmetry.mirror, label)
+        verdicts["mirror"] = _judge_mirror(symmetry.mirror, label, axis_only=symmetry.settings.safeguards)
     if symmetry.radial:
         verdicts["radial"] = _judge_points(symmetry.radial.eyes, label, limit=_ROUGH_LIMIT, landmarks=EYES)
     if symmetry.track:
@@ -141,10 +141,11 @@ def _judge_pose(pose: Pose, label: np.ndarray) -> Verdict:
     return Verdict(brief, text, wrong=wrong_axis or wrong_scale)
 
 
-def _judge_mirror(mirror: Mirror, label: np.ndarray) -> Verdict:
-    between_eyes = label[EYES].mean(axis=0)
-    error = np.linalg.norm(mirror.point - between_eyes) / FIVE_POINTS.eye_distance(label)
-    return _off_by("The point between the eyes", float(error), _ROUGH_LIMIT)
+def _judge_mirror(mirror: Mirror, label: np.ndarray, *, axis_only: bool) -> Verdict:
+    along, across = mirror.offset_of(label[EYES].mean(axis=0)) / FIVE_POINTS.eye_distance(label)
+    if axis_only:
+        return _off_by("The mirror axis", abs(across), _ROUGH_LIMIT)
+    return _off_by("The point between the eyes", math.hypot(along, across), _ROUGH_LIMIT)
 
 
 def _judge_candidates(candidates: Candidates, face: FaceTrace | None, label: np.ndarray) -> Verdict:

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 import math
 from dataclasses import replace
@@ -15,8 +16,10 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS
+from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.symmetry.edges import edge_set
 from faceloupe.core.detection.symmetry.gradients import decompose, subbands
+from faceloupe.core.detection.symmetry.head import head_centre
 from faceloupe.core.detection.symmetry.locate import locate
 from faceloupe.core.detection.symmetry.normalise import normalise
 from faceloupe.core.detection.symmetry.pca import estimate_pose, scale_factor
@@ -202,7 +205,7 @@ def test_a_given_head_makes_the_steps_meaningful_in_clutter(name):
     result = locate(read_grey(SAMPLES / name), head=head_of(points + 3))
     assert eye_error(result, points) < 0.1
     distance = FIVE_POINTS.eye_distance(points)
-    assert np.linalg.norm(result.mirror.point - points[EYES].mean(axis=0)) < 0.1 * distance
+    assert abs(result.mirror.offset_of(points[EYES].mean(axis=0))[1]) < 0.1 * distance
     assert result.pose.eye_distance == pytest.approx(distance, rel=0.3)
     for region, eye in zip(result.radial.regions, result.radial.eyes, strict=True):
         assert cv2.pointPolygonTest(region.astype(np.float32), eye.tolist(), measureDist=False) > 0
@@ -210,11 +213,44 @@ def test_a_given_head_makes_the_steps_meaningful_in_clutter(name):
 
 @pytest.mark.parametrize("name", SAMPLE_POINTS)
 @pytest.mark.parametrize("degrees", [-30, 0, 12, 150])
-def test_the_axis_within_a_given_head_turns_with_it(name, degrees):
+def test_a_given_head_has_its_eyes_found_at_any_roll(name, degrees):
     rgb, points = portrait(name, eye_distance=50, degrees=degrees, size=(300, 300))
-    result = locate(to_grey(rgb), head=head_of(points))
-    assert abs(math.remainder(result.pose.beta - math.radians(degrees), math.pi)) < math.radians(12)
-    assert eye_error(result, points) < 0.1
+    assert eye_error(locate(to_grey(rgb), head=head_of(points)), points) < 0.1
+
+
+def axis_error(pose, points):
+    return abs(math.degrees(math.remainder(pose.beta - geometry.angle_of(head_of(points)), math.pi)))
+
+
+@pytest.mark.parametrize("name", SAMPLE_POINTS)
+@pytest.mark.parametrize("degrees", [-30, -12, 20, 35])
+def test_the_pca_follows_a_turned_head_and_not_the_roll_that_it_is_given(name, degrees):
+    grey, points = head_on(name=name, degrees=degrees)
+    head = head_of(points)
+    upright = geometry.similarity(scale=geometry.scale_of(head))
+    upright[:, 2] = head_centre(head) - head_centre(upright)
+    (told,), (untold,) = (locate(grey, head=each).poses for each in (head, upright))
+    assert told.beta == pytest.approx(untold.beta, abs=1e-6)
+    assert axis_error(untold, points) < 8
+
+
+def test_under_auto_random_dots_give_a_clearly_worse_axis_than_the_edge_set():
+    random = np.random.default_rng(0)
+    real, dots = [], []
+    for name, degrees in itertools.product(SAMPLE_POINTS, (-30, -15, 0, 15, 30)):
+        grey, points = head_on(name=name, degrees=degrees)
+        result = pipeline.trace(grey, None).faces[0].symmetry
+        scattered = replace(result.edges, mask=random.random(result.edges.mask.shape) < result.edges.share)
+        real.append(axis_error(result.pose, points))
+        dots.append(axis_error(estimate_pose(scattered, DEFAULT.standard, result.pose.outline), points))
+    assert np.median(real) < 5 and np.median(dots) > 20
+
+
+def test_a_head_at_the_border_has_no_edge_points_outside_the_image():
+    rgb, points = portrait(size=(110, 130))
+    edges = locate(to_grey(rgb), head=head_of(points)).edges
+    places = geometry.apply(edges.to_image, np.argwhere(edges.mask)[:, ::-1])
+    assert len(places) > 100 and (places >= -0.5).all() and (places <= (109.5, 129.5)).all()
 
 
 def test_a_large_image_is_worked_on_small_and_tracked_to_its_own_pixels():

@@ -20,6 +20,7 @@ _FEWEST_WINDOWS = 20
 _STAGE_FALSE_ALARM_RATE = 0.5
 _USUAL_POOL = 800
 _WINDOWS_AT_ONCE = 256
+_RATE_DRAWS = 24  # from the source of negatives: over a million windows, for rates near 1 in 5,000
 
 # Each call gives fresh images, uint8 (n, h, w), and a mask (n, y, x) of the windows in them that are negatives.
 NegativeSource = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
@@ -87,6 +88,25 @@ def train_cascade(
     return Cascade(positives.shape[1], tuple(columns))
 
 
+def with_measured_rates(
+    cascade: Cascade, positives: np.ndarray, negatives: NegativeSource, *, random: np.random.Generator
+) -> Cascade:
+    """`cascade` with each cell's detection and false-alarm rates measured afresh, as training measures them."""
+    draws = [negatives(random) for _ in range(_RATE_DRAWS)]
+    columns = []
+    for column in cascade.columns:
+        if not len(positives):
+            columns.append(replace(column, rates=None))
+            continue
+        result = classify(column, positives)
+        depths = [scan(column, integrate(images), cascade.side).depth[is_negative] for images, is_negative in draws]
+        negative_depths = np.concatenate(depths)
+        rates = [(np.mean(result.depth >= end), np.mean(negative_depths >= end)) for end in column.stage_ends]
+        columns.append(replace(column, rates=np.array(rates, np.float32)))
+        positives = positives[~result.accepted]
+    return replace(cascade, columns=tuple(columns))
+
+
 def classify(column: SubClassifier, windows: np.ndarray) -> Scan:
     """Run `column` on each of `windows`, uint8 (n, side, side). The result's arrays are (n,)."""
     side = windows.shape[1]
@@ -115,6 +135,7 @@ def _train_column(
     column = SubClassifier.empty()
     positives_at_start = len(positives)
     step = Progress(f"Cascade for {name}", 0.0)
+    rates = []
 
     def cancellable_source(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         progress(step)  # Mining takes longest, so this is where cancelling must get through.
@@ -152,9 +173,10 @@ def _train_column(
             false_alarm_rate=rate,
         )
         progress(replace(step, cell=cell))
+        rates.append((cell.detection_rate, cell.false_alarm_rate))
         if rate <= config.false_alarm_rate or len(negatives) < _FEWEST_WINDOWS:
             break
-    return column
+    return replace(column, rates=np.array(rates, np.float32).reshape(-1, 2))
 
 
 def _mine_negatives(

@@ -22,6 +22,9 @@ class SubClassifier:
     tables: np.ndarray  # float32 (learners, CONTEXTS, BINS)
     thresholds: np.ndarray  # float32 (learners,): a window whose score falls below this is rejected
     stages: np.ndarray  # int16 (learners,): the vertical stage of each learner
+    # float32 (stages, 2): the detection and false-alarm rates after each stage, cumulative down the column. Detection
+    # is of the positives that the sub-classifiers before this one missed. None in a model that did not keep them.
+    rates: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.thresholds)
@@ -35,8 +38,15 @@ class SubClassifier:
             or self.binning.shape != (learners, 2)
             or self.tables.shape != (learners, CONTEXTS, BINS)
             or self.stages.shape != (learners,)
+            or (self.rates is not None and self.rates.shape != (len(self.stage_ends), 2))
         ):
             raise ValueError("a sub-classifier's arrays do not agree")
+
+    @property
+    def stage_ends(self) -> np.ndarray:
+        """For each vertical stage, how many learners a window has passed once it has passed that stage."""
+        _, sizes = np.unique(self.stages, return_counts=True)
+        return sizes.cumsum()
 
     @staticmethod
     def empty() -> "SubClassifier":

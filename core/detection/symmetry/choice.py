@@ -12,13 +12,12 @@ from faceloupe.core.data import geometry
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS
 from faceloupe.core.detection.symmetry.axes import find_axes
 from faceloupe.core.detection.symmetry.guess import Guess, guess_eyes
-from faceloupe.core.detection.symmetry.head import head_centre, outline_given_head
+from faceloupe.core.detection.symmetry.head import disc_given_head, head_centre, outline_given_head
 from faceloupe.core.detection.symmetry.pca import estimate_pose
 from faceloupe.core.detection.symmetry.result import EdgeSet, Gradients, Pose
-from faceloupe.core.detection.symmetry.settings import SymmetrySettings
+from faceloupe.core.detection.symmetry.settings import ACCEPTED, SymmetrySettings
 
 # Scores of `Guess`.
-ACCEPTED = 0.56  # pictures with no face stay below this
 _PROMISING = 0.42  # worth cutting the head out again
 _CERTAIN = 0.7  # no other candidate need be tried
 _CERTAIN_DECAY = 0.04  # `_CERTAIN` falls by this with each candidate, as the next is ever less likely to do better
@@ -59,7 +58,7 @@ def best_guess(
             break
 
     if settings.safeguards:
-        corrected = _with_corrected_outline(_best(attempts), edges, settings)
+        corrected = _with_corrected_outline(_best(attempts), edges, settings, head_is_given=head is not None)
         if corrected:
             attempts.append(_attempt(gradients, corrected, settings))
 
@@ -71,7 +70,7 @@ def best_guess(
         seconds=time.perf_counter() - started - radial_seconds,
     )
     radial = replace(guess.radial, seconds=radial_seconds)
-    return pose, Guess(mirror, radial, guess.score)
+    return pose, Guess(mirror, radial)
 
 
 def _candidates(
@@ -102,7 +101,9 @@ def _best(attempts: list[_Attempt]) -> _Attempt:
     return max(attempts, key=lambda attempt: attempt.guess.score)
 
 
-def _with_corrected_outline(attempt: _Attempt, edges: EdgeSet, settings: SymmetrySettings) -> _Candidate | None:
+def _with_corrected_outline(
+    attempt: _Attempt, edges: EdgeSet, settings: SymmetrySettings, *, head_is_given: bool
+) -> _Candidate | None:
     """The head cut out again around promising eyes that disagree with the PCA's scale; else None.
 
     Then the first outline missed part of the head, or took in some of the background.
@@ -113,8 +114,10 @@ def _with_corrected_outline(attempt: _Attempt, edges: EdgeSet, settings: Symmetr
     if agrees or not guess.score > _PROMISING:
         return None
     head = geometry.fit_similarity(FIVE_POINTS.mean_shape[EYES], guess.radial.eyes)
-    new_pose = estimate_pose(edges, settings.standard, outline_given_head(head))
+    outline = disc_given_head(head) if head_is_given else outline_given_head(head)
+    new_pose = estimate_pose(edges, settings.standard, outline)
     if new_pose is None:
         return None
     new_pose = replace(new_pose, seconds=pose.seconds)
-    return _Candidate(new_pose, guess.mirror.point, guess.mirror.roll)
+    along, _ = guess.mirror.offset_of(guess.radial.eyes.mean(axis=0))
+    return _Candidate(new_pose, guess.mirror.point + along * guess.mirror.down, guess.mirror.roll)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -36,11 +36,15 @@ _LARGEST_SLANT = math.radians(13)  # a pair that is further from horizontal belo
 
 @dataclass(frozen=True, eq=False)
 class Guess:
-    """The results of steps 4 and 5, and how good a face they make: about 0.8 for a real one."""
+    """The results of steps 4 and 5."""
 
     mirror: Mirror
     radial: Radial
-    score: float
+
+    @property
+    def score(self) -> float:
+        """The best pair's score: about 0.8 for a real face."""
+        return self.radial.score
 
 
 class _Columns(NamedTuple):
@@ -50,19 +54,20 @@ class _Columns(NamedTuple):
     last: int
 
 
+class _Peaks(NamedTuple):
+    """The highest peaks of one eye's search region, highest first."""
+
+    places: np.ndarray  # complex, in the whole map
+    heights: np.ndarray
+
+
 def guess_eyes(
     gradients: Gradients, centre: np.ndarray, *, roll: float, eye_distance: float, settings: SymmetrySettings
 ) -> Guess:
     """Look for the eyes of a head with about this `centre`, `roll` and `eye_distance`."""
     face, mirror = _find_mirror_point(gradients, centre, roll=roll, eye_distance=eye_distance, settings=settings)
-    radial, score = _find_eyes(gradients, face, mirror, eye_distance=eye_distance, settings=settings)
-    if settings.safeguards:
-        # Slide the point along the axis to the row that step 5 chose.
-        down = np.array([-math.sin(roll), math.cos(roll)])
-        shift = (radial.eyes.mean(axis=0) - mirror.point) @ down
-        point = mirror.point + down * shift
-        mirror = replace(mirror, point=point, candidates=np.array([[*point, roll, mirror.score]]))
-    return Guess(mirror, radial, score)
+    radial = _find_eyes(gradients, face, mirror, eye_distance=eye_distance, settings=settings)
+    return Guess(mirror, radial)
 
 
 def _find_mirror_point(
@@ -102,8 +107,8 @@ def _find_mirror_point(
 
 def _find_eyes(
     gradients: Gradients, face: UprightPatch, mirror: Mirror, *, eye_distance: float, settings: SymmetrySettings
-) -> tuple[Radial, float]:
-    """Step 5: a peak of radial symmetry on each side of the mirror point, and the pair's score."""
+) -> Radial:
+    """Step 5: peaks of radial symmetry on each side of the mirror point, and a score for each likely pair."""
     started = time.perf_counter()
     if settings.safeguards:
         pixel_size = eye_distance / _RADIAL_EYE_DISTANCE
@@ -132,21 +137,25 @@ def _find_eyes(
     near, far = (round(offset * strip.eye_distance) for offset in _EYE_COLUMNS)
     left = _Columns(axis - far, axis - near)
     right = _Columns(axis + near, axis + far)
-    pairs, merit = _likeliest_pairs(strength, left, right, eye_distance=strip.eye_distance, peaks=peaks)
+    left_peaks = _peaks_in(strength, left, peaks)
+    right_peaks = _peaks_in(strength, right, peaks)
+    pairs, merit = _likeliest_pairs(left_peaks, right_peaks, width=strength.shape[1], eye_distance=strip.eye_distance)
     pairs = geometry.apply(to_image, pairs)
     pairs_in_face = geometry.apply(geometry.invert(face.to_image), pairs)
     scores = face_likeness(face, pairs_in_face) + merit
+    best_first = np.argsort(-scores, kind="stable")
 
     corners = [_corners(columns, len(strength)) for columns in (left, right)]
-    radial = Radial(
+    return Radial(
         strength=strength,
         to_image=to_image,
         regions=geometry.apply(to_image, np.array(corners)),
-        eyes=pairs[scores.argmax()],
+        peaks=tuple(geometry.apply(to_image, to_points(side.places)) for side in (left_peaks, right_peaks)),
+        pairs=pairs[best_first],
+        scores=scores[best_first],
         sigma=settings.gaussian_factor * eye_distance,
         seconds=time.perf_counter() - started,
     )
-    return radial, float(scores.max())
 
 
 def _paper_pixel_size(gradients: Gradients, eye_distance: float) -> float:
@@ -155,18 +164,18 @@ def _paper_pixel_size(gradients: Gradients, eye_distance: float) -> float:
 
 
 def _likeliest_pairs(
-    strength: np.ndarray, left_columns: _Columns, right_columns: _Columns, *, eye_distance: float, peaks: int
+    left_peaks: _Peaks, right_peaks: _Peaks, *, width: int, eye_distance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of a left and a right peak, (n, 2, 2), and what their strength and position add to a score."""
-    left, left_heights = _peaks_in(strength, left_columns, peaks)
-    right, right_heights = _peaks_in(strength, right_columns, peaks)
+    left, left_heights = left_peaks
+    right, right_heights = right_peaks
 
     # Each of these has a row for a left peak and a column for a right one.
     eye_line = (right - left[:, None]) / eye_distance
     stretch = np.abs(np.log(eye_line.real))
     slant = np.abs(np.angle(eye_line))
     twice_middle = (left[:, None] + right).real
-    off_axis = np.abs(twice_middle - (strength.shape[1] - 1)) / (2 * eye_distance)
+    off_axis = np.abs(twice_middle - (width - 1)) / (2 * eye_distance)
     best_height = math.sqrt(left_heights[0] * right_heights[0])
     roundness = np.sqrt(left_heights[:, None] * right_heights) / best_height
     merit = 0.27 * (roundness - 0.3) - 0.25 * stretch - 0.5 * off_axis - 0.2 * slant
@@ -178,10 +187,9 @@ def _likeliest_pairs(
     return to_points(pairs), merit[rows, columns]
 
 
-def _peaks_in(strength: np.ndarray, columns: _Columns, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The highest peaks of a search region, as complex positions in the whole map, and their heights."""
+def _peaks_in(strength: np.ndarray, columns: _Columns, count: int) -> _Peaks:
     positions, heights = highest_peaks(strength[:, columns.first : columns.last + 1], count)
-    return to_complex(positions) + columns.first, heights
+    return _Peaks(to_complex(positions) + columns.first, heights)
 
 
 def _corners(columns: _Columns, height: int) -> list[tuple[float, float]]:

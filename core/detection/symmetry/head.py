@@ -26,6 +26,7 @@ _MOST_HEADS = 4
 _WEAKEST_RING = 0.4  # of the best one's score
 
 _USUAL_WIDTH = 1.41  # eye distances from the axis to the side of an outline
+_DISC_RADIUS = 2.0  # eye distances; a smaller disc cuts off the crown and the chin, which make a head long
 _OVAL_HEIGHT = 1.45  # over its width
 _OVAL_WIDTHS = (0.88, 1.02, 1.16)  # ring radii
 _OVAL_SHIFTS = (-0.4, -0.2, 0.0, 0.2, 0.4)  # ring radii along the oval; a ring may have caught the crown or the jaw
@@ -63,6 +64,12 @@ def head_centre(head: np.ndarray) -> np.ndarray:
     """The centre of the head whose rough face is `head`, a similarity from the five points' mean shape to the image."""
     between_eyes = FIVE_POINTS.mean_shape[EYES].mean(axis=0)
     return geometry.apply(head, between_eyes)
+
+
+def disc_given_head(head: np.ndarray) -> np.ndarray:
+    """A circle round a face that is already placed. It has no roll, so the PCA's axis comes from the edges alone."""
+    circle = to_points(_DISC_RADIUS * geometry.scale_of(head) * np.exp(1j * _AROUND))
+    return head_centre(head) + circle
 
 
 def outline_given_head(head: np.ndarray) -> np.ndarray:

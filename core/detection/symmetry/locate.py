@@ -9,14 +9,14 @@ import numpy as np
 
 from faceloupe.core.data.faces import Prediction
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS
-from faceloupe.core.detection.symmetry.choice import ACCEPTED, best_guess
+from faceloupe.core.detection.symmetry.choice import best_guess
 from faceloupe.core.detection.symmetry.edges import edge_set
 from faceloupe.core.detection.symmetry.gradients import decompose
-from faceloupe.core.detection.symmetry.head import find_heads, outline_given_head
+from faceloupe.core.detection.symmetry.head import disc_given_head, find_heads
 from faceloupe.core.detection.symmetry.normalise import normalise
 from faceloupe.core.detection.symmetry.pca import estimate_pose
 from faceloupe.core.detection.symmetry.result import EdgeSet, Gradients, Pose, SymmetryResult
-from faceloupe.core.detection.symmetry.settings import SymmetrySettings
+from faceloupe.core.detection.symmetry.settings import ACCEPTED, SymmetrySettings
 from faceloupe.core.detection.symmetry.track import track_eyes
 
 SMALLEST_IMAGE = 24  # pixels on the shorter side
@@ -36,7 +36,8 @@ def locate(
 ) -> SymmetryResult:
     """Find the eyes of the one face in `grey`, uint8 (height, width).
 
-    `head`, a similarity from the five points' mean shape to the image, confines the steps to that head.
+    `head`, a similarity from the five points' mean shape to the image, confines the steps to that head. The PCA gets
+    only its place and size; its roll later says which end of an axis is the top, and which axes to try first.
     `previous`, a result for the same pixels, lends the steps that the change of settings leaves as they were.
     """
     if min(grey.shape) < SMALLEST_IMAGE:
@@ -87,7 +88,7 @@ def _first_steps(
     if previous and previous.edges and previous.settings.edge_share == settings.edge_share:
         edges = previous.edges
     else:
-        edges = edge_set(coarse_level, settings)
+        edges = edge_set(coarse_level, settings, image_shape=None if head is None else grey.shape)
         previous = None
 
     if previous and previous.settings.standard == settings.standard:
@@ -95,7 +96,7 @@ def _first_steps(
     started = time.perf_counter()
     outlines: Sequence[np.ndarray | None] = [None]
     if head is not None:
-        outlines = [outline_given_head(head)]
+        outlines = [disc_given_head(head)]
     elif settings.safeguards:
         outlines = find_heads(coarse_level, edges)
     found = [estimate_pose(edges, settings.standard, outline) for outline in outlines]
@@ -121,9 +122,9 @@ def _prediction(points: np.ndarray, score: float) -> Prediction:
 
 def _explain_refusal(edges: EdgeSet, pose: Pose, head: np.ndarray | None) -> str:
     if head is not None:
-        return "No eyes by symmetry: this face is turned aside, covered or blurred."
+        return "No eyes by symmetry: no pair of dark discs in this head makes a face seen from the front."
     if pose.outline is None:
         return "No face on the edge points' axis: shoulders or a cluttered background may have led it astray."
     if (edges.mask & ~pose.members).mean() > _CLUTTERED:
-        return "No face found: the background is too cluttered for the symmetry method. The auto method can handle it."
+        return "No face found: the background is too cluttered for the symmetry method."
     return "No face: nothing in the image has the symmetry of a face seen from the front."

@@ -53,7 +53,7 @@ class EdgeSet:
     to_image: np.ndarray
     threshold: float  # T, in the unit of `Level.magnitude`
     noise_floor: float  # T is never below this; 0 without safeguards
-    share: float  # of the pixels, as kept: below the setting when the noise floor decides
+    share: float  # of the pixels inside the image, as kept: below the setting when the noise floor decides
     seconds: float
 
 
@@ -83,10 +83,21 @@ class Mirror:
     to_image: np.ndarray
     roll: float  # the axis that was chosen; β itself without safeguards
     window: tuple[float, float]  # width and height, in pixels of the maps
-    point: np.ndarray  # (2,): between the eyes
+    point: np.ndarray  # (2,): between the eyes; with safeguards only somewhere on the axis, as step 5 finds the row
     score: float  # from −1 to 1: the profile's value on the axis
     candidates: np.ndarray  # (n, 4): x and y of a point on each axis that was tried, its roll and its score
     seconds: float
+
+    @property
+    def down(self) -> np.ndarray:
+        """The unit vector down the axis."""
+        return np.array([-np.sin(self.roll), np.cos(self.roll)])
+
+    def offset_of(self, point: np.ndarray) -> tuple[float, float]:
+        """How far an image point lies from `point`: down the axis, and to the right of it."""
+        x, y = point - self.point
+        down_x, down_y = self.down
+        return float(x * down_x + y * down_y), float(x * down_y - y * down_x)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +107,21 @@ class Radial:
     strength: np.ndarray  # float32, from 0: the radial symmetry of dark discs
     to_image: np.ndarray
     regions: np.ndarray  # (2, 4, 2): the corners of the left and the right eye's search region
-    eyes: np.ndarray  # (2, 2): the peak in each
+    peaks: tuple[np.ndarray, ...]  # (n, 2) for each region, highest first; n is 1 without safeguards
+    pairs: np.ndarray  # (m, 2, 2): the pairs of a left and a right peak that were checked, best first
+    scores: np.ndarray  # (m,): how good a face each makes
     sigma: float  # of the Gaussian distance factor
     seconds: float
+
+    @property
+    def eyes(self) -> np.ndarray:
+        """The best pair, (2, 2), which need not be of the highest peaks."""
+        return self.pairs[0]
+
+    @property
+    def score(self) -> float:
+        """The best pair's score."""
+        return float(self.scores[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from faceloupe.core.base.errors import FaceloupeError
 
 # Only an antisymmetric wavelet with one vanishing moment has detail coefficients that are a gradient.
 WAVELETS = ("bior1.5", "bior1.3", "haar", "rbio3.1")
+ACCEPTED = 0.56  # the score that a pair of eyes must reach; pictures with no face stay below it
 # The least and greatest value of each numeric setting.
 RANGES: dict[str, tuple[float, float]] = {
     "level": (1, 4),

@@ -33,11 +33,11 @@ def measure_standard(grey: np.ndarray, points: np.ndarray, settings: SymmetrySet
 
 
 def _head_pose(grey: np.ndarray, points: np.ndarray, settings: SymmetrySettings) -> Pose | None:
-    """The PCA of the head as the method cuts it out; if that misses the face, of the usual oval around it."""
+    """The PCA of the head as the method cuts it out; if that misses the face, of a disc around it."""
     found = locate(grey, settings)
-    if found.prediction and found.mirror:
+    if found.prediction and found.radial:
         between_eyes = points[EYES].mean(axis=0)
-        error = np.linalg.norm(found.mirror.point - between_eyes)
+        error = np.linalg.norm(found.radial.eyes.mean(axis=0) - between_eyes)
         if error < FIVE_POINTS.eye_distance(points) / 2:
             return found.pose
     head = geometry.fit_similarity(FIVE_POINTS.mean_shape, points)
