@@ -7,12 +7,15 @@ import typer
 
 from faceloupe.core.base.errors import FaceloupeError, describe
 from faceloupe.core.base.log import log
+from faceloupe.core.base.papers import BOTH_PAPERS
 from faceloupe.core.commands import NAMES
 from faceloupe.core.commands.terminal import print_error
 
 Command = Callable[..., None]
 
-_HELP = "Label, inspect and demonstrate facial landmarks. `faceloupe [FOLDER | IMAGE]` opens the window."
+_HELP = (
+    f"Label, inspect and demonstrate facial landmarks. `faceloupe [FOLDER | IMAGE]` opens the window.\n\n{BOTH_PAPERS}"
+)
 
 
 def run(arguments: list[str], commands: Mapping[str, Callable[[], Command]]) -> None:

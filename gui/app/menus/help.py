@@ -5,12 +5,14 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from faceloupe.core.base.log import log_path
+from faceloupe.core.base.papers import BOTH_PAPERS
 from faceloupe.gui.session import Context
 from faceloupe.gui.widgets.actions import Action, AnyAction
 from faceloupe.gui.widgets.common import tell
 
 _ABOUT = (
     "Faceloupe labels, inspects and demonstrates facial landmarks. Its code is under the MIT licence.\n\n"
+    f"{BOTH_PAPERS}\n\n"
     "The samples are public-domain portraits, credited in CREDITS.md in their folder. "
     "The icons are Material Design Icons, by Pictogrammers."
 )

@@ -14,7 +14,8 @@ from faceloupe.core.detection.symmetry.settings import SymmetrySettings
 from faceloupe.core.project.model_history import load_model
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.experiment import Experiment
-from faceloupe.gui.session import Session
+from faceloupe.gui.session import Context
+from faceloupe.gui.session.trials import Trial
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.inspect.input_panel import InputPanel
 from faceloupe.gui.views.inspect.pane import NamedModel, Pane
@@ -39,10 +40,11 @@ class InspectController(QObject):
 
     changed = Signal()  # a pane has new drawings, or another pane is the active one
 
-    def __init__(self, view: QWidget, session: Session, selection: LayerSelection) -> None:
+    def __init__(self, view: QWidget, context: Context, selection: LayerSelection) -> None:
         super().__init__(view)
         self._view = view
-        self._session = session
+        self._session = context.session
+        self._trials = context.trials
         self._worker = Worker(self)
         self._loaded_models: dict[str, NamedModel] = {}
         self.panes = Pane(selection), Pane(selection)
@@ -51,7 +53,7 @@ class InspectController(QObject):
         self.panes[0].link(self.panes[1])
         for pane in self.panes:
             pane.finished.connect(self._follow_result)
-            pane.failed.connect(session.notify)
+            pane.failed.connect(self._session.notify)
         self.input_panel = InputPanel()
         self.input_panel.changed.connect(self.run)
         self.controls = SettingsPanel()
@@ -205,11 +207,18 @@ class InspectController(QObject):
         face = self._session.selection.face
         self.controls.standard.setEnabled(bool(face and face.confirmed))
         for letter, pane in zip("AB", self.panes, strict=True):
-            tag = f"{letter}  ·  {self._what_is_tried(pane)}" if self.comparing else ""
+            tag = f"{letter}  ·  {self._what_is_tried(pane) or 'as the folder has it'}" if self.comparing else ""
             pane.set_tag(tag, active=pane is self.active)
+        active_first = sorted(self.shown, key=lambda pane: pane is not self.active)
+        trying = [pane for pane in active_first if self._what_is_tried(pane)]
+        self._trials.set_current(tuple(map(self._trial_of, trying)))
+
+    def _trial_of(self, pane: Pane) -> Trial:
+        model = pane.tried_model.model if pane.tried_model else None
+        return Trial(self._what_is_tried(pane), pane.settings or self._folder_settings, model)
 
     def _what_is_tried(self, pane: Pane) -> str:
         phrases = differences(pane.settings, self._folder_settings) if pane.settings else []
         if pane.tried_model:
             phrases.append(f"model: {pane.tried_model.name}")
-        return ", ".join(phrases) or "as the folder has it"
+        return ", ".join(phrases)

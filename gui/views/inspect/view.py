@@ -38,7 +38,7 @@ class InspectView(QWidget):
         self._wants_whole_image = False  # whatever the stage
         self._face_is_new = True  # until the view has zoomed to it
         self.selection = LayerSelection(self, ["pca"])
-        self.controller = InspectController(self, context.session, self.selection)
+        self.controller = InspectController(self, context, self.selection)
         self.header = HeaderBar(context)
         self.stage = StageColumn(self.selection)
         self.strip = StageStrip(self.selection)
