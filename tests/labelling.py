@@ -115,7 +115,7 @@ def one_face_each(monkeypatch):
     """Keep only the surest face of an image, for tests that count faces and are not about the model."""
     from faceloupe.core.detection import pipeline
 
-    def surest(*arguments, detect=pipeline.detect):
+    def surest(*arguments, detect=pipeline.detect, **_):
         return sorted(detect(*arguments), key=lambda face: -face.confidence)[:1]
 
     monkeypatch.setattr(pipeline, "detect", surest)

@@ -2,7 +2,9 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.commands.batches import Batch
@@ -18,7 +20,7 @@ from faceloupe.core.commands.options import (
     TableOutput,
 )
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.core.detection.settings import Settings
+from faceloupe.core.detection.settings import LARGEST_MIN_FACE, Settings
 from faceloupe.core.formats.csv_writer import (
     IMAGE_FOLDER,
     PREDICTED,
@@ -28,11 +30,21 @@ from faceloupe.core.formats.csv_writer import (
     safe_name,
     writing_table,
 )
-from faceloupe.core.media.images import read_grey
+from faceloupe.core.media.images import read_image
 from faceloupe.core.outputs.files import OutputFile
+from faceloupe.core.project.prelabels import predicted_box
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
+
+_BOX_COLUMNS = ("box_left", "box_top", "box_right", "box_bottom")
+
+MinFace = Annotated[
+    int,
+    typer.Option(
+        min=0, max=LARGEST_MIN_FACE, metavar="PIXELS", help="The narrowest face to look for. From 20 up is faster."
+    ),
+]
 
 
 def command(
@@ -41,17 +53,18 @@ def command(
     method: MethodOption = Settings.method,
     strategy: StrategyOption = Settings.strategy,
     model: ModelFile = None,
+    min_face: MinFace = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write the landmarks of the faces in images, a row per face."""
+    """Write the boxes and landmarks of the faces in images, a row per face."""
     destination = OutputFile(output, "table of predictions", overwrite=overwrite, inputs=(path, model))
     batch = Batch(path, jobs=jobs, scheduler=scheduler)
     loaded = choose_model(path, model).model
-    find_rows = partial(_rows, settings=Settings(method, strategy), model=loaded)
+    find_rows = partial(_rows, settings=Settings(method, strategy, min_face=min_face), model=loaded)
     scheme = loaded.scheme if loaded else FIVE_POINTS
-    columns = ["file", *point_columns(scheme), "confidence", "status", IMAGE_FOLDER]
+    columns = ["file", *point_columns(scheme), "confidence", "status", *_BOX_COLUMNS, IMAGE_FOLDER]
     folder = safe_name(path_from(output.resolve().parent, batch.root))
     faces = 0
     images_without_faces = 0
@@ -61,7 +74,7 @@ def command(
         batch.running(find_rows, "Detecting") as results,
     ):
         for file, rows in results:
-            table.writerows([safe_name(file), *row, PREDICTED, folder] for row in rows)
+            table.writerows([safe_name(file), *row, folder] for row in rows)
             faces += len(rows)
             if not rows:
                 images_without_faces += 1
@@ -71,5 +84,10 @@ def command(
 def _rows(path: Path, *, settings: Settings, model: "Model | None") -> list[list[str]]:
     from faceloupe.core.detection.pipeline import detect  # Late, since it imports Numba.
 
-    faces = detect(read_grey(path), model, settings)
-    return [[*point_cells(face.points), f"{face.confidence:.4f}"] for face in faces]
+    faces = detect(read_image(path), model, settings)
+    scheme = model.scheme if model else FIVE_POINTS
+    rows = []
+    for face in faces:
+        box = [f"{edge:.3f}" for edge in predicted_box(face, scheme)]
+        rows.append([*point_cells(face.points), f"{face.confidence:.4f}", PREDICTED, *box])
+    return rows

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, Prediction
-from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.data.shapes import fit_known_pose, to_complex
 
 FaceLike = Face | Prediction | np.ndarray  # An array is a face's points.
@@ -49,6 +50,12 @@ def face_sizes(points: np.ndarray, boxes: np.ndarray, scheme: Scheme) -> np.ndar
     by_points = spread(shapes) / np.where(mean_spread > 0, mean_spread, np.nan)
     by_box = np.sqrt(np.abs((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))) / BOX_SIDE
     return np.where((mean_spread < _LEAST_SPREAD) & np.isfinite(by_box), by_box, by_points)
+
+
+def mean_shape_in(box: Box, scheme: Scheme = FIVE_POINTS) -> np.ndarray:
+    """The complex shape of a usual upright face that has this box."""
+    size = max(math.sqrt(box.width * box.height), 1.0) / BOX_SIDE
+    return complex(*box.centre) + size * (1j * _MIDDLE_BELOW_BOX_CENTRE + to_complex(scheme.mean_shape))
 
 
 def face_distances(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme: Scheme) -> np.ndarray:

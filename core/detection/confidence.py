@@ -11,6 +11,8 @@ from faceloupe.core.detection.refinement.regressor import probability
 # A logistic fit on CUHK validation.
 _EVEN_ODDS_ERROR = 0.038  # the expected error, in eye distances, that gives a confidence of one half
 _STEEPNESS = 6.1
+_UNREFINED_CONFIDENCE = 0.7
+_HIDDEN_CONFIDENCE = 0.5
 
 
 def refined_predictions(refined: Refined, logits: np.ndarray) -> list[Prediction]:
@@ -19,13 +21,23 @@ def refined_predictions(refined: Refined, logits: np.ndarray) -> list[Prediction
     A point's confidence is the chance that it is within 0.1 eye distances. A face's is the chance that it is a face
     and that all its points are.
     """
+    point_confidences = refined_confidences(refined)
+    confidences = probability(logits) * point_confidences.prod(axis=1)
+    return _predictions(to_points(refined.shapes), confidences, point_confidences)
+
+
+def refined_confidences(refined: Refined) -> np.ndarray:
+    """The confidence of each refined point, (faces, landmarks)."""
     points = to_points(refined.shapes)
     _, axes = fit_pose(refined.shapes)
     eye_distances = FIVE_POINTS.eye_distance(points)[:, None] / np.abs(axes)  # in face sizes, as the errors are
     even_odds_errors = _EVEN_ODDS_ERROR * np.maximum(eye_distances, 0.1)
-    point_confidences = 1 / (1 + (refined.errors / even_odds_errors) ** _STEEPNESS)
-    confidences = probability(logits) * point_confidences.prod(axis=1)
-    return _predictions(points, confidences, point_confidences)
+    return 1 / (1 + (refined.errors / even_odds_errors) ** _STEEPNESS)
+
+
+def verifier_confidences(hidden: np.ndarray) -> np.ndarray:
+    """The confidence of each point that only the verifier placed, given which are `hidden`, (faces, landmarks)."""
+    return np.where(hidden, _HIDDEN_CONFIDENCE, _UNREFINED_CONFIDENCE)
 
 
 def voted_predictions(shapes: np.ndarray, support: np.ndarray, logits: np.ndarray) -> list[Prediction]:

@@ -15,6 +15,8 @@ from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.cascade import scan
 from faceloupe.core.detection.finder.windows import find_windows
 from faceloupe.core.detection.model import default_model
+from faceloupe.core.detection.network_finder.runtime import to_patches
+from faceloupe.core.detection.network_finder.verifier import CROP, PATCH
 from faceloupe.core.media.pyramid import build_pyramid, sample_patches
 
 _BLANK = np.zeros((64, 64), np.uint8)
@@ -51,6 +53,8 @@ def _compile_refinement() -> None:
 
 def _compile_scan() -> None:
     find_windows(build_pyramid(_BLANK), default_model().finder.cascade)
+    pipeline.detect(_BLANK, None)
+    to_patches(np.zeros((1, CROP, CROP, 3), np.uint8), PATCH)
     # Numba keeps its cache when a reinstall only dates the source anew, and that cache must not look cold for ever.
     for index in _cache_indexes():
         index.touch()

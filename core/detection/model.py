@@ -5,7 +5,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from types import UnionType
@@ -15,17 +15,19 @@ import numpy as np
 
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.base.resources import DEFAULT_MODEL
+from faceloupe.core.base.resources import DEFAULT_MODEL, FINDER_NETWORKS
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.detection.cascade.classifier import Cascade
 from faceloupe.core.detection.cascade.locate import SIDE
 from faceloupe.core.detection.finder.screening import Finder
+from faceloupe.core.detection.finder_memory import FinderMemory
 from faceloupe.core.detection.mirror_pairs import PART_OF, UNMIRRORED
+from faceloupe.core.detection.network_finder.finder import Networks
 from faceloupe.core.detection.refinement.refiner import Refiner
 from faceloupe.core.outputs.files import OutputFile
 
 # An archive's entries are named after the fields of the classes below, so renaming a field makes a new version.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LARGEST_MEGABYTES = 1024
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError)
 
@@ -45,11 +47,13 @@ class Model:
     """
 
     landmarks: np.ndarray  # names, in order
-    finder: Finder
+    finder: Finder  # the cascade finder
     cascades: tuple[Cascade, ...]  # one for each landmark, but mirror pairs share one
     refiner: Refiner
     fingerprints: np.ndarray  # of the images that it learnt from, sorted
     adapted_on: np.ndarray  # those of them that the refiner's correction came from
+    networks: Networks | None = None  # the convolutional finder; without it, `auto` uses the cascade finder
+    finder_memory: FinderMemory | None = None  # what adapting taught the convolutional finder
 
     def __post_init__(self) -> None:
         if [cascade.side for cascade in self.cascades] != [SIDE] * len(UNMIRRORED):
@@ -130,7 +134,9 @@ class Model:
 @cache
 def default_model() -> Model:
     """The model that ships with the product."""
-    return Model.load(DEFAULT_MODEL)
+    proposals = np.fromfile(FINDER_NETWORKS / "proposals.onnx", np.uint8)
+    verifier = np.fromfile(FINDER_NETWORKS / "verifier.onnx", np.uint8)
+    return replace(Model.load(DEFAULT_MODEL), networks=Networks(proposals, verifier))
 
 
 def _read_archive(path: Path, archive: Mapping[str, np.ndarray]) -> Model:
@@ -144,6 +150,8 @@ def _read_archive(path: Path, archive: Mapping[str, np.ndarray]) -> Model:
     unknown = sorted(archive.keys() - known - {"format_version"})
     if unknown:
         raise FaceloupeError(f"{path}: holds {unknown[0][:80]!r}, which this Faceloupe does not know; update to use it")
+    if model.networks:
+        model.networks.load()
     return model
 
 

@@ -1,53 +1,63 @@
 """The pipeline: face finder → landmark cascades → shape check → refinement → confidence."""
 
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 
 import numpy as np
 
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.data import geometry
+from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.matching import mean_shape_in
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.core.data.shapes import fill_missing, fit_pose, to_complex, to_points
-from faceloupe.core.detection.cascade.locate import locate_landmarks
-from faceloupe.core.detection.confidence import refined_predictions, voted_predictions
-from faceloupe.core.detection.finder.screening import FACE_LOGIT, find_faces
-from faceloupe.core.detection.finder.suppression import suppress_duplicates
+from faceloupe.core.data.shapes import fill_missing, to_complex, to_points
+from faceloupe.core.detection.confidence import refined_predictions
+from faceloupe.core.detection.finder.screening import find_faces
 from faceloupe.core.detection.model import Model, default_model
-from faceloupe.core.detection.refinement.refiner import Refined, check_shape, refine
+from faceloupe.core.detection.network_finder.finder import PROPOSAL_THRESHOLD, find, fit_boxes
+from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid
+from faceloupe.core.detection.network_finder.result import Finding
+from faceloupe.core.detection.placement import BoxedFaces, confirm_and_place, place_in_boxes, trace_rough
+from faceloupe.core.detection.refinement.refiner import Refined, refine
 from faceloupe.core.detection.refinement.regressor import Mirroring
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.detection.symmetry.locate import locate
-from faceloupe.core.detection.trace import FaceTrace, Trace
-from faceloupe.core.media.images import read_grey
+from faceloupe.core.detection.trace import Candidates, FaceTrace, Trace
+from faceloupe.core.media.images import read_grey, to_grey
 from faceloupe.core.media.pyramid import Pyramid, build_pyramid
 
 _DEFAULTS = Settings()
-_LOGIT_PER_LANDMARK = 1.0  # what a candidate loses for each landmark that its cascade does not find
 
 
-def detect(grey: np.ndarray, model: Model | None, settings: Settings = _DEFAULTS) -> list[Prediction]:
-    """Every face in `grey`, uint8 (height, width), largest first. A `model` of None is the default one."""
+def detect(
+    image: np.ndarray, model: Model | None, settings: Settings = _DEFAULTS, *, suggestions: bool = False
+) -> list[Prediction]:
+    """Every face in `image`, uint8 RGB or grey, largest first. A `model` of None is the default one.
+
+    With `suggestions`, the candidates that fell just short of the threshold follow, marked as `suggested`.
+    """
+    grey = to_grey(image)
     if settings.method is Method.SYMMETRY:
-        faces = _trace_symmetry(grey, settings, previous=None).faces
-    else:
-        model = model or default_model()
-        pyramid = build_pyramid(grey)
+        return [face.prediction for face in _trace_symmetry(grey, settings, previous=None).faces]
+    model = model or default_model()
+    pyramid = build_pyramid(grey)
+    if not uses_networks(model, settings):
         found = find_faces(pyramid, model.finder)
-        faces = _place_landmarks(
-            pyramid,
-            model,
-            settings,
-            rough=found.shapes[found.kept],
-            logits=found.logits[found.kept],
-            keep_searches=False,
-        )
-    return [face.prediction for face in faces]
+        rough, logits = found.shapes[found.kept], found.logits[found.kept]
+        faces = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=False)
+        return [face.prediction for face in faces]
+    finding = find_with_networks(image, pyramid, model, settings)
+    predictions = [face.prediction for face in place_in_boxes(pyramid, model, settings, _boxed(finding, finding.faces))]
+    if suggestions:
+        faces = place_in_boxes(pyramid, model, settings, _boxed(finding, finding.suggestions))
+        predictions += [replace(face.prediction, suggested=True) for face in faces]
+    return predictions
 
 
 def trace(
-    grey: np.ndarray,
+    image: np.ndarray,
     model: Model | None,
     settings: Settings = _DEFAULTS,
     *,
@@ -57,9 +67,10 @@ def trace(
 
     `previous` is a trace of the very same image. Stages whose inputs and settings are unchanged are taken from it.
     """
+    grey = to_grey(image)
     if settings.method is Method.SYMMETRY:
         return _trace_symmetry(grey, settings, previous=previous)
-    traced = _trace_model(grey, model or default_model(), settings, previous=previous)
+    traced = _trace_model(image, grey, model or default_model(), settings, previous=previous)
     if settings.method is Method.CASCADE:
         return traced
     if not traced.faces:
@@ -67,6 +78,23 @@ def trace(
     earlier = previous.faces if previous else ()
     faces = tuple(_with_symmetry(grey, face, settings, earlier=earlier) for face in traced.faces)
     return replace(traced, faces=faces, symmetry=None)
+
+
+def trace_from(image: np.ndarray, model: Model | None, settings: Settings, start: Box | np.ndarray) -> FaceTrace:
+    """Run the stages after the finder from a box, or from two or more of five points, as if a face were found there."""
+    model = model or default_model()
+    grey = to_grey(image)
+    pyramid = build_pyramid(grey)
+    if isinstance(start, Box):
+        face = _trace_box(image, pyramid, model, settings, start)
+    else:
+        face = trace_rough(pyramid, model, settings, fill_missing(to_complex(start)))
+    return _with_symmetry(grey, face, settings, earlier=())
+
+
+def place_in_box(image: np.ndarray, model: Model, box: Box) -> Prediction:
+    """The face in a box that a person drew, at any turn or roll. It keeps the box, and always has points."""
+    return _trace_box(image, build_pyramid(to_grey(image)), model, _DEFAULTS, box).prediction
 
 
 def complete(grey: np.ndarray, model: Model, points: np.ndarray) -> Prediction:
@@ -83,20 +111,37 @@ def refit(grey: np.ndarray, model: Model, points: np.ndarray) -> Prediction:
 
 def refine_from(pyramid: Pyramid, model: Model, points: np.ndarray, *, pin: bool) -> tuple[Refined, np.ndarray]:
     """Refine one face, starting from `points`, and give its log-odds too. With `pin`, the given points stay put."""
-    given = to_complex(points)
-    pinned = np.isfinite(given) & pin
-    shapes = fill_missing(given)[None]
-    for mirroring in (Mirroring.NONE, Mirroring.ALL, Mirroring.NONE):
-        judged = model.finder.judge.estimate(pyramid, shapes, mirroring)
-        shapes = np.where(pinned, given, judged.shapes)
-    refined = refine(pyramid, model.refiner, shapes, pinned=given[None] if pin else None)
-    return refined, judged.logits
+    shapes, logits = _judged_shape(pyramid, model, points, pin=pin)
+    refined = refine(pyramid, model.refiner, shapes, pinned=to_complex(points)[None] if pin else None)
+    return refined, logits
+
+
+def uses_networks(model: Model, settings: Settings) -> bool:
+    """Whether the convolutional finder runs, and not the cascade finder."""
+    return model.networks is not None and settings.method is Method.AUTO
+
+
+def find_with_networks(
+    image: np.ndarray, pyramid: Pyramid, model: Model, settings: Settings, *, keep_maps: bool = False
+) -> Finding:
+    """Run the convolutional finder, with what adapting has taught it. `pyramid` is that of `image` in grey."""
+    assert model.networks is not None
+    memory = model.finder_memory
+    return find(
+        ImagePyramid(image),
+        model.networks,
+        settings,
+        proposal_threshold=memory.proposal_threshold if memory else PROPOSAL_THRESHOLD,
+        learnt_changes=partial(memory.logit_changes, pyramid, model.finder.judge.layout) if memory else None,
+        keep_maps=keep_maps,
+    )
 
 
 def warm_up() -> None:
     """Load the default model and compile, or fetch from the cache, the kernels of every method."""
     grey = read_grey(SAMPLES / "grace-hopper.jpg")
     trace(grey, None)
+    detect(grey, None, Settings(Method.CASCADE))
     locate(grey, _DEFAULTS.symmetry)
 
 
@@ -105,17 +150,7 @@ def _trace_symmetry(grey: np.ndarray, settings: Settings, *, previous: Trace | N
     result = locate(grey, settings.symmetry, previous=previous.symmetry if previous else None)
     faces: tuple[FaceTrace, ...] = ()
     if result.prediction is not None:
-        face = FaceTrace(
-            prediction=result.prediction,
-            rough=None,
-            searches=(),
-            voted=None,
-            checked=None,
-            steps=(),
-            symmetry=result,
-            seconds={},
-        )
-        faces = (face,)
+        faces = (FaceTrace(result.prediction, symmetry=result),)
     return Trace(settings, model_identity=None, candidates=None, faces=faces, symmetry=result, seconds={})
 
 
@@ -127,14 +162,17 @@ def _with_symmetry(
     earlier: tuple[FaceTrace, ...],
 ) -> FaceTrace:
     """`face` with the symmetry stages run inside its head. They reuse the work on an `earlier` face in that place."""
-    assert face.rough is not None
+    if face.rough is None or not face.steps:  # A face too small to refine has no edges to speak of.
+        return face
     in_same_place = (each for each in earlier if each.rough is not None and np.array_equal(each.rough, face.rough))
     previous = next((each.symmetry for each in in_same_place), None)
     head = geometry.fit_similarity(FIVE_POINTS.mean_shape, face.rough)
     return replace(face, symmetry=locate(grey, settings.symmetry, head=head, previous=previous))
 
 
-def _trace_model(grey: np.ndarray, model: Model, settings: Settings, *, previous: Trace | None) -> Trace:
+def _trace_model(
+    image: np.ndarray, grey: np.ndarray, model: Model, settings: Settings, *, previous: Trace | None
+) -> Trace:
     """The stages that use the model."""
     if previous and previous.model_identity != model.identity:
         previous = None
@@ -142,79 +180,51 @@ def _trace_model(grey: np.ndarray, model: Model, settings: Settings, *, previous
         return replace(previous, settings=settings)
     start = perf_counter()
     pyramid = build_pyramid(grey)
-    if previous and previous.candidates:
-        candidates = previous.candidates
-        seconds = previous.seconds
-    else:
-        candidates = find_faces(pyramid, model.finder).traced()
+    if previous and previous.candidates and _finder_inputs(model, previous.settings) == _finder_inputs(model, settings):
+        finding, candidates, seconds = previous.finding, previous.candidates, previous.seconds
+    elif uses_networks(model, settings):
+        finding = find_with_networks(image, pyramid, model, settings, keep_maps=True)
         seconds = {"finder": perf_counter() - start}
-    faces = _place_landmarks(
-        pyramid,
-        model,
-        settings,
-        rough=to_complex(candidates.shapes[candidates.kept]),
-        logits=candidates.logits[candidates.kept],
-        keep_searches=True,
-    )
-    return Trace(settings, model.identity, candidates, faces=faces, symmetry=None, seconds=seconds)
-
-
-def _place_landmarks(
-    pyramid: Pyramid,
-    model: Model,
-    settings: Settings,
-    *,
-    rough: np.ndarray,
-    logits: np.ndarray,
-    keep_searches: bool,
-) -> tuple[FaceTrace, ...]:
-    """Let the landmark cascades confirm the finder's `rough` shapes, and place their points, largest face first."""
-    if not len(rough):
-        return ()
-    start = perf_counter()
-    located = [
-        locate_landmarks(
-            pyramid,
-            model.cascades,
-            shape,
-            strategy=settings.strategy,
-            vote_radius=settings.vote_radius,
-            keep_searches=keep_searches,
-        )
-        for shape in rough
-    ]
-    support = np.array([face.support for face in located])
-    voted = np.where(support > 0, [face.shape for face in located], rough)
-    logits = logits - _LOGIT_PER_LANDMARK * (support == 0).sum(axis=1)
-    kept = suppress_duplicates(rough, logits, least_logit=FACE_LOGIT)
-    if not len(kept):
-        return ()
-    if len(kept) > 1:
-        _, axes = fit_pose(rough[kept])
-        kept = kept[np.argsort(-np.abs(axes[:, 0]), kind="stable")]
-    seconds = {"cascades": (perf_counter() - start) / len(kept)}
-
-    checked = None
-    steps = []
-    if settings.method is Method.CASCADE:
-        predictions = voted_predictions(voted[kept], support[kept], logits[kept])
+        candidates = Candidates.of(finding)
     else:
-        start = perf_counter()
-        checked = check_shape(voted[kept], rough[kept])
-        refined = refine(pyramid, model.refiner, checked)
-        predictions = refined_predictions(refined, logits[kept])
-        steps = refined.steps
-        seconds["refinement"] = (perf_counter() - start) / len(kept)
-    return tuple(
-        FaceTrace(
-            prediction=predictions[rank],
-            rough=to_points(rough[index]),
-            searches=located[index].searches,
-            voted=to_points(voted[index]),
-            checked=None if checked is None else to_points(checked[rank]),
-            steps=tuple(to_points(step[rank]) for step in steps),
-            symmetry=None,
-            seconds=seconds,
-        )
-        for rank, index in enumerate(kept.tolist())
-    )
+        finding, candidates = None, find_faces(pyramid, model.finder).traced()
+        seconds = {"finder": perf_counter() - start}
+    if finding:
+        faces = place_in_boxes(pyramid, model, settings, _boxed(finding, finding.faces), keep_searches=True)
+    else:
+        rough, logits = to_complex(candidates.shapes[candidates.kept]), candidates.logits[candidates.kept]
+        faces = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=True)
+    return Trace(settings, model.identity, candidates, faces=faces, symmetry=None, seconds=seconds, finding=finding)
+
+
+def _finder_inputs(model: Model, settings: Settings) -> tuple[float, ...]:
+    """The settings that the finder's work depends on."""
+    return (settings.threshold, settings.min_face) if uses_networks(model, settings) else ()
+
+
+def _boxed(finding: Finding, rows: np.ndarray) -> BoxedFaces:
+    return BoxedFaces(finding.verdicts, rows, finding.boxes[rows], finding.logits[rows])
+
+
+def _trace_box(image: np.ndarray, pyramid: Pyramid, model: Model, settings: Settings, box: Box) -> FaceTrace:
+    """The stages after the finder, for a face that is known to be in `box`."""
+    if model.networks is None or settings.method is Method.CASCADE:
+        rough = _judged_shape(pyramid, model, to_points(mean_shape_in(box)), pin=False)[0][0]
+        face = trace_rough(pyramid, model, settings, rough)
+        return replace(face, prediction=replace(face.prediction, box=box))
+    boxes = np.array([box], float)
+    verdicts = fit_boxes(ImagePyramid(image), model.networks, boxes)
+    known = BoxedFaces(verdicts, np.zeros(1, int), boxes, np.full(1, np.inf))
+    (face,) = place_in_boxes(pyramid, model, settings, known, always_points=True, keep_searches=True)
+    return replace(face, row=None)
+
+
+def _judged_shape(pyramid: Pyramid, model: Model, points: np.ndarray, *, pin: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The cascade finder's shape, (1, landmarks), and log-odds for the face near `points`."""
+    given = to_complex(points)
+    pinned = np.isfinite(given) & pin
+    shapes = fill_missing(given)[None]
+    for mirroring in (Mirroring.NONE, Mirroring.ALL, Mirroring.NONE):
+        judged = model.finder.judge.estimate(pyramid, shapes, mirroring)
+        shapes = np.where(pinned, given, judged.shapes)
+    return shapes, judged.logits

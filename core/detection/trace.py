@@ -1,17 +1,18 @@
 """What every stage of the pipeline computed for one image. Points are in image coordinates unless noted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from faceloupe.core.data.faces import Prediction
+from faceloupe.core.detection.network_finder.result import Finding
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.detection.symmetry.result import SymmetryResult
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """The face finder's work: its accepted windows, grouped into candidates that a screening network scores."""
+    """Either face finder's work in brief: the windows that its first gate accepted, and its scored candidates."""
 
     windows: np.ndarray  # (n, 3): centre x, centre y, side
     boxes: np.ndarray  # (m, 3): the same for each candidate
@@ -19,6 +20,25 @@ class Candidates:
     scores: np.ndarray  # (m,): the same from 0 to 1
     shapes: np.ndarray  # (m, landmarks, 2): a rough shape for each candidate
     kept: np.ndarray  # (m,) bool: passed on to the landmark cascades
+
+    @staticmethod
+    def of(finding: Finding) -> "Candidates":
+        """The convolutional finder's candidates. Its proposals stand for the windows."""
+        kept = np.zeros(len(finding.logits), bool)
+        kept[finding.faces] = True
+        return Candidates(
+            windows=_squares(finding.proposals.boxes),
+            boxes=_squares(finding.boxes),
+            logits=finding.logits,
+            scores=0.5 + 0.5 * np.tanh(finding.logits / 2),
+            shapes=finding.verdicts.points,
+            kept=kept,
+        )
+
+
+def _squares(boxes: np.ndarray) -> np.ndarray:
+    sides = np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))
+    return np.column_stack([(boxes[:, :2] + boxes[:, 2:]) / 2, sides])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +61,18 @@ class LandmarkSearch:
 
 @dataclass(frozen=True, eq=False)
 class FaceTrace:
-    """One face's way through the pipeline. A stage that the method does not run is None or empty."""
+    """One face's way through the pipeline. A stage that did not run, as on a very small face, is None or empty."""
 
     prediction: Prediction
-    rough: np.ndarray | None  # (landmarks, 2): the finder's shape
-    searches: tuple[LandmarkSearch, ...]  # one per landmark
-    voted: np.ndarray | None  # (landmarks, 2): the cascades' answers, the rough point where there was none
-    checked: np.ndarray | None  # (landmarks, 2): after the shape check
-    steps: tuple[np.ndarray, ...]  # (landmarks, 2) after each refinement step
-    symmetry: SymmetryResult | None
-    seconds: dict[str, float]  # by stage: "cascades", "refinement"; the symmetry result has its own
+    rough: np.ndarray | None = None  # (landmarks, 2): the finder's shape
+    searches: tuple[LandmarkSearch, ...] = ()  # one per landmark
+    voted: np.ndarray | None = None  # (landmarks, 2): the cascades' answers, the rough point where there was none
+    checked: np.ndarray | None = None  # (landmarks, 2): after the shape check
+    steps: tuple[np.ndarray, ...] = ()  # (landmarks, 2) after each refinement step
+    symmetry: SymmetryResult | None = None
+    # By stage: "cascades" and "refinement". The symmetry result has its own.
+    seconds: dict[str, float] = field(default_factory=dict)
+    row: int | None = None  # in the trace's `finding`
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,3 +85,4 @@ class Trace:
     faces: tuple[FaceTrace, ...]
     symmetry: SymmetryResult | None  # of the whole image: for the symmetry method, and when no face was found
     seconds: dict[str, float]  # by stage: "finder"
+    finding: Finding | None = None  # each gate of the convolutional finder, if that is the one that ran

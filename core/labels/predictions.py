@@ -10,12 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Prediction
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.labels import database, records
 from faceloupe.core.labels.stamps import stat_file
 
-NAME = "predictions-1.sqlite"  # Another layout would take another name.
+NAME = "predictions-2.sqlite"  # Another layout would take another name.
 MODELS_KEPT = 4
 
 _SCHEMA = """
@@ -35,7 +36,40 @@ def _face_layout(scheme: Scheme) -> np.dtype:
             ("points", "<f8", (len(scheme), 2)),
             ("confidence", "<f8"),
             ("point_confidence", "<f8", len(scheme)),
+            ("box", "<f8", 4),  # NaN for none
+            ("occluded", "?", len(scheme)),
+            ("suggested", "?"),
+            ("face_confidence", "<f8"),  # NaN for none
         ]
+    )
+
+
+def image_confidence(predictions: Sequence[Prediction]) -> float:
+    """The confidence of an image's least sure face or, if lower, the chance that no suggestion is a missed face.
+
+    It is 0 if no face was found.
+    """
+    lowest = min((float(face.confidence) for face in predictions if not face.suggested), default=0.0)
+    none_missed = math.prod(1 - (face.face_confidence or 0) for face in predictions if face.suggested)
+    return min(lowest, none_missed)
+
+
+def _packed(face: Prediction) -> tuple:
+    box = face.box or (math.nan,) * 4
+    face_confidence = math.nan if face.face_confidence is None else face.face_confidence
+    return face.points, face.confidence, face.point_confidence, box, face.occluded, face.suggested, face_confidence
+
+
+def _unpacked(record: np.void) -> Prediction:
+    points, confidence, point_confidence, box, occluded, suggested, face_confidence = record.item()
+    return Prediction(
+        points=points,
+        confidence=confidence,
+        point_confidence=point_confidence,
+        box=None if math.isnan(box[0]) else Box(*box.tolist()),
+        occluded=occluded,
+        suggested=suggested,
+        face_confidence=None if math.isnan(face_confidence) else face_confidence,
     )
 
 
@@ -54,8 +88,8 @@ class Predictions:
         except sqlite3.Error:
             self._fall_back_to_memory()
 
-    def get(self, model: str, file: str) -> list[Prediction] | None:
-        """A model's predictions for an image; None if it has not seen the image as that now is."""
+    def get(self, model: str, file: str, *, suggested: bool = False) -> list[Prediction] | None:
+        """A model's faces in an image, or its suggestions; None if it has not seen the image as that now is."""
         stamp = stat_file(self._folder, file)
         if stamp is None:
             return None
@@ -67,8 +101,7 @@ class Predictions:
         if not isinstance(packed, bytes) or len(packed) % self._layout.itemsize:
             return None
         faces = np.frombuffer(packed, self._layout)
-        confidences = faces["confidence"].tolist()
-        return list(map(Prediction, faces["points"], confidences, faces["point_confidence"]))
+        return [_unpacked(face) for face in faces[faces["suggested"] == suggested]]
 
     def put(self, model: str, file: str, predictions: Sequence[Prediction]) -> None:
         """Keep a model's predictions for one image."""
@@ -81,16 +114,15 @@ class Predictions:
             stamp = stat_file(self._folder, file)
             if stamp is None:
                 continue
-            fields = [(face.points, face.confidence, face.point_confidence) for face in faces]
-            packed = np.array(fields, self._layout).tobytes()
-            lowest = min((float(face.confidence) for face in faces), default=None)
+            packed = np.array([_packed(face) for face in faces], self._layout).tobytes()
+            lowest = None if all(face.suggested for face in faces) else image_confidence(faces)
             rows.append((model, records.key(file), stamp.size, stamp.modified, lowest, packed))
         if model != self._model:
             self._drop_old_models(model)
         self._run("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def confidences(self, model: str) -> dict[str, float]:
-        """For each image that the model has seen, the confidence of its least sure face; NaN if it found none."""
+        """For each image that the model has seen, its `image_confidence`; NaN if it found no face."""
         # In parts, so that the window's own look-ups get a turn.
         query = "SELECT file, confidence FROM predictions WHERE model = ? AND file > ? ORDER BY file LIMIT 5000"
         found: dict[str, float] = {}

@@ -9,12 +9,10 @@ from numpy.typing import ArrayLike
 from faceloupe.core.alignment import templates
 from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.core.data.shapes import fill_missing_points
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model
-from faceloupe.core.formats.boxes import face_box
 from faceloupe.core.library.arguments import StrPath, as_model, as_option, as_pixels, as_settings
-from faceloupe.core.media.images import to_grey
+from faceloupe.core.project.prelabels import predicted_box
 
 
 def detect(
@@ -23,6 +21,8 @@ def detect(
     model: Model | StrPath | None = None,
     method: str = "auto",
     strategy: str = "first-hit",
+    threshold: float = 0.5,
+    min_face: float = 0,
 ) -> list[Prediction]:
     """Find the faces in an image, and their landmarks.
 
@@ -37,6 +37,10 @@ def detect(
         "auto" is the most accurate. The others run the symmetry paper or the cascade paper alone.
     strategy : {"first-hit", "weighted"}, optional
         How the answers of a landmark's cascade become one.
+    threshold : float, optional
+        The least chance of being a face with which one is reported, between 0 and 1.
+    min_face : float, optional
+        The narrowest face to look for, in pixels. From 20 up, finding is several times as fast.
 
     Returns
     -------
@@ -46,9 +50,12 @@ def detect(
         points : numpy.ndarray
             (landmarks, 2), as x and y in pixels, with (0, 0) at the centre of the top left pixel. The rows are the
             eye on the image's left, the other eye, the nose tip, and the mouth corners from the left. A point that
-            the method does not place is NaN.
+            the method does not place is NaN, as are all those of a face too small or blurred for points.
         box : Box
-            The (left, top, right, bottom) of a square around the points. It may reach past the image.
+            The (left, top, right, bottom) of the face. Where the finder gives no box, as with the two papers'
+            methods, it is a square around the points.
+        occluded : numpy.ndarray
+            (landmarks,), True for a point that is covered, turned away or out of frame.
         confidence : float
             From 0 to 1.
         point_confidence : numpy.ndarray
@@ -67,15 +74,11 @@ def detect(
     >>> face.points.shape
     (5, 2)
     """
-    settings = as_settings(method, strategy)
-    grey = to_grey(as_pixels(image))
+    settings = replace(as_settings(method, strategy), threshold=threshold, min_face=min_face)
+    pixels = as_pixels(image)
     model = as_model(model)
-    faces = []
-    for face in pipeline.detect(grey, model, settings):
-        all_points = fill_missing_points(face.points, model.scheme)
-        box = face_box(all_points, model.scheme)
-        faces.append(replace(face, box=box, confidence=float(face.confidence)))
-    return faces
+    faces = pipeline.detect(pixels, model, settings)
+    return [replace(face, box=predicted_box(face, model.scheme), confidence=float(face.confidence)) for face in faces]
 
 
 @overload
@@ -99,7 +102,7 @@ def align(
         As for `detect`.
     face : Prediction, Face or array-like, optional
         A face from `detect` or `read_labels`, or its five points, (5, 2). Any two will do, with NaN for the rest.
-        Without it, every face that `detect` finds is cropped.
+        Without it, every face that `detect` gives points is cropped.
     template : {"paper", "arcface", "ffhq"}, optional
         95 × 114 with the eyes 38 px apart, ArcFace's 112 × 112, or FFHQ's 1024 × 1024.
     model : Model, str or path-like, optional
@@ -126,7 +129,8 @@ def align(
     chosen = as_option("template", template, templates.Template)
     pixels = as_pixels(image)
     if face is None:
-        return [templates.align(pixels, found.points, chosen) for found in detect(pixels, model=model)]
+        with_points = [found for found in detect(pixels, model=model) if np.isfinite(found.points).any()]
+        return [templates.align(pixels, found.points, chosen) for found in with_points]
     return templates.align(pixels, _five_points(face), chosen)
 
 

@@ -7,8 +7,13 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.data.boxes import Box
+from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.data.shapes import fill_missing_points
 from faceloupe.core.detection.settings import Method, Settings, Strategy
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
+from faceloupe.core.formats.boxes import face_box
 from faceloupe.core.labels.store import Store
 
 if TYPE_CHECKING:
@@ -18,6 +23,8 @@ _PARSERS: dict[str, Any] = {
     "method": Method,
     "strategy": Strategy,
     "vote_radius": float,
+    "threshold": float,
+    "min_face": float,
     "symmetry": SymmetrySettings.from_json,
 }
 
@@ -38,7 +45,12 @@ def prediction_key(model: "Model", settings: Settings) -> str:
     return f"{model.identity}-{digest[:8]}"
 
 
+def predicted_box(face: Prediction, scheme: Scheme) -> Box:
+    """A predicted face's box or, if its finder gives none, a square around its points."""
+    return face.box or face_box(fill_missing_points(face.points, scheme), scheme)
+
+
 def lowest_confidences(store: Store, key: str) -> dict[str, float]:
-    """For each image that is cached under `key`, the confidence of its least sure face; 0 if none was found."""
+    """For each image that is cached under `key`, its `image_confidence`."""
     cached = store.predictions.confidences(key)
     return {file: 0.0 if math.isnan(lowest) else lowest for file, lowest in cached.items()}

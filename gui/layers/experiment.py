@@ -12,13 +12,11 @@ from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.media.warp import warp
 from faceloupe.gui.layers.drawing_cache import DrawingCache
 from faceloupe.gui.layers.layer import TracedFace
-from faceloupe.gui.layers.painting.scene import to_rgb
 from faceloupe.gui.widgets.canvas.picture import Picture
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
 
-_SHOWN_SIDE = 1400  # A larger input is turned in full only in grey, which is all that the pipeline reads.
 _warm_methods: set[Method] = set()
 
 
@@ -58,11 +56,11 @@ class Experiment:
             picture = _transformed(self.picture, to_input)
             earlier_trace = None
         if self.settings.method not in _warm_methods:  # A first run's times would be those of loading its code.
-            pipeline.trace(picture.grey, self.model, self.settings)
+            pipeline.trace(picture.pixels, self.model, self.settings)
             _warm_methods.add(self.settings.method)
         traced = TracedFace(
             picture=picture,
-            trace=pipeline.trace(picture.grey, self.model, self.settings, previous=earlier_trace),
+            trace=pipeline.trace(picture.pixels, self.model, self.settings, previous=earlier_trace),
             scheme=self.model.scheme if self.model else FIVE_POINTS,
             points=None if self.points is None else geometry.apply(to_input, self.points),
             confirmed=self.confirmed,
@@ -76,15 +74,4 @@ class Experiment:
 def _transformed(picture: Picture, to_input: np.ndarray) -> Picture:
     if np.array_equal(to_input, geometry.IDENTITY):
         return picture
-    to_original = geometry.invert(to_input)
-    longest = max(picture.size)
-    if longest <= _SHOWN_SIDE:
-        return Picture(warp(picture.pixels, to_original, picture.size))
-    width, height = picture.size
-    shown_width = max(1, width * _SHOWN_SIDE // longest)
-    shown_height = max(1, height * _SHOWN_SIDE // longest)
-    to_full_size = geometry.magnify(width / shown_width, height / shown_height)
-    shown = picture.render(geometry.compose(to_original, to_full_size), (shown_width, shown_height))
-    transformed = Picture(to_rgb(shown), picture.size)
-    transformed.grey = warp(picture.grey, to_original, picture.size)
-    return transformed
+    return Picture(warp(picture.pixels, geometry.invert(to_input), picture.size))

@@ -5,7 +5,7 @@ The pipeline is imported only here, and only when called, because Numba would de
 
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,8 +14,8 @@ import numpy as np
 
 from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.core.data.faces import Prediction
-from faceloupe.core.detection.settings import Settings
-from faceloupe.core.media.images import read_grey
+from faceloupe.core.detection.settings import Method, Settings
+from faceloupe.core.media.images import read_image
 from faceloupe.core.project.project import Project
 from faceloupe.gui.tasks.workers import log_if_unexpected
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
 
 BATCH_SECONDS = 0.25  # between reports, and between chances to start again from where the person now is
+_LARGE_IMAGE = 3_000_000  # pixels; from here, large faces are shown before the small ones are looked for
+_LARGE_FACE = 40  # pixels wide
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,23 @@ class Batch:
         from faceloupe.core.detection import pipeline
 
         try:
-            self.predictions[file] = pipeline.detect(read(), model, settings)
+            self.predictions[file] = pipeline.detect(read(), model, settings, suggestions=True)
         except Exception as error:
             log_if_unexpected(error)
             self.errors[file] = error
+
+
+def is_slow_to_scan(size: tuple[int, int], model: "Model", settings: Settings) -> bool:
+    """Whether an image of this size is worth a first pass for its large faces alone."""
+    scans_every_pixel = model.networks is not None and settings.method is Method.AUTO
+    return scans_every_pixel and settings.min_face < _LARGE_FACE and size[0] * size[1] >= _LARGE_IMAGE
+
+
+def detect_large_faces(pixels: np.ndarray, model: "Model", settings: Settings) -> list[Prediction]:
+    """The faces that a scan of the coarse pyramid levels finds."""
+    from faceloupe.core.detection import pipeline
+
+    return pipeline.detect(pixels, model, replace(settings, min_face=_LARGE_FACE))
 
 
 def load_model(project: Project) -> LoadedModel:
@@ -88,7 +103,7 @@ def detect_files(
         if is_done(file) or file in batch.predictions or file in batch.errors:
             continue
         reporter(Progress(file, 0))
-        batch.detect(file, partial(read_grey, folder / file), model, settings)
+        batch.detect(file, partial(read_image, folder / file), model, settings)
         if time.monotonic() > deadline or should_stop():
             return batch
     batch.is_last = True

@@ -11,11 +11,20 @@ from faceloupe.core.base.errors import FaceloupeError, describe
 from faceloupe.core.base.progress import Reporter
 from faceloupe.core.data.faces import Prediction
 from faceloupe.core.detection.settings import Settings
+from faceloupe.core.labels.predictions import image_confidence
 from faceloupe.core.media.images import ImageError
 from faceloupe.core.project.prelabels import lowest_confidences, prediction_key
 from faceloupe.core.project.project import Project
 from faceloupe.core.project.queue import prelabel_order
-from faceloupe.gui.session.detecting import Batch, LoadedModel, compile_remaining_kernels, detect_files, load_model
+from faceloupe.gui.session.detecting import (
+    Batch,
+    LoadedModel,
+    compile_remaining_kernels,
+    detect_files,
+    detect_large_faces,
+    is_slow_to_scan,
+    load_model,
+)
 from faceloupe.gui.session.navigation import FolderImages, Navigation
 from faceloupe.gui.tasks.workers import Worker
 
@@ -37,7 +46,7 @@ class Prelabeller(QObject):
         self.model: Model | None = None  # None until it has loaded
         self.settings = Settings()
         self.problem = ""  # why nothing can be predicted
-        self.confidences: dict[str, float] = {}  # of each predicted image's least sure face; 0 if none was found
+        self.confidences: dict[str, float] = {}  # each predicted image's `image_confidence`
         self.failures: dict[str, str] = {}  # why the pipeline failed on an image that could be read
         self.finished = False
         self.enabled = True  # for the images that are not in view
@@ -45,6 +54,7 @@ class Prelabeller(QObject):
         self._navigation = navigation
         self._project: Project | None = None
         self._cache_key = ""
+        self._large_faces: dict[str, list[Prediction]] = {}  # of the visible image, until its small ones follow
         self._kernels_uncompiled = False
         self._preferred: Sequence[str] = ()
         self._upcoming: Iterator[str] | None = None
@@ -99,13 +109,14 @@ class Prelabeller(QObject):
 
     def of(self, file: str) -> list[Prediction] | None:
         """The current model's faces in an image, or None if it has yet to predict them."""
-        predictions = None
-        if self._project and self._cache_key:
-            predictions = self._project.store.predictions.get(self._cache_key, file)
-        if predictions is None and file in self.confidences:  # The image has changed since.
-            del self.confidences[file]
-            self.start_over()
-        return predictions
+        predictions = self._cached(file)
+        return self._large_faces.get(file) if predictions is None else predictions
+
+    def suggestions(self, file: str) -> list[Prediction]:
+        """The candidates in an image that fell just short of the current model's threshold."""
+        if self._project is None or not self._cache_key:
+            return []
+        return self._project.store.predictions.get(self._cache_key, file, suggested=True) or []
 
     def prefer(self, files: Sequence[str]) -> None:
         """Predict these next, as a view that shows many images needs."""
@@ -128,12 +139,22 @@ class Prelabeller(QObject):
         self._upcoming = None
         self._request_batch()
 
+    def _cached(self, file: str) -> list[Prediction] | None:
+        predictions = None
+        if self._project and self._cache_key:
+            predictions = self._project.store.predictions.get(self._cache_key, file)
+        if predictions is None and file in self.confidences:  # The image has changed since.
+            del self.confidences[file]
+            self.start_over()
+        return predictions
+
     def _forget_predictions(self) -> None:
         for worker in (self._loader, self._visible_worker, self._background_worker):
             worker.cancel()
         self.problem = ""
         self.confidences = {}
         self.failures = {}
+        self._large_faces = {}
         self.finished = False
         self._cache_key = ""
         self._upcoming = None
@@ -172,15 +193,29 @@ class Prelabeller(QObject):
         picture = self._navigation.picture
         model = self.model
         settings = self.settings
-        if not (file and picture and picture.complete and model) or self.of(file) is not None:
+        self._large_faces = {}
+        if not (file and picture and picture.complete and model) or self._cached(file) is not None:
             return
 
         def detect() -> Batch:
             batch = Batch()
-            batch.detect(file, lambda: picture.grey, model, settings)
+            batch.detect(file, lambda: picture.pixels, model, settings)
             return batch
 
-        self._visible_worker.request(detect, self._take_batch, self._give_up)
+        def detect_all(_: Exception | None = None) -> None:
+            self._visible_worker.request(detect, self._take_batch, self._give_up)
+
+        def show_large(faces: list[Prediction]) -> None:
+            detect_all()
+            if faces and file == self._navigation.file:
+                self._large_faces = {file: faces}
+                self.predictions_changed.emit([file])
+
+        if is_slow_to_scan(picture.size, model, settings):
+            detect_large = partial(detect_large_faces, picture.pixels, model, settings)
+            self._visible_worker.request(detect_large, show_large, detect_all)
+        else:
+            detect_all()
 
     def _files_to_predict(self) -> Iterator[str]:
         if not self.enabled:
@@ -228,8 +263,9 @@ class Prelabeller(QObject):
         assert self._project
         self._project.store.predictions.put_many(self._cache_key, batch.predictions)
         for file, faces in batch.predictions.items():
-            self.confidences[file] = min((float(face.confidence) for face in faces), default=0.0)
+            self.confidences[file] = image_confidence(faces)
         for file, error in batch.errors.items():
+            self._large_faces.pop(file, None)
             if isinstance(error, ImageError):
                 self._images.note_readable(file, error.cause)
                 continue

@@ -62,7 +62,7 @@ class Tracer(QObject):
         def compute() -> "Trace":
             from faceloupe.core.detection import pipeline
 
-            return pipeline.trace(picture.grey, model, settings, previous=previous)
+            return pipeline.trace(picture.pixels, model, settings, previous=previous)
 
         self._worker.request(compute, self._set_trace)
 

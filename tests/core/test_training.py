@@ -10,6 +10,7 @@ from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
 from faceloupe.core.data.scheme import FIVE_POINTS, MOUTH
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model, default_model
+from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.media.images import read_grey, to_grey, write_image
 from faceloupe.core.training.adapting.adapt import adapt
 from faceloupe.core.training.scratch import TrainingSettings, train_from_scratch
@@ -122,11 +123,13 @@ def test_missed_faces_become_a_further_sub_classifier(labels, others, tmp_path):
             write_image(folder / image.file, 255 - read_grey(source.root / image.file))
         return LabelSet(folder, source.images)
 
-    def found(model):
-        return sum(bool(pipeline.detect(read_grey(unseen.root / image.file), model)) for image in unseen.images)
+    def found(model, method=Method.CASCADE):
+        images = [read_grey(unseen.root / image.file) for image in unseen.images]
+        return sum(bool(pipeline.detect(image, model, Settings(method))) for image in images)
 
     training, unseen = in_negative(labels, tmp_path / "training"), in_negative(others, tmp_path / "unseen")
     model = adapt(default_model(), training)
     assert len(model.finder.cascade.columns) == len(default_model().finder.cascade.columns) + 1
     assert found(default_model()) <= 2
     assert found(model) >= 6
+    assert found(model, Method.AUTO) >= 6

@@ -97,7 +97,7 @@ def test_new_settings_predict_again_and_never_change_a_label(window, open_window
 
 
 def test_an_image_on_which_the_model_fails_does_not_hold_up_the_rest(open_window, faces, monkeypatch):
-    def detect(grey, model, settings=None, real=pipeline.detect):
+    def detect(grey, model, settings=None, real=pipeline.detect, **_):
         if len(grey) == 77:
             raise MemoryError("too large")
         return real(grey, model)

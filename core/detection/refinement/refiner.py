@@ -39,6 +39,7 @@ class Refined:
     steps: list[np.ndarray]  # complex (n, landmarks) after each step
     errors: np.ndarray  # (n, landmarks): as the fine regressors expect them, in face sizes
     descriptors: np.ndarray  # (n, length): the input of the last coarse step
+    corrections: np.ndarray  # complex (n, landmarks): the part of the last step that was learnt from a user's labels
 
     @property
     def shapes(self) -> np.ndarray:
@@ -71,13 +72,15 @@ def refine(pyramid: Pyramid, refiner: Refiner, shapes: np.ndarray, *, pinned: np
     both_ways = pose_shapes(np.concatenate([second, second]), Mirroring.SECOND_HALF)
     fine = [regressor.estimate_posed(pyramid, both_ways) for regressor in refiner.fine]
     third = _by_landmark([estimate.shapes for estimate in fine])
+    corrections = np.zeros_like(third)
     if refiner.correction is not None:
         _, axes = fit_pose(third)
-        third += (coarse.descriptors @ refiner.correction[:-1] + refiner.correction[-1]) * axes
+        corrections = (coarse.descriptors @ refiner.correction[:-1] + refiner.correction[-1]) * axes
     return Refined(
-        steps=[first, second, with_pins(third)],
+        steps=[first, second, with_pins(third + corrections)],
         errors=_by_landmark([estimate.errors for estimate in fine]),
         descriptors=coarse.descriptors,
+        corrections=corrections,
     )
 
 

@@ -18,6 +18,7 @@ from faceloupe.core.media.images import fingerprint
 from faceloupe.core.media.pyramid import build_pyramid
 from faceloupe.core.training.adapting.correction import fit_correction
 from faceloupe.core.training.adapting.error_analysis import ErrorAnalysis, FaceErrors, analyse_errors
+from faceloupe.core.training.adapting.finding_errors import learn_finding
 from faceloupe.core.training.data.face_crops import FaceCrop
 from faceloupe.core.training.data.negatives import NegativeImages
 from faceloupe.core.training.data.training_set import is_trainable
@@ -72,7 +73,8 @@ def adapt(
     progress(Progress("Learning where the points belong", 0.9))
     corrected = _with_correction(model, errors.faces, errors.fingerprints)
     fingerprints = np.array(sorted(model.trained_on | errors.fingerprints))
-    return replace(corrected, finder=finder, cascades=cascades, fingerprints=fingerprints)
+    memory = learn_finding(model, errors.examples)
+    return replace(corrected, finder=finder, finder_memory=memory, cascades=cascades, fingerprints=fingerprints)
 
 
 def _with_correction(model: Model, faces: list[FaceErrors], fingerprints: set[str]) -> Model:

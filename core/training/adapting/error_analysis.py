@@ -19,9 +19,10 @@ from faceloupe.core.detection.refinement.refiner import check_shape, refine
 from faceloupe.core.detection.refinement.regressor import Mirroring, describe_shapes
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.detection.trace import FaceTrace
-from faceloupe.core.media.images import read_grey
+from faceloupe.core.media.images import read_grey, read_image, to_grey
 from faceloupe.core.media.pyramid import Pyramid, build_pyramid
 from faceloupe.core.parallel.batch import usable_cores
+from faceloupe.core.training.adapting.finding_errors import FALSE, Example, finding_examples
 from faceloupe.core.training.data.face_crops import FaceCrop, crop_face
 from faceloupe.core.training.data.negatives import BACKGROUND_SIDE, PEOPLE_SIDE, NegativeImages, reduced_pyramid
 from faceloupe.core.training.data.training_set import is_trainable, is_usable
@@ -51,6 +52,7 @@ class ImageErrors:
 
     faces: dict[int, FaceErrors]  # by index among the image's labels
     false_faces: list[np.ndarray]  # the judge's descriptors, (2, length), of each false face that the model finds
+    examples: list[Example]  # for the convolutional finder
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,7 @@ class Errors:
 
     faces: list[FaceErrors]
     false_faces: list[np.ndarray]
+    examples: list[Example]
     fingerprints: set[str]  # of the images
 
 
@@ -75,13 +78,15 @@ class ErrorAnalysis:
         """The errors on `labels`: those that were analysed, perhaps with fewer images or fewer confirmed faces."""
         faces = []
         false_faces = []
+        examples = []
         fingerprints = set()
         for image in filter(is_trainable, labels.images):
             errors = self._images[image.file]
             faces += [face for index, face in errors.faces.items() if image.faces[index].confirmed]
             false_faces += errors.false_faces
+            examples += [each for each in errors.examples if each.face == FALSE or image.faces[each.face].confirmed]
             fingerprints.add(self._fingerprints[image.file])
-        return Errors(faces, false_faces, fingerprints)
+        return Errors(faces, false_faces, examples, fingerprints)
 
     def negative_images(self, labels: LabelSet) -> NegativeImages:
         """Negatives for the finder, from a sample of the images of `labels`."""
@@ -122,7 +127,8 @@ def analyse_errors(
 
 def _analyse_image(model: Model, root: Path, image: LabelledImage) -> ImageErrors:
     """The errors on one image. A detection that nobody confirmed or deleted is left out."""
-    grey = read_grey(root / image.file)
+    pixels = read_image(root / image.file)
+    grey = to_grey(pixels)
     pyramid = build_pyramid(grey)
     detections = pipeline.trace(grey, model, _SETTINGS).faces
     predictions = [detection.prediction for detection in detections]
@@ -138,7 +144,8 @@ def _analyse_image(model: Model, root: Path, image: LabelledImage) -> ImageError
         for detection in detections
         if _is_false(model, detection, image)
     ]
-    return ImageErrors(faces, false_faces)
+    examples = finding_examples(model, image, pixels=pixels, pyramid=pyramid) if model.networks else []
+    return ImageErrors(faces, false_faces, examples)
 
 
 def _analyse_face(

@@ -1,0 +1,1 @@
+"""The convolutional face finder: one network proposes boxes, and a second verifies each and places five points."""

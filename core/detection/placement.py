@@ -1,0 +1,205 @@
+"""The stages that follow a finder, for each face: landmark cascades → shape check → refinement → confidence."""
+
+from dataclasses import replace
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from faceloupe.core.data.boxes import Box
+from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.shapes import fit_pose, to_complex, to_points
+from faceloupe.core.detection.cascade.locate import Located, locate_landmarks
+from faceloupe.core.detection.confidence import (
+    refined_confidences,
+    refined_predictions,
+    verifier_confidences,
+    voted_predictions,
+)
+from faceloupe.core.detection.finder.screening import FACE_LOGIT
+from faceloupe.core.detection.finder.suppression import suppress_duplicates
+from faceloupe.core.detection.model import Model
+from faceloupe.core.detection.network_finder.result import Verdicts
+from faceloupe.core.detection.network_finder.verifier import box_sizes
+from faceloupe.core.detection.refinement.refiner import Refined, check_shape, refine
+from faceloupe.core.detection.refinement.regressor import probability
+from faceloupe.core.detection.settings import Method, Settings
+from faceloupe.core.detection.trace import FaceTrace
+from faceloupe.core.media.pyramid import Pyramid
+
+_LOGIT_PER_LANDMARK = 1.0  # what a candidate of the cascade finder loses for each landmark that is not found
+_SMALLEST_REFINED = 9.0  # a face's size in pixels
+_LARGEST_REFINEMENT = 0.2  # face sizes that refinement may move the visible points on average
+_LEGIBLE_LOGIT = -0.5
+_WIDTH_IN_SIZES = 2.2  # of a usual box
+
+
+class BoxedFaces(NamedTuple):
+    """Faces whose boxes the verifier has judged."""
+
+    verdicts: Verdicts
+    rows: np.ndarray  # (faces,) in `verdicts`
+    boxes: np.ndarray  # (faces, 4)
+    logits: np.ndarray  # (faces,): the log-odds of a face
+
+
+def confirm_and_place(
+    pyramid: Pyramid,
+    model: Model,
+    settings: Settings,
+    *,
+    rough: np.ndarray,
+    logits: np.ndarray,
+    keep_searches: bool,
+) -> tuple[FaceTrace, ...]:
+    """Let the landmark cascades confirm the cascade finder's `rough` shapes, and place their points, largest first."""
+    if not len(rough):
+        return ()
+    start = perf_counter()
+    located, voted, support = _vote(pyramid, model, settings, rough=rough, keep_searches=keep_searches)
+    logits = logits - _LOGIT_PER_LANDMARK * (support == 0).sum(axis=1)
+    kept = suppress_duplicates(rough, logits, least_logit=FACE_LOGIT + settings.threshold_logit)
+    if not len(kept):
+        return ()
+    _, axes = fit_pose(rough)
+    kept = kept[np.abs(axes[kept, 0]) * _WIDTH_IN_SIZES >= settings.min_face]
+    kept = kept[np.argsort(-np.abs(axes[kept, 0]), kind="stable")]
+    if not len(kept):
+        return ()
+    seconds = {"cascades": (perf_counter() - start) / len(kept)}
+
+    checked = None
+    steps = []
+    if settings.method is Method.CASCADE:
+        predictions = voted_predictions(voted[kept], support[kept], logits[kept])
+    else:
+        start = perf_counter()
+        checked = check_shape(voted[kept], rough[kept])
+        refined = refine(pyramid, model.refiner, checked)
+        predictions = refined_predictions(refined, logits[kept])
+        steps = refined.steps
+        seconds["refinement"] = (perf_counter() - start) / len(kept)
+    return tuple(
+        FaceTrace(
+            prediction=predictions[rank],
+            rough=to_points(rough[index]),
+            searches=located[index].searches,
+            voted=to_points(voted[index]),
+            checked=None if checked is None else to_points(checked[rank]),
+            steps=tuple(to_points(step[rank]) for step in steps),
+            seconds=seconds,
+        )
+        for rank, index in enumerate(kept.tolist())
+    )
+
+
+def place_in_boxes(
+    pyramid: Pyramid,
+    model: Model,
+    settings: Settings,
+    faces: BoxedFaces,
+    *,
+    always_points: bool = False,
+    keep_searches: bool = False,
+) -> tuple[FaceTrace, ...]:
+    """Place the points of `faces`, largest first. None is refused, since the cascades know only clear frontal faces.
+
+    A face that is too small or blurred keeps only its box, unless `always_points` is set.
+    """
+    if not len(faces.rows):
+        return ()
+    rough = to_complex(faces.verdicts.points[faces.rows])
+    hidden = faces.verdicts.hidden[faces.rows] > 0
+    legible = (faces.verdicts.legible[faces.rows] > _LEGIBLE_LOGIT) | always_points
+    sizes = np.abs(fit_pose(rough)[1][:, 0])
+    confidences = verifier_confidences(hidden)
+    chances = probability(faces.logits).tolist()
+    points = np.where(legible[:, None], rough, complex(np.nan, np.nan))
+    stages: dict[int, FaceTrace] = {}
+    large = np.flatnonzero(legible & (sizes >= _SMALLEST_REFINED))
+    if len(large):
+        traces, refined = _refine_rough(pyramid, model, settings, rough=rough[large], keep_searches=keep_searches)
+        stages = dict(zip(large.tolist(), traces, strict=True))
+        improved = _is_improved(refined, rough[large], hidden[large])
+        points[large] = np.where(improved, refined.shapes, rough[large] + refined.corrections)
+        confidences[large] = np.where(improved, refined_confidences(refined), confidences[large])
+    confidences[~legible] = 0
+    placed = []
+    for index in np.argsort(-box_sizes(faces.boxes), kind="stable").tolist():
+        prediction = Prediction(
+            points=to_points(points[index]),
+            confidence=chances[index] * (float(confidences[index].prod()) if legible[index] else 1),
+            point_confidence=confidences[index],
+            box=Box(*faces.boxes[index].tolist()),
+            occluded=hidden[index] & legible[index],
+            face_confidence=chances[index],
+        )
+        face = stages.get(index) or FaceTrace(prediction, rough=to_points(rough[index]))
+        placed.append(replace(face, prediction=prediction, row=int(faces.rows[index])))
+    return tuple(placed)
+
+
+def trace_rough(pyramid: Pyramid, model: Model, settings: Settings, rough: np.ndarray) -> FaceTrace:
+    """Run the cascades, and under `auto` the refinement, from one complex shape that is taken to be a face."""
+    if settings.method is not Method.CASCADE:
+        (face,), _ = _refine_rough(pyramid, model, settings, rough=rough[None], keep_searches=True)
+        return face
+    (located,), voted, support = _vote(pyramid, model, settings, rough=rough[None], keep_searches=True)
+    (prediction,) = voted_predictions(voted, support, np.full(1, np.inf))
+    return FaceTrace(prediction, rough=to_points(rough), searches=located.searches, voted=prediction.points)
+
+
+def _vote(
+    pyramid: Pyramid, model: Model, settings: Settings, *, rough: np.ndarray, keep_searches: bool
+) -> tuple[list[Located], np.ndarray, np.ndarray]:
+    """Run the landmark cascades: their work, their answers with the rough point for none, and each one's support."""
+    located = [
+        locate_landmarks(
+            pyramid,
+            model.cascades,
+            shape,
+            strategy=settings.strategy,
+            vote_radius=settings.vote_radius,
+            keep_searches=keep_searches,
+        )
+        for shape in rough
+    ]
+    support = np.array([face.support for face in located])
+    return located, np.where(support > 0, [face.shape for face in located], rough), support
+
+
+def _refine_rough(
+    pyramid: Pyramid, model: Model, settings: Settings, *, rough: np.ndarray, keep_searches: bool
+) -> tuple[list[FaceTrace], Refined]:
+    """Run the cascades, the shape check and the refinement on complex shapes that are taken to be faces."""
+    start = perf_counter()
+    located, voted, _ = _vote(pyramid, model, settings, rough=rough, keep_searches=keep_searches)
+    voted_at = perf_counter()
+    checked = check_shape(voted, rough)
+    refined = refine(pyramid, model.refiner, checked)
+    seconds = {"cascades": (voted_at - start) / len(rough), "refinement": (perf_counter() - voted_at) / len(rough)}
+    traces = [
+        FaceTrace(
+            prediction=prediction,
+            rough=to_points(rough[index]),
+            searches=located[index].searches,
+            voted=to_points(voted[index]),
+            checked=to_points(checked[index]),
+            steps=tuple(to_points(step[index]) for step in refined.steps),
+            seconds=seconds,
+        )
+        for index, prediction in enumerate(refined_predictions(refined, np.full(len(rough), np.inf)))
+    ]
+    return traces, refined
+
+
+def _is_improved(refined: Refined, rough: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """Which points, (faces, landmarks), refinement places better than the verifier.
+
+    It was trained on faces with both eyes in view. It guesses at a hidden point, and pulls a profile towards the front.
+    """
+    _, axes = fit_pose(rough)
+    moves = np.abs(refined.shapes - refined.corrections - rough) / np.abs(axes)
+    visible = ~hidden
+    mean_moves = (moves * visible).sum(axis=1) / np.maximum(visible.sum(axis=1), 1)
+    return visible & (mean_moves <= _LARGEST_REFINEMENT)[:, None]
