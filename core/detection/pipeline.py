@@ -46,7 +46,7 @@ def detect(
     if not uses_networks(model, settings):
         found = find_faces(pyramid, model.finder)
         rough, logits = found.shapes[found.kept], found.logits[found.kept]
-        faces = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=False)
+        faces, _ = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=False)
         return [face.prediction for face in faces]
     finding = find_with_networks(image, pyramid, model, settings)
     predictions = [face.prediction for face in place_in_boxes(pyramid, model, settings, _boxed(finding, finding.faces))]
@@ -63,8 +63,9 @@ def trace(
     *,
     previous: Trace | None = None,
 ) -> Trace:
-    """Run `detect` and keep what each stage computed. The default method also runs the symmetry stages in each head.
+    """Run `detect` and keep what each stage computed.
 
+    The default method also runs the symmetry stages in the largest head; `with_symmetry` runs them in any other.
     `previous` is a trace of the very same image. Stages whose inputs and settings are unchanged are taken from it.
     """
     grey = to_grey(image)
@@ -76,8 +77,8 @@ def trace(
     if not traced.faces:
         return replace(traced, symmetry=_trace_symmetry(grey, settings, previous=previous).symmetry)
     earlier = previous.faces if previous else ()
-    faces = tuple(_with_symmetry(grey, face, settings, earlier=earlier) for face in traced.faces)
-    return replace(traced, faces=faces, symmetry=None)
+    largest, *others = traced.faces
+    return replace(traced, faces=(with_symmetry(grey, largest, settings, earlier=earlier), *others), symmetry=None)
 
 
 def trace_from(image: np.ndarray, model: Model | None, settings: Settings, start: Box | np.ndarray) -> FaceTrace:
@@ -89,7 +90,7 @@ def trace_from(image: np.ndarray, model: Model | None, settings: Settings, start
         face = _trace_box(image, pyramid, model, settings, start)
     else:
         face = trace_rough(pyramid, model, settings, fill_missing(to_complex(start)))
-    return _with_symmetry(grey, face, settings, earlier=())
+    return with_symmetry(grey, face, settings, earlier=())
 
 
 def place_in_box(image: np.ndarray, model: Model, box: Box) -> Prediction:
@@ -131,7 +132,7 @@ def find_with_networks(
         ImagePyramid(image),
         model.networks,
         settings,
-        proposal_threshold=memory.proposal_threshold if memory else PROPOSAL_THRESHOLD,
+        proposal_threshold=settings.proposal_logit(memory.proposal_threshold if memory else PROPOSAL_THRESHOLD),
         learnt_changes=partial(memory.logit_changes, pyramid, model.finder.judge.layout) if memory else None,
         keep_maps=keep_maps,
     )
@@ -154,7 +155,7 @@ def _trace_symmetry(grey: np.ndarray, settings: Settings, *, previous: Trace | N
     return Trace(settings, model_identity=None, candidates=None, faces=faces, symmetry=result, seconds={})
 
 
-def _with_symmetry(
+def with_symmetry(
     grey: np.ndarray,
     face: FaceTrace,
     settings: Settings,
@@ -189,17 +190,18 @@ def _trace_model(
     else:
         finding, candidates = None, find_faces(pyramid, model.finder).traced()
         seconds = {"finder": perf_counter() - start}
+    vetoed: tuple[FaceTrace, ...] = ()
     if finding:
         faces = place_in_boxes(pyramid, model, settings, _boxed(finding, finding.faces), keep_searches=True)
     else:
         rough, logits = to_complex(candidates.shapes[candidates.kept]), candidates.logits[candidates.kept]
-        faces = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=True)
-    return Trace(settings, model.identity, candidates, faces=faces, symmetry=None, seconds=seconds, finding=finding)
+        faces, vetoed = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=True)
+    return Trace(settings, model.identity, candidates, faces, None, seconds=seconds, finding=finding, vetoed=vetoed)
 
 
 def _finder_inputs(model: Model, settings: Settings) -> tuple[float, ...]:
     """The settings that the finder's work depends on."""
-    return (settings.threshold, settings.min_face) if uses_networks(model, settings) else ()
+    return (settings.threshold, settings.min_face, settings.proposal_threshold) if uses_networks(model, settings) else ()
 
 
 def _boxed(finding: Finding, rows: np.ndarray) -> BoxedFaces:

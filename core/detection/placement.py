@@ -24,7 +24,7 @@ from faceloupe.core.detection.network_finder.verifier import box_sizes
 from faceloupe.core.detection.refinement.refiner import Refined, check_shape, refine
 from faceloupe.core.detection.refinement.regressor import probability
 from faceloupe.core.detection.settings import Method, Settings
-from faceloupe.core.detection.trace import FaceTrace
+from faceloupe.core.detection.trace import Confirmation, FaceTrace
 from faceloupe.core.media.pyramid import Pyramid
 
 _LOGIT_PER_LANDMARK = 1.0  # what a candidate of the cascade finder loses for each landmark that is not found
@@ -51,46 +51,54 @@ def confirm_and_place(
     rough: np.ndarray,
     logits: np.ndarray,
     keep_searches: bool,
-) -> tuple[FaceTrace, ...]:
-    """Let the landmark cascades confirm the cascade finder's `rough` shapes, and place their points, largest first."""
+) -> tuple[tuple[FaceTrace, ...], tuple[FaceTrace, ...]]:
+    """Let the landmark cascades confirm the cascade finder's `rough` shapes, and place their points.
+
+    Returns the faces, largest first, and the candidates that were not confirmed.
+    """
     if not len(rough):
-        return ()
+        return (), ()
     start = perf_counter()
     located, voted, support = _vote(pyramid, model, settings, rough=rough, keep_searches=keep_searches)
     logits = logits - _LOGIT_PER_LANDMARK * (support == 0).sum(axis=1)
-    kept = suppress_duplicates(rough, logits, least_logit=FACE_LOGIT + settings.threshold_logit)
-    if not len(kept):
-        return ()
-    _, axes = fit_pose(rough)
-    kept = kept[np.abs(axes[kept, 0]) * _WIDTH_IN_SIZES >= settings.min_face]
-    kept = kept[np.argsort(-np.abs(axes[kept, 0]), kind="stable")]
-    if not len(kept):
-        return ()
-    seconds = {"cascades": (perf_counter() - start) / len(kept)}
-
-    checked = None
-    steps = []
-    if settings.method is Method.CASCADE:
-        predictions = voted_predictions(voted[kept], support[kept], logits[kept])
-    else:
-        start = perf_counter()
-        checked = check_shape(voted[kept], rough[kept])
-        refined = refine(pyramid, model.refiner, checked)
-        predictions = refined_predictions(refined, logits[kept])
-        steps = refined.steps
-        seconds["refinement"] = (perf_counter() - start) / len(kept)
-    return tuple(
+    least_logit = FACE_LOGIT + settings.threshold_logit
+    sizes = np.abs(fit_pose(rough)[1][:, 0])
+    wide_enough = sizes * _WIDTH_IN_SIZES >= settings.min_face
+    kept = suppress_duplicates(rough, logits, least_logit=least_logit)
+    kept = kept[wide_enough[kept]]
+    kept = kept[np.argsort(-sizes[kept], kind="stable")]
+    seconds = {"cascades": (perf_counter() - start) / len(rough)}
+    traces = [
         FaceTrace(
-            prediction=predictions[rank],
+            prediction=prediction,
             rough=to_points(rough[index]),
             searches=located[index].searches,
             voted=to_points(voted[index]),
-            checked=None if checked is None else to_points(checked[rank]),
-            steps=tuple(to_points(step[rank]) for step in steps),
+            seconds=seconds,
+            confirmation=Confirmation(float(logits[index]), least_logit, bool(wide_enough[index])),
+        )
+        for index, prediction in enumerate(voted_predictions(voted, support, logits))
+    ]
+    vetoed = tuple(face for index, face in enumerate(traces) if index not in kept)
+    if settings.method is Method.CASCADE or not len(kept):
+        return tuple(traces[index] for index in kept), vetoed
+
+    start = perf_counter()
+    checked = check_shape(voted[kept], rough[kept])
+    refined = refine(pyramid, model.refiner, checked)
+    predictions = refined_predictions(refined, logits[kept])
+    seconds = seconds | {"refinement": (perf_counter() - start) / len(kept)}
+    faces = tuple(
+        replace(
+            traces[index],
+            prediction=predictions[rank],
+            checked=to_points(checked[rank]),
+            steps=tuple(to_points(step[rank]) for step in refined.steps),
             seconds=seconds,
         )
         for rank, index in enumerate(kept.tolist())
     )
+    return faces, vetoed
 
 
 def place_in_boxes(
@@ -119,8 +127,8 @@ def place_in_boxes(
     large = np.flatnonzero(legible & (sizes >= _SMALLEST_REFINED))
     if len(large):
         traces, refined = _refine_rough(pyramid, model, settings, rough=rough[large], keep_searches=keep_searches)
-        stages = dict(zip(large.tolist(), traces, strict=True))
         improved = _is_improved(refined, rough[large], hidden[large])
+        stages = {index: replace(traces[rank], improved=improved[rank]) for rank, index in enumerate(large.tolist())}
         points[large] = np.where(improved, refined.shapes, rough[large] + refined.corrections)
         confidences[large] = np.where(improved, refined_confidences(refined), confidences[large])
     confidences[~legible] = 0

@@ -34,14 +34,25 @@ class Settings:
     symmetry: SymmetrySettings = field(default_factory=SymmetrySettings)
     threshold: float = 0.5  # the least chance of being a face with which a candidate is reported
     min_face: float = 0.0  # pixels; the narrowest face to look for
+    proposal_threshold: float = 0.0  # the least score that the verifier looks at; 0 leaves it to the model
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold < 1:
             raise ValueError(f"the threshold must lie between 0 and 1, not {self.threshold}")
+        if not 0 <= self.proposal_threshold < 1:
+            raise ValueError(f"the proposal threshold must be at least 0 and below 1, not {self.proposal_threshold}")
         if not 0 <= self.min_face <= LARGEST_MIN_FACE:
             raise ValueError(f"the narrowest face must be from 0 to {LARGEST_MIN_FACE} pixels, not {self.min_face}")
 
     @property
     def threshold_logit(self) -> float:
         """The threshold as log-odds."""
-        return math.log(self.threshold / (1 - self.threshold))
+        return _log_odds(self.threshold)
+
+    def proposal_logit(self, usual: float) -> float:
+        """The proposal threshold as log-odds, given the model's `usual` one."""
+        return _log_odds(self.proposal_threshold) if self.proposal_threshold else usual
+
+
+def _log_odds(chance: float) -> float:
+    return math.log(chance / (1 - chance))

@@ -20,6 +20,9 @@ class Candidates:
     scores: np.ndarray  # (m,): the same from 0 to 1
     shapes: np.ndarray  # (m, landmarks, 2): a rough shape for each candidate
     kept: np.ndarray  # (m,) bool: passed on to the landmark cascades
+    # (k, 3): windows that the cascade rejected, but that its second scan passed on for coming near
+    runners_up: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
+    least_logit: float = 0.0  # A candidate that reached this and was not kept lost to an overlapping one.
 
     @staticmethod
     def of(finding: Finding) -> "Candidates":
@@ -33,6 +36,7 @@ class Candidates:
             scores=0.5 + 0.5 * np.tanh(finding.logits / 2),
             shapes=finding.verdicts.points,
             kept=kept,
+            least_logit=finding.threshold,
         )
 
 
@@ -57,6 +61,16 @@ class LandmarkSearch:
     votes: np.ndarray  # (sub-classifiers, 2): each one's answer by eq. 1, NaN if it accepted nothing
     weights: np.ndarray  # (sub-classifiers,): the weight of each answer
     point: np.ndarray  # (2,): the strategy's answer, NaN if there is none
+    lengths: np.ndarray  # (sub-classifiers,): how many weak learners each has
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """What the landmark cascades made of one of the cascade finder's candidates."""
+
+    logit: float  # the finder's log-odds, less a penalty for each landmark that was not found
+    least_logit: float
+    wide_enough: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +87,9 @@ class FaceTrace:
     # By stage: "cascades" and "refinement". The symmetry result has its own.
     seconds: dict[str, float] = field(default_factory=dict)
     row: int | None = None  # in the trace's `finding`
+    improved: np.ndarray | None = None  # (landmarks,) bool: refinement's point was used, where that is a choice
+    confirmation: Confirmation | None = None  # only after the cascade finder
+    five: Prediction | None = None  # the five points, if `prediction` has another scheme that was placed from them
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,3 +103,4 @@ class Trace:
     symmetry: SymmetryResult | None  # of the whole image: for the symmetry method, and when no face was found
     seconds: dict[str, float]  # by stage: "finder"
     finding: Finding | None = None  # each gate of the convolutional finder, if that is the one that ran
+    vetoed: tuple[FaceTrace, ...] = ()  # the cascade finder's candidates that the landmark cascades did not confirm

@@ -25,6 +25,7 @@ _PARSERS: dict[str, Any] = {
     "vote_radius": float,
     "threshold": float,
     "min_face": float,
+    "proposal_threshold": float,
     "symmetry": SymmetrySettings.from_json,
 }
 

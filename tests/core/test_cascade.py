@@ -117,3 +117,12 @@ def test_each_column_catches_positives_that_the_others_missed():
 def test_one_column_is_the_one_way_baseline():
     (column,) = trained((0.95,), []).columns
     assert classify(column, blobs(np.random.default_rng(1), 2000)).accepted.mean() > 0.85
+
+
+def test_the_shipped_cascades_keep_each_cells_rates():
+    for cascade in default_model().cascades:
+        for column in cascade.columns:
+            assert column.rates.shape == (len(column.stage_ends), 2)
+            assert (np.diff(column.rates, axis=0) <= 0).all()
+            detection, false_alarms = column.rates[-1]
+            assert detection > 100 * false_alarms > 0

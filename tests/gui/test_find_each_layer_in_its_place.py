@@ -159,7 +159,8 @@ def planted(turn):
         accepted[0, 6, 9] = True
         point = geometry.apply(to_image, np.array([9, 6]))
         maps = accepted * np.int16(50), accepted * np.float32(1), accepted
-        searches.append(LandmarkSearch(np.zeros((40, 40), np.uint8), to_image, *maps, point[None], np.ones(1), point))
+        patch = np.zeros((40, 40), np.uint8)
+        searches.append(LandmarkSearch(patch, to_image, *maps, point[None], np.ones(1), point, np.array([50])))
     points = np.array([search.point for search in searches])
     face = FaceTrace(
         Prediction(points, 1.0, np.ones(len(points))), rough, tuple(searches), rough, rough, (points,), None, {}

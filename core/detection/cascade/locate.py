@@ -78,7 +78,7 @@ def locate_landmarks(
         points.append(point)
         support.append(total)
         if keep_searches:
-            searches.append(_traced(patches[landmark], region, votes))
+            searches.append(_traced(patches[landmark], region, votes, cascades[PART_OF[landmark]]))
     return Located(np.array(points), np.array(support, float), tuple(searches))
 
 
@@ -113,7 +113,7 @@ def _combine(votes: list[_Vote]) -> tuple[complex, int]:
     return sum(each.point * (each.support / total) for each in supported), total
 
 
-def _traced(patch: np.ndarray, region: _Region, votes: list[_Vote]) -> LandmarkSearch:
+def _traced(patch: np.ndarray, region: _Region, votes: list[_Vote], cascade: Cascade) -> LandmarkSearch:
     point, total = _combine(votes)
     scans, points, support = zip(*votes, strict=True)
     return LandmarkSearch(
@@ -125,4 +125,5 @@ def _traced(patch: np.ndarray, region: _Region, votes: list[_Vote]) -> LandmarkS
         votes=to_points(np.array(points)),
         weights=np.array(support) / max(total, 1),
         point=np.array([point.real, point.imag]),
+        lengths=np.array([len(column) for column in cascade.columns[: len(votes)]]),
     )

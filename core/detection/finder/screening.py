@@ -48,12 +48,14 @@ class Screening:
         kept = np.zeros(len(self.candidates), bool)
         kept[self.kept] = True
         return Candidates(
-            windows=squares,
+            windows=squares[self.windows.accepted],
             boxes=squares[self.candidates],
             logits=self.logits,
             scores=probability(self.logits),
             shapes=to_points(self.shapes),
             kept=kept,
+            runners_up=squares[~self.windows.accepted],
+            least_logit=_CANDIDATE_LOGIT,
         )
 
 

@@ -33,6 +33,7 @@ class Windows(NamedTuple):
     centres: np.ndarray  # complex
     sizes: np.ndarray  # of the face that would fill the window
     scores: np.ndarray
+    accepted: np.ndarray  # bool; the others are a thorough scan's runners-up
 
     def followed_by(self, others: "Windows") -> "Windows":
         """These windows, and then `others`."""
@@ -66,6 +67,7 @@ def find_windows(pyramid: Pyramid, cascade: Cascade, *, thorough: bool = False) 
     # An entry for each scan. Their hits are turned into image coordinates all at once, which is much quicker.
     flat_indices = []
     scores = []
+    accepted = []
     grids = []
     for image, x_factor, y_factor in _scales(pyramid):
         stride = 1 if image.size <= dense_pixels else 2
@@ -80,9 +82,10 @@ def find_windows(pyramid: Pyramid, cascade: Cascade, *, thorough: bool = False) 
                 hits = _nearly_accepted(result) if thorough else result.accepted
                 flat_indices.append(hits.ravel().nonzero()[0])
                 scores.append(result.score[hits])
+                accepted.append(result.accepted[hits])
                 grids.append((hits.shape[2], stride, top, x_factor, y_factor))
     if not grids:
-        return Windows(np.empty(0, complex), np.empty(0), np.empty(0))
+        return Windows(np.empty(0, complex), np.empty(0), np.empty(0), np.empty(0, bool))
 
     counts = list(map(len, scores))
     widths, strides, tops, x_factors, y_factors = np.repeat(grids, counts, axis=0).T
@@ -94,6 +97,7 @@ def find_windows(pyramid: Pyramid, cascade: Cascade, *, thorough: bool = False) 
         centres=x + 1j * y - (0.5 + 0.5j),
         sizes=UNIT * (x_factors + y_factors) / 2,
         scores=np.concatenate(scores, dtype=float),
+        accepted=np.concatenate(accepted),
     )
 
 
