@@ -6,7 +6,7 @@ import numpy as np
 
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import Scheme
-from faceloupe.core.data.shapes import fit_known_pose, fit_pose, to_complex
+from faceloupe.core.data.shapes import fit_known_pose, to_complex
 from faceloupe.core.data.sides import mirrored_names
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model
@@ -116,7 +116,7 @@ def _residual(grey: np.ndarray, model: Model, face: Face, *, swapped: np.ndarray
     else:
         prediction = pipeline.refit(grey, model, _without_outlier(points, misfit, scheme))
         predicted = to_complex(prediction.points)
-        _, axis = fit_pose(predicted)
+        _, axis = fit_known_pose(predicted, scheme)
         offsets = (to_complex(face.visible_points[order]) - predicted) / axis
         confidence = prediction.point_confidence
     return LabelResidual(offsets, confidence, swapped=swapped, misfit=misfit, outside=outside)

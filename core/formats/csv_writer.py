@@ -22,6 +22,11 @@ def safe_name(file: str) -> str:
     return file
 
 
+def safe_text(text: str) -> str:
+    """Any text, written so that no spreadsheet runs it as a formula."""
+    return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") else text
+
+
 def point_columns(scheme: Scheme) -> list[str]:
     """The headings of the coordinate columns, in the scheme's order."""
     return [f"{name}_{axis}" for name in scheme.names for axis in "xy"]

@@ -8,7 +8,7 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Reporter, no_progress, subrange
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.detection.model import Model
-from faceloupe.core.evaluation.evaluation import Predictor, predict
+from faceloupe.core.evaluation.predictors import Predictor, predict
 from faceloupe.core.parallel.mapping import map_images
 from faceloupe.core.training.adapting.adapt import adapt
 from faceloupe.core.training.adapting.error_analysis import analyse_errors

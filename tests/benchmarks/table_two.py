@@ -1,8 +1,10 @@
 """The second paper's Table 2 and the curves of its figures 5 and 6, on BioID.
 
     python -m tests.benchmarks.table_two [CURVES.svg]
+    python -m tests.benchmarks.table_two --train
 
-Trains three one-way cascades for each landmark, which takes a few minutes. All four columns start from the default
+`--train` makes resources/one-way-cascades.npz, three one-way cascades for each landmark, in a few minutes.
+All four columns start from the default
 model's finder, and nothing is refined. A face that the finder misses, or an eye with no accepted window, is a failure.
 """
 
@@ -22,6 +24,7 @@ from faceloupe.core.detection.finder.screening import find_faces
 from faceloupe.core.detection.mirror_pairs import UNMIRRORED
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.detection.settings import Settings, Strategy
+from faceloupe.core.evaluation.baselines import FUSED, ONE_WAY_CASCADES, save_one_way, table_two_predictors
 from faceloupe.core.evaluation.metrics import CURVE_LIMITS, Scores, curve_titles, nearest_match
 from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.media.images import read_grey
@@ -37,8 +40,8 @@ ONE_WAY = TrainingSettings(positives=40_000, columns=1, detection_rate=0.95)  # 
 PAPER = {"Weighted": (93.0, 1200), "First hit": (91.4, 25), "One-way, fused": (91.1, 1300), "One-way": (91.0, 420)}
 
 
-def variants(model):
-    """The cascades and the strategy of each column of the table."""
+def train_one_way():
+    """Train the baseline on the faces that the default model learnt from."""
     crops = oversample_turned(load_face_crops(read_labels(DATA / "cuhk/train.csv")))
 
     def three(landmark):
@@ -51,18 +54,12 @@ def variants(model):
                 random=np.random.default_rng(seed),
                 progress=no_progress,
             )
-            for seed in range(3)
+            for seed in range(FUSED)
         ]
         return Cascade(runs[0].side, tuple(run.columns[0] for run in runs))
 
     with ThreadPoolExecutor(2) as pool:
-        fused = list(pool.map(three, UNMIRRORED))
-    return {
-        "Weighted": (model.cascades, Strategy.WEIGHTED),
-        "First hit": (model.cascades, Strategy.FIRST_HIT),
-        "One-way, fused": (fused, Strategy.WEIGHTED),
-        "One-way": ([Cascade(cascade.side, cascade.columns[:1]) for cascade in fused], Strategy.WEIGHTED),
-    }
+        save_one_way(ONE_WAY_CASCADES, list(pool.map(three, UNMIRRORED)))
 
 
 def measure(faces, cascades, strategy):
@@ -95,13 +92,17 @@ def chart(left, title, curves):
 
 
 def main():
+    if sys.argv[1:] == ["--train"]:
+        train_one_way()
+        return
     model, labels, faces = default_model(), read_labels(DATA / "bioid/landmarks.csv"), []
     for image in labels.images:
         pyramid = build_pyramid(read_grey(labels.root / image.file))
         found = find_faces(pyramid, model.finder)
         faces.append((image, pyramid, found.shapes[found.kept[:1]]))
     rows, eyes = [], {}
-    for title, (cascades, strategy) in variants(model).items():
+    for predictor in table_two_predictors():
+        title, cascades, strategy = predictor.name, predictor.model.cascades, predictor.settings.strategy
         scores, taken = measure(faces, cascades, strategy)
         eyes[title] = scores.curves()[0]
         learners = " + ".join(str(len(column)) for column in cascades[0].columns)

@@ -148,7 +148,7 @@ def test_the_report_is_one_page_in_which_names_stay_text(command, labels, tmp_pa
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "&lt;b onclick=&#x27;x&#x27;&gt;&amp;amp;.png" in page
     assert not re.search(r"<b onclick|<script|href=|url\(|src=\"(?!data:)", page)
-    assert (page.count("<polyline"), page.count("<img")) == (6, 6)
+    assert (page.partition("Precision against")[0].count("<polyline"), page.count("<img")) == (6, 6)
 
 
 def test_audit_writes_a_row_per_face_with_the_most_suspect_first(tmp_path):

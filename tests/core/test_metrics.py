@@ -3,8 +3,9 @@ import runpy
 import numpy as np
 import pytest
 
-from faceloupe.core.data.scheme import FIVE_POINTS
-from faceloupe.core.evaluation.metrics import CURVE_LIMITS, METRICS, Scores, nearest_match
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS, IBUG68
+from faceloupe.core.evaluation.metrics import CURVE_LIMITS, METRICS, Scores, curve_titles, nearest_match
 
 FACE = np.array([[0.0, 0], [100, 0], [50, 60], [10, 110], [90, 110]])
 
@@ -68,12 +69,34 @@ def test_no_faces_have_no_metrics():
 def test_metrics_equal_the_reference_scorer(shared, seed):
     random = np.random.default_rng(seed)
 
-    def faces(count, noise):
+    def faces(count, noise, always=()):
         made = FACE + 300 * np.arange(count)[:, None, None] + random.normal(0, noise, (count, 5, 2))
-        made[random.random((count, 5)) < 0.06] = np.nan
+        made[(random.random((count, 5)) < 0.06) & ~np.isin(range(5), always)] = np.nan
         return list(made)
 
-    truth = {str(file): faces(random.integers(1, 4), 1) for file in range(70)}
+    # The reference scorer misses every face whose label lacks an eye, which the next test is about.
+    truth = {str(file): faces(random.integers(1, 4), 1, always=EYES) for file in range(70)}
     predicted = {str(file): faces(random.integers(4), random.choice([2, 5, 30])) for file in range(5, 80)}
     reference = runpy.run_path(shared / "tools" / "score.py")["score"]
     assert scores_of(truth, predicted).metrics() == reference(truth, predicted)
+
+
+@pytest.mark.parametrize("hidden", ["absent", "occluded"])
+def test_a_face_with_one_eye_hidden_is_measured_by_its_size(hidden):
+    truth = 80 * FIVE_POINTS.mean_shape
+    label = Face(truth, occluded=np.arange(5) == 0)
+    if hidden == "absent":
+        label = np.where(label.occluded[:, None], np.nan, truth)
+    metrics = scores_of({"a": [label]}, {"a": [truth + 400, truth + np.array([2, 0])]}).metrics()
+    assert (metrics["found"], metrics["eyes_0.05"], metrics["extra_faces"]) == (100, 100, 100)
+    assert metrics["mean_error"] == 2.5
+
+
+def test_a_large_scheme_is_reported_by_its_groups():
+    truth = 80 * IBUG68.mean_shape
+    predicted = truth.copy()
+    predicted[:17] += (0, 16)
+    scores = Scores([nearest_match(truth, [predicted], IBUG68, file="a", face=0)], IBUG68)
+    at_a_tenth = dict(zip(curve_titles(IBUG68), scores.curves()[:, 50], strict=True))
+    assert at_a_tenth.pop("Jaw") == 0
+    assert set(at_a_tenth.values()) == {100}

@@ -1,6 +1,6 @@
 """The Evaluate view, which scores the chosen models on the confirmed faces whenever either has changed."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -11,111 +11,120 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QProgressBar, QStackedWidg
 from faceloupe.core.base.errors import describe
 from faceloupe.core.base.progress import Reporter
 from faceloupe.core.base.wording import counted
-from faceloupe.core.evaluation.close_ups import LEGEND
-from faceloupe.core.evaluation.evaluation import TRAINED_ON, UNSEEN, Evaluation, evaluate, is_truth
+from faceloupe.core.evaluation.chart_files import SUFFIXES, write_charts
+from faceloupe.core.evaluation.evaluation import TEST_SET, UNSEEN, Evaluation, can_evaluate, evaluate
 from faceloupe.core.evaluation.metrics import Match
 from faceloupe.core.evaluation.report import write_report
-from faceloupe.core.evaluation.summary import GROUP_NOTES, UNITS, landmark_table, measure_table
+from faceloupe.core.evaluation.summary import GROUP_NOTES, settings_lines
 from faceloupe.core.outputs.files import OutputFile
-from faceloupe.core.project.model_history import DEFAULT, ModelIndex
 from faceloupe.core.project.project import Project
 from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker
-from faceloupe.gui.views.cards import PROGRESS_STEPS, NumberTable, card, scrolling
-from faceloupe.gui.views.evaluate.curves import PREDICTOR_COLOURS, ErrorCurves
-from faceloupe.gui.views.evaluate.picker import PredictorChoice, PredictorPicker
-from faceloupe.gui.views.evaluate.worst import WorstFaces
-from faceloupe.gui.widgets.common import Banner, EmptyState, button, column, container, label, row, tell
+from faceloupe.gui.views.cards import PROGRESS_STEPS, scrolling
+from faceloupe.gui.views.evaluate.picker import ExperimentControls, PredictorChoice, Request
+from faceloupe.gui.views.evaluate.results import Results
+from faceloupe.gui.widgets.common import (
+    Banner,
+    ElidedLabel,
+    EmptyState,
+    button,
+    column,
+    container,
+    plain_tip,
+    row,
+    tell,
+)
 
 _ICON = "chart-bell-curve-cumulative"
 
 
 class EvaluateView(QWidget):
-    """Curves, metrics and worst faces of one or two predictors. Results stay on screen until newer ones are ready."""
+    """Runs an experiment on the folder's confirmed faces. Results stay on screen until newer ones are ready."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
         self._session = context.session
         self.evaluation: Evaluation | None = None
-        self._index: ModelIndex | None = None
-        self._evaluated: list[PredictorChoice] = []  # empty once the labels have changed
+        self._swept = ""  # in `evaluation`
+        self._request: Request | None = None  # None once the labels have changed
         self._evaluating_worker = Worker(self)
-        self._report_worker = Worker(self)
+        self._saving_worker = Worker(self)
         self._refresh_soon = QTimer(self, singleShot=True, interval=0)
         self._refresh_soon.timeout.connect(self._refresh)
 
-        self.first = PredictorPicker(PREDICTOR_COLOURS[0], optional=False)
-        self.second = PredictorPicker(PREDICTOR_COLOURS[1], optional=True)
+        self.controls = ExperimentControls()
         self.group = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.worst_of = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.save = button("Save as a page…", self.save_report, icon="file-export-outline")
+        self.group.setAccessibleName("Faces to score")
+        self.settings = ElidedLabel("muted")
+        self.save = button("Save page…", self.save_report, icon="file-export-outline")
+        self.save_charts = button("Save curves…", self.save_curves, icon=_ICON)
         self.progress = QProgressBar(maximum=PROGRESS_STEPS)
         self.progress.setFixedWidth(120)
         self.banner = Banner()
         self.empty = EmptyState()
-        self.curves = ErrorCurves()
-        self.measures = NumberTable("Measures")
-        self.landmarks = NumberTable("Landmarks")
-        self.worst = WorstFaces()
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(self._lay_out_results())
-        pickers = self.first, label("against", "muted"), self.second
-        controls = self.progress, self.group, self.save
-        self._bar = container("bar", row(*pickers, None, *controls, margins=(10, 7, 12, 8)))
-        self.setLayout(column(self._bar, self.banner, self._pages, spacing=0))
+        self.results = Results()
+        self._lay_out()
 
-        self.first.changed.connect(self._refresh_soon.start)
-        self.second.changed.connect(self._refresh_soon.start)
+        self.controls.changed.connect(self._refresh_soon.start)
         self._session.prelabeller.model_changed.connect(self._refresh_soon.start)
         self._session.labels.changed.connect(self._follow_labels)
         self._session.folder_changed.connect(self._follow_folder)
         self.group.activated.connect(self._show_group)
-        self.worst_of.activated.connect(self._show_worst)
-        self.worst.chosen.connect(self._open_face)
-        self.curves.pointed.connect(context.readout.setText)
+        self.results.faces.chosen.connect(self._open_face)
+        self.results.grid.pointed.connect(context.readout.setText)
         self._follow_folder()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def save_report(self) -> None:
-        """Ask where, and write what is on screen as one HTML page."""
-        evaluation = self.evaluation
-        if evaluation is None:
-            return
-        suggestion = str(evaluation.root / "evaluation.html")
-        name, _ = QFileDialog.getSaveFileName(self, "Save the evaluation", suggestion, "Web page (*.html)")
+        """Ask where, and write the evaluation as one HTML page."""
+        if self.evaluation:
+            write = partial(
+                write_report, evaluation=self.evaluation, attributes=self.results.attributes, swept=self._swept
+            )
+            self._save(self.evaluation.root / "evaluation.html", "Web page (*.html)", write)
+
+    def save_curves(self) -> None:
+        """Ask where, and write the charts that are on screen as a picture or a table."""
+        if self.evaluation:
+            write = partial(write_charts, charts=self.results.grid.charts, notes=settings_lines(self.evaluation))
+            patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
+            self._save(self.evaluation.root / "curves.svg", f"Picture or table ({patterns})", write)
+
+    def _save(self, suggestion: Path, kinds: str, write: Callable[[Path], None]) -> None:
+        name, _ = QFileDialog.getSaveFileName(self, "Save", str(suggestion), kinds)
+
+        def work() -> None:
+            with OutputFile(Path(name), "report", overwrite=True).writing() as draft:  # The file dialog has asked.
+                write(draft)
+
         if name:
-            self._report_worker.request(
-                partial(_save_page, Path(name), evaluation),
+            self._saving_worker.request(
+                work,
                 lambda _: self._session.notify(f"Saved {name}"),
-                lambda error: tell(self, "The page was not saved", describe(error)),
+                lambda error: tell(self, "Nothing was saved", describe(error)),
             )
 
-    def _lay_out_results(self) -> QWidget:
-        tables = container("card", column(self.measures, self.landmarks, None, margins=(14, 12, 14, 12), spacing=14))
-        tables.setToolTip(UNITS)
-        tables.setMinimumWidth(330)
-        charts = card("Share of faces within each error, in eye distances", self.curves)
-        self.curves.setMinimumSize(480, 260)
-        upper = row(charts, tables, spacing=10)
-        upper.setStretch(0, 1)
-        hint = label(f"{LEGEND} Click a face to open it.", "muted")
-        lower = card("Worst faces", self.worst, beside=row(hint, self.worst_of, spacing=12))
-        parts = column(upper, lower, margins=(10, 10, 10, 10), spacing=10)
-        parts.setStretch(0, 1)
-        return scrolling(container("", parts))
+    def _lay_out(self) -> None:
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(scrolling(self.results))
+        choosing = row(self.controls, None, self.progress, self.group)
+        saving = row(self.settings, self.save_charts, self.save, margins=(4, 0, 0, 0))
+        saving.setStretch(0, 1)
+        self._bar = container("bar", column(choosing, saving, margins=(10, 7, 12, 7), spacing=5))
+        self.setLayout(column(self._bar, self.banner, self._pages, spacing=0))
 
     def _follow_folder(self) -> None:
-        self._index = None
+        self.controls.forget()
         self._follow_labels()
         self._say("No folder is open", "Open a folder and confirm some faces to measure a model on them.")
 
     def _follow_labels(self) -> None:
         self._evaluating_worker.cancel()
-        self._evaluated = []
+        self._request = None
         self._refresh_soon.start()
 
     def _go_to_labelling(self) -> None:
@@ -128,113 +137,86 @@ class EvaluateView(QWidget):
         self.empty.say(_ICON, title, text, buttons)
         self._pages.setCurrentIndex(0)
         self._bar.setVisible(self._session.has_folder())
-        for part in (self.group, self.save, self.banner, self.progress):
+        for part in (self.group, self.settings, self.save, self.save_charts, self.banner, self.progress):
             part.hide()
 
     def _refresh(self) -> None:
         project = self._session.project
         if project is None or not self.isVisible():
             return
-        self._offer_models(project.models.index_for_display(self._session.prelabeller.model))
-        choices = self._choices()
-        if choices == self._evaluated:
+        prelabeller = self._session.prelabeller
+        self.controls.offer(project.models.index_for_display(prelabeller.model), self._inspected())
+        request = self.controls.request(prelabeller.settings)
+        if request == self._request:
             return
-        self._evaluated = choices
+        self._request = request
 
         if self.evaluation is None:
             self._say("Evaluating…")
         self.progress.setValue(0)
         self.progress.show()
         self._evaluating_worker.request_with_progress(
-            partial(_evaluate, project, choices),
-            self._show_evaluation,
+            partial(_evaluate, project, request),
+            partial(self._show_evaluation, swept=request.swept),
             lambda error: self._say("The evaluation failed", describe(error)),
             lambda step: self.progress.setValue(round(PROGRESS_STEPS * step.share)),
         )
 
-    def _choices(self) -> list[PredictorChoice]:
-        settings = self._session.prelabeller.settings
-        first = self.first.choice(settings)
-        second = self.second.choice(settings)
-        if first and second and first.name == second.name:
-            first = replace(first, name=f"{first.name} (A)")
-            second = replace(second, name=f"{second.name} (B)")
-        return [choice for choice in (first, second) if choice]
+    def _inspected(self) -> list[PredictorChoice]:
+        """What each of Inspect's panes is trying."""
+        choices = []
+        for trial in self._context.trials.current:
+            model = trial.model or self._session.prelabeller.model
+            if model:
+                choices.append(PredictorChoice(f"Inspect: {trial.title}", model, "Inspect's model", trial.settings))
+        return choices
 
-    def _offer_models(self, index: ModelIndex) -> None:
-        """List the models. When the folder changes its model, that one is set against the one before it."""
-        previous = self._index
-        self._index = index
-        if previous is None or previous.current != index.current:
-            baseline = previous.current if previous else DEFAULT
-            self.first.offer(index, index.current)
-            self.second.offer(index, None if baseline == index.current else baseline)
-        elif previous != index:
-            for picker in (self.first, self.second):
-                picker.offer(index, picker.identity)
-
-    def _show_evaluation(self, evaluation: Evaluation | None) -> None:
+    def _show_evaluation(self, evaluation: Evaluation | None, *, swept: str) -> None:
         if evaluation is None:
             text = "Models are measured against the faces that you have confirmed or imported."
             self._say("No confirmed faces yet", text, offer_labelling=True)
             return
         self.evaluation = evaluation
+        self._swept = swept
         self.group.clear()
         for group in evaluation.groups:
-            faces = len(evaluation.scores[group][0])
-            self.group.addItem(f"{group}: {counted(faces, 'face')}", group)
-        self.worst_of.clear()
-        self.worst_of.addItems(evaluation.names)
-        self.worst_of.setVisible(len(evaluation.names) > 1)
+            self.group.addItem(f"{group}: {counted(evaluation.face_count(group), 'face')}", group)
+        lines = settings_lines(evaluation)
+        self.settings.setText("   ·   ".join(lines))
+        self.settings.setToolTip(plain_tip("\n".join(lines)))
         self.progress.hide()
-        self.group.show()
-        self.save.show()
+        for part in (self.group, self.settings, self.save, self.save_charts):
+            part.show()
         self._pages.setCurrentIndex(1)
         self._show_group()
 
     def _show_group(self) -> None:
-        evaluation = self.evaluation
-        assert evaluation
-        group = self.group.currentData()
-        scores = evaluation.scores[group]
-        self.curves.plot(scores, self._session.scheme)
-        self.measures.fill(measure_table(evaluation.names, scores))
-        self.landmarks.fill(landmark_table(scores))
-        self._show_worst()
-        self.banner.say(_caveats(evaluation, group), "warning")
-
-    def _show_worst(self) -> None:
         assert self.evaluation
-        scores = self.evaluation.scores[self.group.currentData()]
-        self.worst.list_worst(self.evaluation.root, scores[self.worst_of.currentIndex()])
+        group = self.group.currentData()
+        self.results.show_group(self.evaluation, group, swept=self._swept)
+        self.banner.say(_caveats(self.evaluation, group), "warning")
 
     def _open_face(self, match: Match) -> None:
         self._session.selection.go_to(match.file, match.face)
         self._go_to_labelling()
 
 
-def _evaluate(project: Project, choices: list[PredictorChoice], progress: Reporter) -> Evaluation | None:
-    """Score the choices on the project's confirmed faces; None if there are none."""
+def _evaluate(project: Project, request: Request, progress: Reporter) -> Evaluation | None:
+    """Run a request on the project's confirmed faces; None if there are none."""
     # With the unconfirmed faces, which are not scored, a face has the number that it has on screen.
     labels = project.labels(unconfirmed=True)
-    if not any(is_truth(face) for image in labels.images for face in image.faces):
+    if not can_evaluate(labels):
         return None
-    predictors = [choice.load(project.models) for choice in choices]
-    return evaluate(labels, predictors, progress=progress)
+    return evaluate(labels, request.predictors(project), progress=progress)
 
 
 def _caveats(evaluation: Evaluation, group: str) -> str:
     notes = []
-    if group != UNSEEN:
+    if group not in (TEST_SET, UNSEEN):
         notes.append(GROUP_NOTES[group])
-    if evaluation.groups == [TRAINED_ON]:
-        notes.append("Confirm some more for a fair test.")
+    if not evaluation.face_count(UNSEEN):
+        notes.append("A fair test needs faces that were labelled apart from the model and kept out of training.")
     if evaluation.problems:
         images = counted(len(evaluation.problems), "image")
         notes.append(f"{images} could not be read, and count as missed: {evaluation.problems[0]}")
     return " ".join(notes)
-
-
-def _save_page(path: Path, evaluation: Evaluation) -> None:
-    with OutputFile(path, "report", overwrite=True).writing() as draft:  # The file dialog has asked.
-        write_report(draft, evaluation)

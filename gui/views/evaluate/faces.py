@@ -1,5 +1,6 @@
-"""A row of the faces that a model placed worst."""
+"""A row of close-ups: the faces that a model placed worst, or that changed most between two."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,15 +9,14 @@ from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from faceloupe.core.evaluation.close_ups import close_up
-from faceloupe.core.evaluation.metrics import Match, Scores
+from faceloupe.core.evaluation.metrics import Match
 from faceloupe.gui.tasks.workers import KeyedWorker
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.picture import to_qimage
 from faceloupe.gui.widgets.common import plain_tip
 
-_COUNT = 40
+MOST_FACES = 40
 _SIDE = 112
-_CELL = QSize(_SIDE + 48, _SIDE + 26)  # wide enough for a caption
 
 
 class _CloseUpRequest(NamedTuple):
@@ -25,8 +25,8 @@ class _CloseUpRequest(NamedTuple):
     match: Match
 
 
-class WorstFaces(QListWidget):
-    """Close-ups of the worst faces. A click, or Enter, chooses one."""
+class FaceStrip(QListWidget):
+    """Captioned close-ups of labelled faces. A click, or Enter, chooses one."""
 
     chosen = Signal(object)  # a Match
 
@@ -40,27 +40,26 @@ class WorstFaces(QListWidget):
         self.setIconSize(QSize(_SIDE, _SIDE))
         self.setHorizontalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedHeight(_CELL.height() + 12)
+        self.setFixedHeight(_SIDE + 38)
         self.setStyleSheet("QListWidget { font-size: 12px; }")
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.itemClicked.connect(self._choose)
         self.itemActivated.connect(self._choose)
 
-    def list_worst(self, root: Path, scores: Scores) -> None:
-        """Show the worst of `scores`, whose images are under `root`."""
+    def list_faces(self, root: Path, captioned: Sequence[tuple[Match, str]]) -> None:
+        """Show faces whose images are under `root`. Each cell is as wide as its caption needs."""
         self._worker.cancel()
         self.clear()
-        self.matches = scores.worst(_COUNT)
+        self.ensurePolished()
+        self.matches = [match for match, _ in captioned]
         placeholder = QPixmap(_SIDE, _SIDE)
         placeholder.fill(theme.colour("raised"))
-        requests = []
-        for row, match in enumerate(self.matches):
-            verdict = match.verdict()
-            item = QListWidgetItem(QIcon(placeholder), verdict, self)
-            item.setSizeHint(_CELL)
-            item.setToolTip(plain_tip(f"{match.file}\n{verdict}"))
-            requests.append(_CloseUpRequest(row, root, match))
-        self._worker.want(requests)
+        for match, caption in captioned:
+            item = QListWidgetItem(QIcon(placeholder), caption, self)
+            width = max(_SIDE, self.fontMetrics().horizontalAdvance(caption))
+            item.setSizeHint(QSize(width + 24, _SIDE + 26))
+            item.setToolTip(plain_tip(f"{match.file}\n{caption}"))
+        self._worker.want([_CloseUpRequest(row, root, match) for row, match in enumerate(self.matches)])
 
     def _choose(self, item: QListWidgetItem) -> None:
         self.chosen.emit(self.matches[self.row(item)])
