@@ -16,7 +16,7 @@ from faceloupe.core.base.resources import SAMPLES
 from tests.data import SAMPLE_POINTS
 
 pyramid = build_pyramid(read_grey(SAMPLES / "astronaut.jpg"))
-refined, _ = pipeline.settle(pyramid, default_model(), SAMPLE_POINTS["astronaut.jpg"], pin=False)
+refined, _ = pipeline.refine_from(pyramid, default_model(), SAMPLE_POINTS["astronaut.jpg"], pin=False)
 print(hashlib.sha256(refined.descriptors.tobytes() + refined.steps[-1].tobytes()).hexdigest())
 """
 
