@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -19,7 +19,7 @@ from faceloupe.core.commands.options import (
     StrategyOption,
     TableOutput,
 )
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.scheme import FIVE_POINTS, built_in
 from faceloupe.core.detection.settings import LARGEST_MIN_FACE, Settings
 from faceloupe.core.formats.csv_writer import (
     IMAGE_FOLDER,
@@ -39,6 +39,10 @@ if TYPE_CHECKING:
 
 _BOX_COLUMNS = ("box_left", "box_top", "box_right", "box_bottom")
 
+SchemeOption = Annotated[
+    Literal["five", "ibug68"] | None,
+    typer.Option(help="The landmarks to place.  [default: the model's own]"),
+]
 MinFace = Annotated[
     int,
     typer.Option(
@@ -53,6 +57,7 @@ def command(
     method: MethodOption = Settings.method,
     strategy: StrategyOption = Settings.strategy,
     model: ModelFile = None,
+    scheme: SchemeOption = None,
     min_face: MinFace = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -61,10 +66,16 @@ def command(
     """Write the boxes and landmarks of the faces in images, a row per face."""
     destination = OutputFile(output, "table of predictions", overwrite=overwrite, inputs=(path, model))
     batch = Batch(path, jobs=jobs, scheduler=scheduler)
-    loaded = choose_model(path, model).model
+    loaded = choose_model(path, model).for_scheme(built_in(scheme) if scheme else None).model
     find_rows = partial(_rows, settings=Settings(method, strategy, min_face=min_face), model=loaded)
-    scheme = loaded.scheme if loaded else FIVE_POINTS
-    columns = ["file", *point_columns(scheme), "confidence", "status", *_BOX_COLUMNS, IMAGE_FOLDER]
+    columns = [
+        "file",
+        *point_columns(loaded.scheme if loaded else FIVE_POINTS),
+        "confidence",
+        "status",
+        *_BOX_COLUMNS,
+        IMAGE_FOLDER,
+    ]
     folder = safe_name(path_from(output.resolve().parent, batch.root))
     faces = 0
     images_without_faces = 0

@@ -16,9 +16,12 @@ import numpy as np
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.resources import DEFAULT_MODEL, FINDER_NETWORKS
+from faceloupe.core.base.wording import counted
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
+from faceloupe.core.data.scheme_files import SchemeError
 from faceloupe.core.detection.cascade.classifier import Cascade
 from faceloupe.core.detection.cascade.locate import SIDE
+from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.detection.finder.screening import Finder
 from faceloupe.core.detection.finder_memory import FinderMemory
 from faceloupe.core.detection.mirror_pairs import PART_OF, UNMIRRORED
@@ -29,7 +32,7 @@ from faceloupe.core.outputs.files import OutputFile
 # An archive's entries are named after the fields of the classes below, so renaming a field makes a new version.
 FORMAT_VERSION = 2
 _LARGEST_MEGABYTES = 1024
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, SchemeError, LookupError, ValueError, TypeError, RuntimeError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +49,15 @@ class Model:
         A short hash of its contents.
     """
 
-    landmarks: np.ndarray  # names, in order
+    landmarks: np.ndarray  # the names of the five points, in order
     finder: Finder  # the cascade finder
     cascades: tuple[Cascade, ...]  # one for each landmark, but mirror pairs share one
     refiner: Refiner
     fingerprints: np.ndarray  # of the images that it learnt from, sorted
-    adapted_on: np.ndarray  # those of them that the refiner's correction came from
+    adapted_on: np.ndarray  # those of them that the refiner's correction came from, in a model of format 1
     networks: Networks | None = None  # the convolutional finder; without it, `auto` uses the cascade finder
     finder_memory: FinderMemory | None = None  # what adapting taught the convolutional finder
+    dense: DenseStage | None = None  # places the model's scheme; without it, the five points are the answer
 
     def __post_init__(self) -> None:
         if [cascade.side for cascade in self.cascades] != [SIDE] * len(UNMIRRORED):
@@ -62,7 +66,37 @@ class Model:
     @property
     def scheme(self) -> Scheme:
         """The landmarks that the model places."""
-        return FIVE_POINTS
+        return self.dense.scheme if self.dense else FIVE_POINTS
+
+    def for_scheme(self, scheme: Scheme) -> "Model":
+        """The model for another scheme of landmarks.
+
+        It keeps what it has learnt of the landmarks that the two share. It places the others as the built-in models
+        do, or else by their places on the scheme's mean face.
+        """
+        if scheme == self.scheme:
+            return self
+        if self.dense and self.dense.is_trained:
+            stage = self.dense.for_scheme(scheme)
+        elif scheme == FIVE_POINTS:
+            return replace(self, dense=None)
+        else:
+            stage = DenseStage.of(scheme)
+        return replace(self, dense=replace(stage, derived_from=self.origin))
+
+    def check_scheme(self, scheme: Scheme, *, name: str) -> None:
+        """Refuse the model, by its `name`, if it was made for other landmarks. A five-point model suits any."""
+        ours, theirs = set(self.scheme.ids), set(scheme.ids)
+        if self.scheme != FIVE_POINTS and not (ours <= theirs or (theirs <= ours and scheme != FIVE_POINTS)):
+            raise FaceloupeError(
+                f"{name}: this model places the {counted(len(ours), 'landmark')} of the scheme “{self.scheme.name}”, "
+                f"and not the {len(theirs):,} of “{scheme.name}”"
+            )
+
+    @property
+    def origin(self) -> str:
+        """The identity of the model that `for_scheme` made this one from, or else its own."""
+        return (self.dense and self.dense.derived_from) or self.identity
 
     def cascade_for(self, landmark: int) -> Cascade:
         """The cascade that finds this landmark."""

@@ -1,5 +1,6 @@
 """The pipeline: face finder → landmark cascades → shape check → refinement → confidence."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
@@ -14,6 +15,7 @@ from faceloupe.core.data.matching import mean_shape_in
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fill_missing, to_complex, to_points
 from faceloupe.core.detection.confidence import refined_predictions
+from faceloupe.core.detection.dense.stage import by_id
 from faceloupe.core.detection.finder.screening import find_faces
 from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.detection.network_finder.finder import PROPOSAL_THRESHOLD, find, fit_boxes
@@ -40,19 +42,22 @@ def detect(
     """
     grey = to_grey(image)
     if settings.method is Method.SYMMETRY:
-        return [face.prediction for face in _trace_symmetry(grey, settings, previous=None).faces]
+        return [face.prediction for face in trace(grey, model, settings).faces]
     model = model or default_model()
     pyramid = build_pyramid(grey)
     if not uses_networks(model, settings):
         found = find_faces(pyramid, model.finder)
         rough, logits = found.shapes[found.kept], found.logits[found.kept]
         faces, _ = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=False)
-        return [face.prediction for face in faces]
+        return [face.prediction for face in _in_scheme(pyramid, model, settings, faces)]
     finding = find_with_networks(image, pyramid, model, settings)
-    predictions = [face.prediction for face in place_in_boxes(pyramid, model, settings, _boxed(finding, finding.faces))]
+    faces = place_in_boxes(pyramid, model, settings, _boxed(finding, finding.faces))
+    predictions = [face.prediction for face in _in_scheme(pyramid, model, settings, faces)]
     if suggestions:
         faces = place_in_boxes(pyramid, model, settings, _boxed(finding, finding.suggestions))
-        predictions += [replace(face.prediction, suggested=True) for face in faces]
+        predictions += [
+            replace(face.prediction, suggested=True) for face in _in_scheme(pyramid, model, settings, faces)
+        ]
     return predictions
 
 
@@ -70,7 +75,13 @@ def trace(
     """
     grey = to_grey(image)
     if settings.method is Method.SYMMETRY:
-        return _trace_symmetry(grey, settings, previous=previous)
+        eyes = _trace_symmetry(grey, settings, previous=previous)
+        if model is None or model.scheme == FIVE_POINTS:
+            return eyes
+        faces = (
+            replace(face, prediction=by_id(face.prediction, model.scheme), five=face.prediction) for face in eyes.faces
+        )
+        return replace(eyes, faces=tuple(faces))
     traced = _trace_model(image, grey, model or default_model(), settings, previous=previous)
     if settings.method is Method.CASCADE:
         return traced
@@ -90,28 +101,42 @@ def trace_from(image: np.ndarray, model: Model | None, settings: Settings, start
         face = _trace_box(image, pyramid, model, settings, start)
     else:
         face = trace_rough(pyramid, model, settings, fill_missing(to_complex(start)))
+    (face,) = _in_scheme(pyramid, model, settings, [face], keep_searches=True)
     return with_symmetry(grey, face, settings, earlier=())
 
 
 def place_in_box(image: np.ndarray, model: Model, box: Box) -> Prediction:
     """The face in a box that a person drew, at any turn or roll. It keeps the box, and always has points."""
-    return _trace_box(image, build_pyramid(to_grey(image)), model, _DEFAULTS, box).prediction
+    pyramid = build_pyramid(to_grey(image))
+    return _in_scheme(pyramid, model, _DEFAULTS, [_trace_box(image, pyramid, model, _DEFAULTS, box)])[0].prediction
 
 
-def complete(grey: np.ndarray, model: Model, points: np.ndarray) -> Prediction:
-    """The face that has `points`, (landmarks, 2), where they are not NaN. At least two must be given."""
-    refined, logits = refine_from(build_pyramid(grey), model, points, pin=True)
-    return refined_predictions(refined, logits)[0]
+def place_scheme(grey: np.ndarray, model: Model, five: Prediction) -> Prediction:
+    """A five-point face with the landmarks of the model's scheme."""
+    return _in_scheme(build_pyramid(grey), model, _DEFAULTS, [FaceTrace(five)])[0].prediction
+
+
+def complete(grey: np.ndarray, model: Model, points: np.ndarray, *, near: np.ndarray | None = None) -> Prediction:
+    """The face that has `points`, (landmarks, 2), where they are not NaN. At least two must be given.
+
+    A scheme other than the five points is looked for at `near`, if that is given.
+    """
+    pyramid = build_pyramid(grey)
+    face = _near(pyramid, model, points if near is None or model.scheme == FIVE_POINTS else near, pin=True)
+    if model.dense is None:
+        return face
+    given = np.isfinite(points)
+    drag = model.dense.start_drag(pyramid, face.points, held=given[:, 0])
+    return replace(face, points=drag(np.where(given, points, face.points)))
 
 
 def refit(grey: np.ndarray, model: Model, points: np.ndarray) -> Prediction:
     """The model's prediction for the face near `points`, without the finder's scan. At least two must be given."""
-    refined, logits = refine_from(build_pyramid(grey), model, points, pin=False)
-    return refined_predictions(refined, logits)[0]
+    return _near(build_pyramid(grey), model, points, pin=False)
 
 
 def refine_from(pyramid: Pyramid, model: Model, points: np.ndarray, *, pin: bool) -> tuple[Refined, np.ndarray]:
-    """Refine one face, starting from `points`, and give its log-odds too. With `pin`, the given points stay put."""
+    """Refine one face from five `points`, and give its log-odds too. With `pin`, the given points stay put."""
     shapes, logits = _judged_shape(pyramid, model, points, pin=pin)
     refined = refine(pyramid, model.refiner, shapes, pinned=to_complex(points)[None] if pin else None)
     return refined, logits
@@ -196,12 +221,32 @@ def _trace_model(
     else:
         rough, logits = to_complex(candidates.shapes[candidates.kept]), candidates.logits[candidates.kept]
         faces, vetoed = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=True)
+    faces = _in_scheme(pyramid, model, settings, faces, keep_searches=True)
     return Trace(settings, model.identity, candidates, faces, None, seconds=seconds, finding=finding, vetoed=vetoed)
+
+
+def _in_scheme(
+    pyramid: Pyramid, model: Model, settings: Settings, faces: Iterable[FaceTrace], *, keep_searches: bool = False
+) -> tuple[FaceTrace, ...]:
+    """Five-point `faces` with the landmarks of the model's scheme."""
+    if model.dense is None:
+        return tuple(faces)
+    return tuple(model.dense.apply(pyramid, face, settings, keep_searches=keep_searches) for face in faces)
+
+
+def _near(pyramid: Pyramid, model: Model, points: np.ndarray, *, pin: bool) -> Prediction:
+    """The face near `points` of the model's scheme. With `pin`, those that are one of the five stay put."""
+    if model.dense and model.scheme != FIVE_POINTS:
+        points, pin = to_points(model.dense.reference_near(pyramid, points).five), False
+    (five,) = refined_predictions(*refine_from(pyramid, model, points, pin=pin))
+    return _in_scheme(pyramid, model, _DEFAULTS, [FaceTrace(five)])[0].prediction
 
 
 def _finder_inputs(model: Model, settings: Settings) -> tuple[float, ...]:
     """The settings that the finder's work depends on."""
-    return (settings.threshold, settings.min_face, settings.proposal_threshold) if uses_networks(model, settings) else ()
+    return (
+        (settings.threshold, settings.min_face, settings.proposal_threshold) if uses_networks(model, settings) else ()
+    )
 
 
 def _boxed(finding: Finding, rows: np.ndarray) -> BoxedFaces:

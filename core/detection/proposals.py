@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from faceloupe.core.data.faces import Face
-from faceloupe.core.data.scheme import EYES, FIVE_POINTS
-from faceloupe.core.data.shapes import fill_missing_points, fit_known_pose, to_complex, to_points
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS, NOSE, Scheme
+from faceloupe.core.data.shapes import fit_known_pose, to_complex, to_points
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
@@ -19,24 +19,28 @@ if TYPE_CHECKING:
 UPSIDE_DOWN_MARGIN = 0.3
 
 
-def face_from_eyes(grey: np.ndarray, model: "Model | None", eyes: np.ndarray) -> Face:
-    """The five-point face with `eyes`, (2, 2), in either order. With no model the mean shape stands in."""
+def face_from_eyes(grey: np.ndarray, model: "Model | None", eyes: np.ndarray, scheme: Scheme = FIVE_POINTS) -> Face:
+    """The face with `eyes`, (2, 2), in either order. With no model, the mean shape of `scheme` stands in."""
     given = np.full((len(FIVE_POINTS), 2), np.nan)
     given[EYES] = eyes[np.argsort(eyes[:, 0])]
     if model is None:
-        guessed = fill_missing_points(given, FIVE_POINTS)
+        centre, axis = fit_known_pose(to_complex(given), FIVE_POINTS)
+        points = to_points(centre + axis * to_complex(scheme.mean_shape))
     else:
-        from faceloupe.core.detection.pipeline import complete
+        from faceloupe.core.detection.pipeline import complete, place_scheme
 
+        scheme = model.scheme
+        five_point = replace(model, dense=None)
         swapped = given[FIVE_POINTS.mirror]
-        upright = complete(grey, model, given)
-        upside_down = complete(grey, model, swapped)
-        guessed = upright.points
-        if upside_down.confidence > upright.confidence + UPSIDE_DOWN_MARGIN:
+        face = complete(grey, five_point, given)
+        upside_down = complete(grey, five_point, swapped)
+        if upside_down.confidence > face.confidence + UPSIDE_DOWN_MARGIN:
             given = swapped
-            guessed = upside_down.points
-    placed = np.isfinite(given)
-    return Face(np.where(placed, given, guessed), moved=placed[:, 0], confirmed=False)
+            face = upside_down
+        points = place_scheme(grey, model, face).points
+    rows = np.array([FIVE_POINTS.index_of.get(landmark_id, NOSE) for landmark_id in scheme.ids])
+    placed = np.isfinite(given[rows])
+    return Face(np.where(placed, given[rows], points), moved=placed[:, 0], confirmed=False)
 
 
 def refitted(grey: np.ndarray, model: "Model", face: Face) -> Face:
@@ -45,7 +49,8 @@ def refitted(grey: np.ndarray, model: "Model", face: Face) -> Face:
 
     moved = face.moved[:, None]
     if face.moved.sum() >= 2:
-        prediction = complete(grey, model, np.where(moved, face.points, np.nan))
+        # Two of many points may lie side by side, and then only the others show where the face is.
+        prediction = complete(grey, model, np.where(moved, face.points, np.nan), near=face.points)
     else:
         centre, axis = fit_known_pose(to_complex(face.points), model.scheme)
         start = centre + axis * to_complex(model.scheme.mean_shape)

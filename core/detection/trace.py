@@ -90,6 +90,9 @@ class FaceTrace:
     improved: np.ndarray | None = None  # (landmarks,) bool: refinement's point was used, where that is a choice
     confirmation: Confirmation | None = None  # only after the cascade finder
     five: Prediction | None = None  # the five points, if `prediction` has another scheme that was placed from them
+    reference: np.ndarray | None = None  # (68, 2): the network's points, which that scheme was placed from too
+    # By row of that scheme, the searches of the landmarks that have cascades of their own.
+    scheme_searches: dict[int, LandmarkSearch] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

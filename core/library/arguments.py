@@ -1,12 +1,14 @@
 """Checking what callers pass to the library, and turning it into what the rest of core takes."""
 
 from enum import StrEnum
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
+from faceloupe.core.data.scheme import BUILT_IN_NAMES, Scheme, built_in
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Method, Settings, Strategy
 from faceloupe.core.media.decoding import MAX_PIXELS
@@ -40,11 +42,23 @@ def as_pixels(image: StrPath | np.ndarray) -> np.ndarray:
     return np.require(pixels, requirements=["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"])
 
 
-def as_model(model: Model | StrPath | None) -> Model:
-    """A model itself, the one in a file, or for None the default."""
-    if isinstance(model, Model):
-        return model
-    return load_model(None if model is None else Path(model))
+def as_model(model: Model | StrPath | None, scheme: Scheme | str | None = None) -> Model:
+    """A model itself, the one in a file, or for None the default; carried over to `scheme` if that is given."""
+    loaded = model if isinstance(model, Model) else load_model(None if model is None else Path(model))
+    if scheme is None:
+        return loaded
+    if not isinstance(scheme, Scheme):
+        if scheme not in BUILT_IN_NAMES:
+            raise ValueError(f"scheme must be a Scheme or one of {', '.join(BUILT_IN_NAMES)}, not {scheme!r}")
+        scheme = built_in(scheme)
+    loaded.check_scheme(scheme, name="model" if isinstance(model, Model) else str(model))
+    return _for_scheme(loaded, scheme)
+
+
+@lru_cache(maxsize=2)
+def _for_scheme(model: Model, scheme: Scheme) -> Model:
+    """Carrying a model over takes longer than detecting with it, and callers ask for the same one in a loop."""
+    return model.for_scheme(scheme)
 
 
 def as_option(name: str, value: str, options: type[Option]) -> Option:

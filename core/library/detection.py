@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from faceloupe.core.alignment import templates
 from faceloupe.core.data.faces import Face, Prediction
-from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model
 from faceloupe.core.library.arguments import StrPath, as_model, as_option, as_pixels, as_settings
@@ -19,6 +19,7 @@ def detect(
     image: StrPath | np.ndarray,
     *,
     model: Model | StrPath | None = None,
+    scheme: Scheme | str | None = None,
     method: str = "auto",
     strategy: str = "first-hit",
     threshold: float = 0.5,
@@ -33,6 +34,8 @@ def detect(
         (height, width, 3). OpenCV's arrays are BGR, so pass `bgr[..., ::-1]`.
     model : Model, str or path-like, optional
         A trained model in place of the default. A file is read at every call, so load it once for many images.
+    scheme : {"five", "ibug68"} or Scheme, optional
+        The landmarks to place, if not the model's own. The default model's are the five points.
     method : {"auto", "symmetry", "cascade"}, optional
         "auto" is the most accurate. The others run the symmetry paper or the cascade paper alone.
     strategy : {"first-hit", "weighted"}, optional
@@ -48,9 +51,10 @@ def detect(
         The faces, largest first. Each has:
 
         points : numpy.ndarray
-            (landmarks, 2), as x and y in pixels, with (0, 0) at the centre of the top left pixel. The rows are the
-            eye on the image's left, the other eye, the nose tip, and the mouth corners from the left. A point that
-            the method does not place is NaN, as are all those of a face too small or blurred for points.
+            (landmarks, 2), as x and y in pixels, with (0, 0) at the centre of the top left pixel, in the scheme's
+            order. The five points are the eye on the image's left, the other eye, the nose tip, and the mouth corners
+            from the left. A point that the method does not place is NaN, as are all those of a face too small or
+            blurred for points.
         box : Box
             The (left, top, right, bottom) of the face. Where the finder gives no box, as with the two papers'
             methods, it is a square around the points.
@@ -76,7 +80,7 @@ def detect(
     """
     settings = replace(as_settings(method, strategy), threshold=threshold, min_face=min_face)
     pixels = as_pixels(image)
-    model = as_model(model)
+    model = as_model(model, scheme)
     faces = pipeline.detect(pixels, model, settings)
     return [replace(face, box=predicted_box(face, model.scheme), confidence=float(face.confidence)) for face in faces]
 

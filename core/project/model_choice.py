@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.project.model_history import DEFAULT, DEFAULT_RECORD, ModelHistory, load_model
 
 if TYPE_CHECKING:
@@ -20,6 +21,14 @@ class ModelChoice(NamedTuple):
     def load(self) -> "Model":
         """The model, even if it is the default one."""
         return self.model or load_model(None)
+
+    def for_scheme(self, scheme: Scheme | None) -> "ModelChoice":
+        """The choice with its model carried over to `scheme`, if one is given. A named model must suit it."""
+        if scheme is None or (self.model is None and scheme == FIVE_POINTS):
+            return self
+        if self.folder is None:
+            self.load().check_scheme(scheme, name=self.title)
+        return self._replace(model=self.load().for_scheme(scheme))
 
     @property
     def notice(self) -> str:

@@ -76,7 +76,7 @@ def load_model(project: Project) -> LoadedModel:
     if cache_was_cold:
         first_launch.compile_in_parallel()
     model, warning = project.models.load_current()
-    return LoadedModel(model, warning, cache_was_cold)
+    return LoadedModel(model.for_scheme(project.scheme), warning, cache_was_cold)
 
 
 def compile_remaining_kernels() -> None:

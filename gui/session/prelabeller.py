@@ -97,8 +97,10 @@ class Prelabeller(QObject):
         self.announce()
 
     def restart(self) -> None:
-        """Begin again from what the store has cached for the current model and settings."""
+        """Begin again from what the store has cached for the current model and settings, and the folder's scheme."""
         self._forget_predictions()
+        if self._project and self.model and self.model.scheme != self._project.scheme:
+            self.model = None
         if self._project is None or self.model is None:
             self._load_model()
             return

@@ -57,18 +57,42 @@ def locate_landmarks(
 ) -> Located:
     """Search around each point of the complex shape `rough`. `cascades` has one for each of `UNMIRRORED`."""
     _, axis = fit_pose(rough)
-    step = axis.item() / UNIT
-    patches = sample_patches(pyramid, rough, np.full(len(rough), step), SIDE + 2 * REACH, mirrored=MIRRORED)
+    return locate_points(
+        pyramid,
+        [cascades[part] for part in PART_OF],
+        rough,
+        axis=axis.item(),
+        mirrored=MIRRORED,
+        strategy=strategy,
+        vote_radius=vote_radius,
+        keep_searches=keep_searches,
+    )
+
+
+def locate_points(
+    pyramid: Pyramid,
+    cascades: Sequence[Cascade],
+    rough: np.ndarray,
+    *,
+    axis: complex,
+    mirrored: np.ndarray,
+    strategy: Strategy,
+    vote_radius: float,
+    keep_searches: bool,
+) -> Located:
+    """Search around each complex point of `rough` with its one of `cascades`, on a face with this x `axis`."""
+    step = axis / UNIT
+    patches = sample_patches(pyramid, rough, np.full(len(rough), step), SIDE + 2 * REACH, mirrored=mirrored)
     integrals = integrate(patches)
     points = []
     support = []
     searches = []
     for landmark, centre in enumerate(rough.tolist()):
-        right = -step if MIRRORED[landmark] else step
+        right = -step if mirrored[landmark] else step
         down = 1j * step
         region = _Region(right, down, centre - REACH * (right + down))
         votes = _collect_votes(
-            cascades[PART_OF[landmark]],
+            cascades[landmark],
             integrals[landmark : landmark + 1],
             region,
             strategy=strategy,
@@ -78,7 +102,7 @@ def locate_landmarks(
         points.append(point)
         support.append(total)
         if keep_searches:
-            searches.append(_traced(patches[landmark], region, votes, cascades[PART_OF[landmark]]))
+            searches.append(_traced(patches[landmark], region, votes, cascades[landmark]))
     return Located(np.array(points), np.array(support, float), tuple(searches))
 
 

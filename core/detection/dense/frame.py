@@ -11,7 +11,7 @@ _EYES_TO_MOUTH = abs(MEAN_SHAPE[MOUTH].mean() - MEAN_SHAPE[EYES].mean())
 
 
 def crop_frame(five: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The centre and the x axis, one face size long, both (..., 1), of the crops for complex shapes `five`, (..., 5)."""
+    """The centre and the x axis, one face size long, both (..., 1), of the crops for complex `five`, (..., 5)."""
     centre, axis = fit_pose(five)
     height = np.abs(five[..., MOUTH].mean(axis=-1) - five[..., EYES].mean(axis=-1))[..., None]
     # A turned head's five points draw together and move towards the nose, while the head stays as large and in place.

@@ -50,6 +50,13 @@ class Round:
         if shapes != ((count,), (count, 2, LENGTH), (count, 2), (2 * count, 2 * count)):
             raise ValueError("a round's regressions do not fit its points")
 
+    @classmethod
+    def constant(cls, shifts: np.ndarray) -> "Round":
+        """The round that moves each point by its one of the complex `shifts`, whatever the image shows."""
+        count = len(shifts)
+        sides, slopes = np.ones(count, np.float32), np.zeros((count, 2, LENGTH), np.float32)
+        return cls(sides, slopes, to_points(shifts).astype(np.float32), np.eye(2 * count, dtype=np.float32))
+
     def for_rows(self, rows: np.ndarray) -> "Round":
         """The round for these of its points, in this order. A row of -1 is a new point, which it leaves alone."""
         coordinates = (2 * rows[:, None] + (0, 1)).ravel()

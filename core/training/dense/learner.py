@@ -5,13 +5,14 @@ the model as it was.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from faceloupe.core.base.progress import Progress, Reporter, no_progress
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.data.shapes import mirror
+from faceloupe.core.detection.dense.patches import Round
 from faceloupe.core.detection.dense.reference import MEAN, MIRROR, NETWORK, Reference
 from faceloupe.core.detection.dense.scheme_model import (
     SchemeModel,
@@ -60,14 +61,44 @@ def learn_scheme(scheme: Scheme, examples: Sequence[Example], progress: Reporter
     offsets[(rows >= 0) & (np.isfinite(labels).sum(axis=0) < 2)] = 0  # One face cannot tell a slip from a convention.
     weights[~seen], offsets[~seen] = untrained.weights[~seen], untrained.offsets[~seen]
 
+    rounds, misses = _fit_rounds(examples, labels, misses, scheme, count=_ROUNDS, progress=progress)
+    return SchemeModel(weights, offsets, rounds, *_error_model(misses, untrained, scheme))
+
+
+def extend_model(
+    earlier: SchemeModel, scheme: Scheme, examples: Sequence[Example], progress: Reporter = no_progress
+) -> SchemeModel:
+    """`earlier`, which learnt from other faces, with further rounds that correct it to `examples`."""
+    labels = np.array([example.local for example in examples])
+    placed = np.array([each.reference.face.to_local(earlier.place(each.reference)) for each in examples])
+    labels = np.where(_strays(labels - placed), np.nan, labels)
+    offsets = known_mean(labels - placed)
+    counts = np.isfinite(labels).sum(axis=0)
+    misses = (labels - placed - offsets) * counts / np.maximum(counts - 1, 1)
+    offsets *= _credibility(offsets, misses, earlier.errors) * (counts >= 2)
+    rounds, misses = _fit_rounds(examples, labels, misses, scheme, count=1, progress=progress)
+    errors, modes = _error_model(misses, earlier, scheme)
+    return replace(earlier, rounds=(*earlier.rounds, Round.constant(offsets), *rounds), errors=errors, modes=modes)
+
+
+def _fit_rounds(
+    examples: Sequence[Example],
+    labels: np.ndarray,
+    misses: np.ndarray,
+    scheme: Scheme,
+    *,
+    count: int,
+    progress: Reporter,
+) -> tuple[tuple[Round, ...], np.ndarray]:
+    """`count` rounds, or none from too few faces, and the misses that they leave."""
     rounds = []
     random = np.random.default_rng(0)
     faces = [example.reference.face for example in examples]
-    for index in range(_ROUNDS if len(examples) >= _FEWEST_FOR_ROUNDS else 0):
-        progress(Progress("Learning what the points look like", (index + 0.5) / (_ROUNDS + 0.5)))
+    for index in range(count if len(examples) >= _FEWEST_FOR_ROUNDS else 0):
+        progress(Progress("Learning what the points look like", (index + 0.5) / (count + 0.5)))
         fitted, misses = fit_round(faces, labels, misses, partners=np.array(scheme.mirror), random=random)
         rounds.append(fitted)
-    return SchemeModel(weights, offsets, tuple(rounds), *_error_model(misses, untrained, scheme))
+    return tuple(rounds), misses
 
 
 def _first_weights(references: np.ndarray, labels: np.ndarray, untrained: SchemeModel, rows: np.ndarray) -> np.ndarray:
