@@ -29,7 +29,7 @@ def scan_levels(pyramid: ImagePyramid, min_face: float) -> list[int]:
     """Return the levels to scan, finest first, for faces from `min_face` pixels wide to those that fill the frame."""
     shorter = min(pyramid.height, pyramid.width)
     levels = [max(math.floor(math.log2(max(min_face, 1) / _NARROWEST)), 0)]
-    while _LARGEST * 2 ** levels[-1] < 1.5 * shorter:
+    while _LARGEST * 2 ** levels[-1] < 1.1 * shorter:
         # A level spans more than two octaves, so the costly second one can go. The rest are cheap second looks.
         levels.append(levels[-1] + (2 if len(levels) == 1 else 1))
     return levels
