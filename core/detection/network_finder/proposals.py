@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from faceloupe.core.base.compiled import compiled
 from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid
 from faceloupe.core.detection.network_finder.result import KEPT, Proposals, ScoreMap
 from faceloupe.core.detection.network_finder.runtime import open_session, to_patches
@@ -49,11 +50,15 @@ class Proposer:
         for level in levels:
             outputs = self._scan(pyramid.level(level))
             smallest = 0 if level == min(levels) else _SMALLEST_COARSE
-            rows.append(_decode(outputs, level, threshold, smallest))
+            rows.append(_decode(np.ascontiguousarray(outputs), level, float(threshold), smallest))
             if keep_maps:
                 logits = (outputs[..., 0].astype(np.float32) - OUTPUT_ZERO) / OUTPUT_GAINS[0]
                 maps.append(ScoreMap(STRIDE * 2**level, logits))
-        merged = _merge(np.concatenate(rows))
+        cells = np.concatenate(rows)
+        cells = cells[(-cells[:, 6]).argsort(kind="stable")]
+        suppressors = suppress(cells[:, :4], cells[:, 6], overlap=_OVERLAP)
+        _vote(cells, suppressors)
+        merged = cells[suppressors == KEPT]
         rolls = np.arctan2(merged[:, 5], merged[:, 4])
         certainties = np.hypot(merged[:, 5], merged[:, 4])
         return Proposals(merged[:, :4], rolls, certainties, merged[:, 6], merged[:, 7].astype(int), tuple(maps))
@@ -80,25 +85,45 @@ class Proposer:
         return outputs[0, : -(-height // STRIDE), : -(-width // STRIDE)]
 
 
+@compiled
 def _decode(outputs: np.ndarray, level: int, threshold: float, smallest: float) -> np.ndarray:
     """Return a row for each cell that reaches `threshold`: box (4), the roll's cosine and sine, logit and level."""
-    passed = np.flatnonzero(outputs[..., 0].ravel() >= math.ceil(OUTPUT_ZERO + threshold * OUTPUT_GAINS[0]))
-    rows, columns = np.divmod(passed, outputs.shape[1])
-    values = (outputs[rows, columns].astype(float) - OUTPUT_ZERO) / OUTPUT_GAINS
-    cell = STRIDE * 2**level
-    centres = (np.column_stack([columns, rows]) + 0.5 + values[:, 1:3]) * cell - 0.5
-    halves = np.exp(values[:, 3:5]) * cell / 2
-    decoded = np.column_stack([centres - halves, centres + halves, values[:, 5:], values[:, 0], [level] * len(rows)])
-    return decoded[STRIDE * np.exp((values[:, 3] + values[:, 4]) / 2) >= smallest]
+    least = math.ceil(OUTPUT_ZERO + threshold * OUTPUT_GAINS[0])
+    side = STRIDE * 2**level
+    decoded = np.empty((outputs.shape[0] * outputs.shape[1], 8))
+    values = np.empty(len(OUTPUT_GAINS))
+    count = 0
+    for row in range(outputs.shape[0]):
+        for column in range(outputs.shape[1]):
+            if outputs[row, column, 0] < least:
+                continue
+            for index in range(len(values)):
+                values[index] = (float(outputs[row, column, index]) - OUTPUT_ZERO) / OUTPUT_GAINS[index]
+            if STRIDE * math.exp((values[3] + values[4]) / 2) < smallest:
+                continue
+            for axis, cell in enumerate((column, row)):
+                centre = (cell + 0.5 + values[1 + axis]) * side - 0.5
+                half = math.exp(values[3 + axis]) * side / 2
+                decoded[count, axis] = centre - half
+                decoded[count, axis + 2] = centre + half
+                decoded[count, 4 + axis] = values[5 + axis]
+            decoded[count, 6] = values[0]
+            decoded[count, 7] = level
+            count += 1
+    return decoded[:count]
 
 
-def _merge(cells: np.ndarray) -> np.ndarray:
-    """Keep the best of overlapping cells, with their box and roll averaged by score (box voting)."""
-    suppressors = suppress(cells[:, :4], cells[:, 6], overlap=_OVERLAP)
-    kept = np.flatnonzero(suppressors == KEPT)
-    suppressors[kept] = kept
-    weights = (1 + np.exp(-cells[:, 6:7])) ** -3
+@compiled
+def _vote(cells: np.ndarray, suppressors: np.ndarray) -> None:
+    """Give each kept cell the box and roll of all that it suppresses, averaged by score (box voting)."""
     sums = np.zeros((len(cells), 7))
-    np.add.at(sums, suppressors, np.column_stack([weights * cells[:, :6], weights]))
-    kept = kept[np.argsort(-cells[kept, 6], kind="stable")]
-    return np.column_stack([sums[kept, :6] / sums[kept, 6:], cells[kept, 6:]])
+    for index in range(len(cells)):
+        kept = index if suppressors[index] == KEPT else suppressors[index]
+        weight = (1 + math.exp(-cells[index, 6])) ** -3
+        for value in range(6):
+            sums[kept, value] += weight * cells[index, value]
+        sums[kept, 6] += weight
+    for index in range(len(cells)):
+        if suppressors[index] == KEPT:
+            for value in range(6):
+                cells[index, value] = sums[index, value] / sums[index, 6]

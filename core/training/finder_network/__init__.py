@@ -1,0 +1,1 @@
+"""Training the convolutional face finder. It needs PyTorch, and nothing else in Faceloupe imports it."""
