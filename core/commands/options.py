@@ -10,6 +10,7 @@ from faceloupe.core.detection.settings import Method, Strategy
 _METHOD_HELP = (
     "auto is the best; symmetry is the symmetry paper alone; cascade is the face finder and the cascade paper alone."
 )
+_MODEL_HELP = "A model file, a YuNet or SCRFD .onnx file, or `default`.  [default: the folder's own model]"
 
 Images = Annotated[Path, typer.Argument(metavar="PATH", help="An image, or a folder to read recursively.")]
 Labels = Annotated[Path, typer.Argument(metavar="LABELS", help="A label file in any format, or a labelled folder.")]
@@ -18,7 +19,7 @@ MethodOption = Annotated[Method, typer.Option(help=_METHOD_HELP)]
 StrategyOption = Annotated[Strategy, typer.Option(help="How a cascade's answers become one.")]
 ModelFile = Annotated[
     Path | None,
-    typer.Option("--model", metavar="MODEL", help="A model file, or `default`.  [default: the folder's own model]"),
+    typer.Option("--model", metavar="MODEL", help=_MODEL_HELP),
 ]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an output even if it was edited or is not this command's own.")

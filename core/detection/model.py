@@ -26,6 +26,7 @@ from faceloupe.core.detection.finder.screening import Finder
 from faceloupe.core.detection.finder_memory import FinderMemory
 from faceloupe.core.detection.mirror_pairs import PART_OF, UNMIRRORED
 from faceloupe.core.detection.network_finder.finder import Networks
+from faceloupe.core.detection.own_detector import OnnxDetector
 from faceloupe.core.detection.refinement.refiner import Refiner
 from faceloupe.core.outputs.files import OutputFile
 
@@ -58,6 +59,7 @@ class Model:
     networks: Networks | None = None  # the convolutional finder; without it, `auto` uses the cascade finder
     finder_memory: FinderMemory | None = None  # what adapting taught the convolutional finder
     dense: DenseStage | None = None  # places the model's scheme; without it, the five points are the answer
+    detector: OnnxDetector | None = None  # a person's own, which `auto` then runs in place of the finder
 
     def __post_init__(self) -> None:
         if [cascade.side for cascade in self.cascades] != [SIDE] * len(UNMIRRORED):
@@ -142,7 +144,8 @@ class Model:
         Parameters
         ----------
         path : str or path-like
-            A file that `save` or the ``train`` command wrote.
+            A file that `save` or the ``train`` command wrote. Or the ``.onnx`` file of YuNet or SCRFD, which gives
+            the default model with that detector in place of its face finder.
 
         Returns
         -------
@@ -155,6 +158,8 @@ class Model:
         """
         path = Path(path)
         try:
+            if path.suffix.lower() == ".onnx":
+                return replace(default_model(), detector=_read_detector(path))
             with zipfile.ZipFile(path) as entries, np.load(path) as archive:
                 if sum(entry.file_size for entry in entries.infolist()) > _LARGEST_MEGABYTES << 20:
                     raise FaceloupeError(f"{path}: larger than the limit of {_LARGEST_MEGABYTES} MB for a model")
@@ -168,9 +173,26 @@ class Model:
 @cache
 def default_model() -> Model:
     """The model that ships with the product."""
+    return replace(Model.load(DEFAULT_MODEL), networks=default_networks())
+
+
+@cache
+def default_networks() -> Networks:
+    """The convolutional finder that ships with the product."""
     proposals = np.fromfile(FINDER_NETWORKS / "proposals.onnx", np.uint8)
     verifier = np.fromfile(FINDER_NETWORKS / "verifier.onnx", np.uint8)
-    return replace(Model.load(DEFAULT_MODEL), networks=Networks(proposals, verifier))
+    return Networks(proposals, verifier)
+
+
+def _read_detector(path: Path) -> OnnxDetector:
+    if path.stat().st_size > _LARGEST_MEGABYTES << 20:
+        raise FaceloupeError(f"{path}: larger than the limit of {_LARGEST_MEGABYTES} MB for a model")
+    detector = OnnxDetector(np.fromfile(path, np.uint8))
+    try:
+        detector.check()
+    except ValueError as error:
+        raise FaceloupeError(f"{path}: damaged, or not the ONNX file of YuNet or SCRFD") from error
+    return detector
 
 
 def _read_archive(path: Path, archive: Mapping[str, np.ndarray]) -> Model:
@@ -186,6 +208,8 @@ def _read_archive(path: Path, archive: Mapping[str, np.ndarray]) -> Model:
         raise FaceloupeError(f"{path}: holds {unknown[0][:80]!r}, which this Faceloupe does not know; update to use it")
     if model.networks:
         model.networks.load()
+    if model.detector:
+        model.detector.check()
     return model
 
 

@@ -77,6 +77,13 @@ class OnnxDetector:
                 return "SCRFD"
         raise ValueError("neither YuNet nor SCRFD")
 
+    def check(self) -> None:
+        """Run once on a blank image. Raises ValueError if the file is not one of the two."""
+        try:
+            self(np.zeros((64, 64, 3), np.uint8))
+        except Exception as error:  # onnxruntime's errors share no narrower base.
+            raise ValueError("not a detector that can be run") from error
+
     def __call__(self, rgb: np.ndarray, /, *, threshold_shift: float = 0.0) -> np.ndarray:
         """Return boxes and scores. `threshold_shift` is added to the log-odds of the network's usual threshold."""
         usual, overlap = (0.7, 0.3) if self.name == "YuNet" else (0.5, 0.4)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -11,19 +10,29 @@ from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.data import geometry
 from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Prediction
-from faceloupe.core.data.matching import mean_shape_in
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fill_missing, to_complex, to_points
 from faceloupe.core.detection.confidence import refined_predictions
 from faceloupe.core.detection.dense.stage import by_id
 from faceloupe.core.detection.finder.screening import find_faces
+from faceloupe.core.detection.finders import (
+    boxed,
+    find_with_networks,
+    finder_inputs,
+    judged_shape,
+    own_detector,
+    trace_box,
+    uses_networks,
+)
 from faceloupe.core.detection.model import Model, default_model
-from faceloupe.core.detection.network_finder.finder import PROPOSAL_THRESHOLD, find, fit_boxes
-from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid
-from faceloupe.core.detection.network_finder.result import Finding
-from faceloupe.core.detection.placement import BoxedFaces, confirm_and_place, place_in_boxes, trace_rough
+from faceloupe.core.detection.own_detector import Detector
+from faceloupe.core.detection.placement import (
+    confirm_and_place,
+    place_detections,
+    place_in_boxes,
+    trace_rough,
+)
 from faceloupe.core.detection.refinement.refiner import Refined, refine
-from faceloupe.core.detection.refinement.regressor import Mirroring
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.detection.symmetry.locate import locate
 from faceloupe.core.detection.trace import Candidates, FaceTrace, Trace
@@ -34,27 +43,37 @@ _DEFAULTS = Settings()
 
 
 def detect(
-    image: np.ndarray, model: Model | None, settings: Settings = _DEFAULTS, *, suggestions: bool = False
+    image: np.ndarray,
+    model: Model | None,
+    settings: Settings = _DEFAULTS,
+    *,
+    suggestions: bool = False,
+    detector: Detector | None = None,
 ) -> list[Prediction]:
     """Every face in `image`, uint8 RGB or grey, largest first. A `model` of None is the default one.
 
-    With `suggestions`, the candidates that fell just short of the threshold follow, marked as `suggested`.
+    With `suggestions`, the candidates that fell just short of the threshold follow, marked as `suggested`. A
+    `detector` runs in place of the model's finder.
     """
     grey = to_grey(image)
     if settings.method is Method.SYMMETRY:
         return [face.prediction for face in trace(grey, model, settings).faces]
     model = model or default_model()
     pyramid = build_pyramid(grey)
+    detector = detector or own_detector(model, settings)
+    if detector:
+        faces = place_detections(image, pyramid, model, settings, detector=detector, keep_searches=False)
+        return [face.prediction for face in _in_scheme(pyramid, model, settings, faces)]
     if not uses_networks(model, settings):
         found = find_faces(pyramid, model.finder)
         rough, logits = found.shapes[found.kept], found.logits[found.kept]
         faces, _ = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=False)
         return [face.prediction for face in _in_scheme(pyramid, model, settings, faces)]
     finding = find_with_networks(image, pyramid, model, settings)
-    faces = place_in_boxes(pyramid, model, settings, _boxed(finding, finding.faces))
+    faces = place_in_boxes(pyramid, model, settings, boxed(finding, finding.faces))
     predictions = [face.prediction for face in _in_scheme(pyramid, model, settings, faces)]
     if suggestions:
-        faces = place_in_boxes(pyramid, model, settings, _boxed(finding, finding.suggestions))
+        faces = place_in_boxes(pyramid, model, settings, boxed(finding, finding.suggestions))
         predictions += [
             replace(face.prediction, suggested=True) for face in _in_scheme(pyramid, model, settings, faces)
         ]
@@ -98,7 +117,7 @@ def trace_from(image: np.ndarray, model: Model | None, settings: Settings, start
     grey = to_grey(image)
     pyramid = build_pyramid(grey)
     if isinstance(start, Box):
-        face = _trace_box(image, pyramid, model, settings, start)
+        face = trace_box(image, pyramid, model, settings, start)
     else:
         face = trace_rough(pyramid, model, settings, fill_missing(to_complex(start)))
     (face,) = _in_scheme(pyramid, model, settings, [face], keep_searches=True)
@@ -108,7 +127,7 @@ def trace_from(image: np.ndarray, model: Model | None, settings: Settings, start
 def place_in_box(image: np.ndarray, model: Model, box: Box) -> Prediction:
     """The face in a box that a person drew, at any turn or roll. It keeps the box, and always has points."""
     pyramid = build_pyramid(to_grey(image))
-    return _in_scheme(pyramid, model, _DEFAULTS, [_trace_box(image, pyramid, model, _DEFAULTS, box)])[0].prediction
+    return _in_scheme(pyramid, model, _DEFAULTS, [trace_box(image, pyramid, model, _DEFAULTS, box)])[0].prediction
 
 
 def place_scheme(grey: np.ndarray, model: Model, five: Prediction) -> Prediction:
@@ -137,30 +156,9 @@ def refit(grey: np.ndarray, model: Model, points: np.ndarray) -> Prediction:
 
 def refine_from(pyramid: Pyramid, model: Model, points: np.ndarray, *, pin: bool) -> tuple[Refined, np.ndarray]:
     """Refine one face from five `points`, and give its log-odds too. With `pin`, the given points stay put."""
-    shapes, logits = _judged_shape(pyramid, model, points, pin=pin)
+    shapes, logits = judged_shape(pyramid, model, points, pin=pin)
     refined = refine(pyramid, model.refiner, shapes, pinned=to_complex(points)[None] if pin else None)
     return refined, logits
-
-
-def uses_networks(model: Model, settings: Settings) -> bool:
-    """Whether the convolutional finder runs, and not the cascade finder."""
-    return model.networks is not None and settings.method is Method.AUTO
-
-
-def find_with_networks(
-    image: np.ndarray, pyramid: Pyramid, model: Model, settings: Settings, *, keep_maps: bool = False
-) -> Finding:
-    """Run the convolutional finder, with what adapting has taught it. `pyramid` is that of `image` in grey."""
-    assert model.networks is not None
-    memory = model.finder_memory
-    return find(
-        ImagePyramid(image),
-        model.networks,
-        settings,
-        proposal_threshold=settings.proposal_logit(memory.proposal_threshold if memory else PROPOSAL_THRESHOLD),
-        learnt_changes=partial(memory.logit_changes, pyramid, model.finder.judge.layout) if memory else None,
-        keep_maps=keep_maps,
-    )
 
 
 def warm_up() -> None:
@@ -206,7 +204,12 @@ def _trace_model(
         return replace(previous, settings=settings)
     start = perf_counter()
     pyramid = build_pyramid(grey)
-    if previous and previous.candidates and _finder_inputs(model, previous.settings) == _finder_inputs(model, settings):
+    detector = own_detector(model, settings)
+    if detector:
+        faces = place_detections(image, pyramid, model, settings, detector=detector, keep_searches=True)
+        faces = _in_scheme(pyramid, model, settings, faces, keep_searches=True)
+        return Trace(settings, model.identity, candidates=None, faces=faces, symmetry=None, seconds={})
+    if previous and previous.candidates and finder_inputs(model, previous.settings) == finder_inputs(model, settings):
         finding, candidates, seconds = previous.finding, previous.candidates, previous.seconds
     elif uses_networks(model, settings):
         finding = find_with_networks(image, pyramid, model, settings, keep_maps=True)
@@ -217,7 +220,7 @@ def _trace_model(
         seconds = {"finder": perf_counter() - start}
     vetoed: tuple[FaceTrace, ...] = ()
     if finding:
-        faces = place_in_boxes(pyramid, model, settings, _boxed(finding, finding.faces), keep_searches=True)
+        faces = place_in_boxes(pyramid, model, settings, boxed(finding, finding.faces), keep_searches=True)
     else:
         rough, logits = to_complex(candidates.shapes[candidates.kept]), candidates.logits[candidates.kept]
         faces, vetoed = confirm_and_place(pyramid, model, settings, rough=rough, logits=logits, keep_searches=True)
@@ -240,38 +243,3 @@ def _near(pyramid: Pyramid, model: Model, points: np.ndarray, *, pin: bool) -> P
         points, pin = to_points(model.dense.reference_near(pyramid, points).five), False
     (five,) = refined_predictions(*refine_from(pyramid, model, points, pin=pin))
     return _in_scheme(pyramid, model, _DEFAULTS, [FaceTrace(five)])[0].prediction
-
-
-def _finder_inputs(model: Model, settings: Settings) -> tuple[float, ...]:
-    """The settings that the finder's work depends on."""
-    return (
-        (settings.threshold, settings.min_face, settings.proposal_threshold) if uses_networks(model, settings) else ()
-    )
-
-
-def _boxed(finding: Finding, rows: np.ndarray) -> BoxedFaces:
-    return BoxedFaces(finding.verdicts, rows, finding.boxes[rows], finding.logits[rows])
-
-
-def _trace_box(image: np.ndarray, pyramid: Pyramid, model: Model, settings: Settings, box: Box) -> FaceTrace:
-    """The stages after the finder, for a face that is known to be in `box`."""
-    if model.networks is None or settings.method is Method.CASCADE:
-        rough = _judged_shape(pyramid, model, to_points(mean_shape_in(box)), pin=False)[0][0]
-        face = trace_rough(pyramid, model, settings, rough)
-        return replace(face, prediction=replace(face.prediction, box=box))
-    boxes = np.array([box], float)
-    verdicts = fit_boxes(ImagePyramid(image), model.networks, boxes)
-    known = BoxedFaces(verdicts, np.zeros(1, int), boxes, np.full(1, np.inf))
-    (face,) = place_in_boxes(pyramid, model, settings, known, always_points=True, keep_searches=True)
-    return replace(face, row=None)
-
-
-def _judged_shape(pyramid: Pyramid, model: Model, points: np.ndarray, *, pin: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The cascade finder's shape, (1, landmarks), and log-odds for the face near `points`."""
-    given = to_complex(points)
-    pinned = np.isfinite(given) & pin
-    shapes = fill_missing(given)[None]
-    for mirroring in (Mirroring.NONE, Mirroring.ALL, Mirroring.NONE):
-        judged = model.finder.judge.estimate(pyramid, shapes, mirroring)
-        shapes = np.where(pinned, given, judged.shapes)
-    return shapes, judged.logits

@@ -1,8 +1,9 @@
 """The stages that follow a finder, for each face: landmark cascades → shape check → refinement → confidence."""
 
+import math
 from dataclasses import replace
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +19,12 @@ from faceloupe.core.detection.confidence import (
 )
 from faceloupe.core.detection.finder.screening import FACE_LOGIT
 from faceloupe.core.detection.finder.suppression import suppress_duplicates
-from faceloupe.core.detection.model import Model
+from faceloupe.core.detection.model import Model, default_networks
+from faceloupe.core.detection.network_finder.finder import fit_boxes
+from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid
 from faceloupe.core.detection.network_finder.result import Verdicts
 from faceloupe.core.detection.network_finder.verifier import box_sizes
+from faceloupe.core.detection.own_detector import Detector, run_detector
 from faceloupe.core.detection.refinement.refiner import Refined, check_shape, refine
 from faceloupe.core.detection.refinement.regressor import probability
 from faceloupe.core.detection.settings import Method, Settings
@@ -123,37 +127,62 @@ def place_in_boxes(
     confidences = verifier_confidences(hidden)
     chances = probability(faces.logits).tolist()
     points = np.where(legible[:, None], rough, complex(np.nan, np.nan))
-    stages: dict[int, FaceTrace] = {}
-    large = np.flatnonzero(legible & (sizes >= _SMALLEST_REFINED))
+    stages: dict[int, dict[str, Any]] = {}
+    large = (legible & (sizes >= _SMALLEST_REFINED)).nonzero()[0]
     if len(large):
-        traces, refined = _refine_rough(pyramid, model, settings, rough=rough[large], keep_searches=keep_searches)
-        improved = _is_improved(refined, rough[large], hidden[large])
-        stages = {index: replace(traces[rank], improved=improved[rank]) for rank, index in enumerate(large.tolist())}
+        work, refined = _refine_rough(pyramid, model, settings, rough=rough[large], keep_searches=keep_searches)
+        improved = _is_improved(refined, rough[large], hidden[large], sizes[large])
+        stages = {index: work[rank] | {"improved": improved[rank]} for rank, index in enumerate(large.tolist())}
         points[large] = np.where(improved, refined.shapes, rough[large] + refined.corrections)
         confidences[large] = np.where(improved, refined_confidences(refined), confidences[large])
     confidences[~legible] = 0
     placed = []
-    for index in np.argsort(-box_sizes(faces.boxes), kind="stable").tolist():
+    for index in (-box_sizes(faces.boxes)).argsort(kind="stable").tolist():
         prediction = Prediction(
             points=to_points(points[index]),
-            confidence=chances[index] * (float(confidences[index].prod()) if legible[index] else 1),
+            confidence=chances[index] * (math.prod(confidences[index].tolist()) if legible[index] else 1),
             point_confidence=confidences[index],
             box=Box(*faces.boxes[index].tolist()),
             occluded=hidden[index] & legible[index],
             face_confidence=chances[index],
         )
-        face = stages.get(index) or FaceTrace(prediction, rough=to_points(rough[index]))
-        placed.append(replace(face, prediction=prediction, row=int(faces.rows[index])))
+        row = int(faces.rows[index])
+        placed.append(FaceTrace(prediction, rough=faces.verdicts.points[row], row=row, **stages.get(index, {})))
     return tuple(placed)
+
+
+def place_detections(
+    image: np.ndarray, pyramid: Pyramid, model: Model, settings: Settings, *, detector: Detector, keep_searches: bool
+) -> tuple[FaceTrace, ...]:
+    """Place points on the faces that a person's own detector finds. Its boxes, scores and any points are kept."""
+    colour = ImagePyramid(image)
+    found = run_detector(detector, colour.level(0))
+    rows = (found.boxes[:, 2] - found.boxes[:, 0] >= settings.min_face).nonzero()[0]
+    if not len(rows):
+        return ()
+    verdicts = fit_boxes(colour, model.networks or default_networks(), found.boxes)
+    certain = BoxedFaces(verdicts, rows, found.boxes[rows], np.full(len(rows), np.inf))
+    faces = []
+    for face in place_in_boxes(pyramid, model, settings, certain, keep_searches=keep_searches):
+        score = float(found.scores[face.row])
+        points = found.points[face.row]
+        if np.isfinite(points).any():
+            sure = score * np.isfinite(points[:, 0])
+            faces.append(FaceTrace(Prediction(points, score, sure, face.prediction.box, face_confidence=score)))
+        else:
+            scored = replace(face.prediction, confidence=score * face.prediction.confidence, face_confidence=score)
+            faces.append(replace(face, prediction=scored, row=None))
+    return tuple(faces)
 
 
 def trace_rough(pyramid: Pyramid, model: Model, settings: Settings, rough: np.ndarray) -> FaceTrace:
     """Run the cascades, and under `auto` the refinement, from one complex shape that is taken to be a face."""
+    certain = np.full(1, np.inf)
     if settings.method is not Method.CASCADE:
-        (face,), _ = _refine_rough(pyramid, model, settings, rough=rough[None], keep_searches=True)
-        return face
+        (work,), refined = _refine_rough(pyramid, model, settings, rough=rough[None], keep_searches=True)
+        return FaceTrace(refined_predictions(refined, certain)[0], rough=to_points(rough), **work)
     (located,), voted, support = _vote(pyramid, model, settings, rough=rough[None], keep_searches=True)
-    (prediction,) = voted_predictions(voted, support, np.full(1, np.inf))
+    (prediction,) = voted_predictions(voted, support, certain)
     return FaceTrace(prediction, rough=to_points(rough), searches=located.searches, voted=prediction.points)
 
 
@@ -178,36 +207,36 @@ def _vote(
 
 def _refine_rough(
     pyramid: Pyramid, model: Model, settings: Settings, *, rough: np.ndarray, keep_searches: bool
-) -> tuple[list[FaceTrace], Refined]:
-    """Run the cascades, the shape check and the refinement on complex shapes that are taken to be faces."""
+) -> tuple[list[dict[str, Any]], Refined]:
+    """Run the cascades, the shape check and the refinement on complex shapes that are taken to be faces.
+
+    Returns each face's work, as fields of `FaceTrace`, and the refinement's result.
+    """
     start = perf_counter()
     located, voted, _ = _vote(pyramid, model, settings, rough=rough, keep_searches=keep_searches)
     voted_at = perf_counter()
     checked = check_shape(voted, rough)
     refined = refine(pyramid, model.refiner, checked)
     seconds = {"cascades": (voted_at - start) / len(rough), "refinement": (perf_counter() - voted_at) / len(rough)}
-    traces = [
-        FaceTrace(
-            prediction=prediction,
-            rough=to_points(rough[index]),
-            searches=located[index].searches,
-            voted=to_points(voted[index]),
-            checked=to_points(checked[index]),
-            steps=tuple(to_points(step[index]) for step in refined.steps),
-            seconds=seconds,
-        )
-        for index, prediction in enumerate(refined_predictions(refined, np.full(len(rough), np.inf)))
+    work = [
+        {
+            "searches": located[index].searches,
+            "voted": to_points(voted[index]),
+            "checked": to_points(checked[index]),
+            "steps": tuple(to_points(step[index]) for step in refined.steps),
+            "seconds": seconds,
+        }
+        for index in range(len(rough))
     ]
-    return traces, refined
+    return work, refined
 
 
-def _is_improved(refined: Refined, rough: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+def _is_improved(refined: Refined, rough: np.ndarray, hidden: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Which points, (faces, landmarks), refinement places better than the verifier.
 
     It was trained on faces with both eyes in view. It guesses at a hidden point, and pulls a profile towards the front.
     """
-    _, axes = fit_pose(rough)
-    moves = np.abs(refined.shapes - refined.corrections - rough) / np.abs(axes)
+    moves = np.abs(refined.shapes - refined.corrections - rough) / sizes[:, None]
     visible = ~hidden
     mean_moves = (moves * visible).sum(axis=1) / np.maximum(visible.sum(axis=1), 1)
     return visible & (mean_moves <= _LARGEST_REFINEMENT)[:, None]

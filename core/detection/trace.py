@@ -101,7 +101,7 @@ class Trace:
 
     settings: Settings
     model_identity: str | None
-    candidates: Candidates | None  # None for the symmetry method
+    candidates: Candidates | None  # None for the symmetry method, and for a person's own detector
     faces: tuple[FaceTrace, ...]
     symmetry: SymmetryResult | None  # of the whole image: for the symmetry method, and when no face was found
     seconds: dict[str, float]  # by stage: "finder"

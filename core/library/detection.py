@@ -11,6 +11,8 @@ from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model
+from faceloupe.core.detection.own_detector import Detector
+from faceloupe.core.detection.settings import Method
 from faceloupe.core.library.arguments import StrPath, as_model, as_option, as_pixels, as_settings
 from faceloupe.core.project.prelabels import predicted_box
 
@@ -24,6 +26,7 @@ def detect(
     strategy: str = "first-hit",
     threshold: float = 0.5,
     min_face: float = 0,
+    detector: Detector | None = None,
 ) -> list[Prediction]:
     """Find the faces in an image, and their landmarks.
 
@@ -44,6 +47,10 @@ def detect(
         The least chance of being a face with which one is reported, between 0 and 1.
     min_face : float, optional
         The narrowest face to look for, in pixels. From 20 up, finding is several times as fast.
+    detector : callable, optional
+        Your own face finder, for the method "auto". It takes uint8 RGB pixels and returns a row for each face: left,
+        top, right and bottom, then perhaps a score from 0 to 1, then perhaps the five points as x, y pairs. Every row
+        is a face, whatever `threshold` is. A face without points gets them from the model.
 
     Returns
     -------
@@ -79,9 +86,11 @@ def detect(
     (5, 2)
     """
     settings = replace(as_settings(method, strategy), threshold=threshold, min_face=min_face)
+    if detector and settings.method is not Method.AUTO:
+        raise ValueError(f"a detector needs the method 'auto', not {method!r}")
     pixels = as_pixels(image)
     model = as_model(model, scheme)
-    faces = pipeline.detect(pixels, model, settings)
+    faces = pipeline.detect(pixels, model, settings, detector=detector)
     return [replace(face, box=predicted_box(face, model.scheme), confidence=float(face.confidence)) for face in faces]
 
 

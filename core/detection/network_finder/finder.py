@@ -9,7 +9,7 @@ import numpy as np
 
 from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid
 from faceloupe.core.detection.network_finder.proposals import Proposer, scan_levels
-from faceloupe.core.detection.network_finder.result import Finding, Proposals, Verdicts
+from faceloupe.core.detection.network_finder.result import KEPT, Finding, Proposals, Verdicts
 from faceloupe.core.detection.network_finder.suppression import suppress
 from faceloupe.core.detection.network_finder.verifier import Verifier, box_sizes
 from faceloupe.core.detection.settings import Settings
@@ -59,15 +59,17 @@ def find(
     proposals = proposer.propose(pyramid, levels, threshold=proposal_threshold, keep_maps=keep_maps)
     verdicts = verifier.verify(pyramid, proposals.boxes, proposals.rolls)
     boxes = 0.6 * verdicts.boxes + 0.4 * proposals.boxes
-    again = _worth_second_look(proposals, verdicts)
+    logits = _combined_logits(proposals, verdicts)
+    again = _worth_second_look(proposals, verdicts, logits)
     if len(again):
         second = verifier.verify(pyramid, verdicts.boxes[again], verdicts.rolls[again])
         second.logits[:] = 0.7 * second.logits + 0.3 * verdicts.logits[again]
         for field in fields(Verdicts):
             getattr(verdicts, field.name)[again] = getattr(second, field.name)
         boxes[again] = second.boxes
+        logits = _combined_logits(proposals, verdicts)
     learnt = learnt_changes(verdicts) if learnt_changes and len(boxes) else np.zeros(len(boxes))
-    logits = _combined_logits(proposals, verdicts) + learnt
+    logits += learnt
     boxes = boxes.clip(-0.5, np.array([pyramid.width, pyramid.height] * 2) - 0.5)
     return Finding(
         proposals=proposals,
@@ -104,10 +106,13 @@ def _combined_logits(proposals: Proposals, verdicts: Verdicts) -> np.ndarray:
     return _VERIFIER_WEIGHT * verdicts.logits + _PROPOSAL_WEIGHT * proposals.logits + _SIZE_WEIGHT * size + _BIAS
 
 
-def _worth_second_look(proposals: Proposals, verdicts: Verdicts) -> np.ndarray:
+def _worth_second_look(proposals: Proposals, verdicts: Verdicts, logits: np.ndarray) -> np.ndarray:
     """Return the rows whose answer a crop at the verifier's own box and roll may change."""
     low, high = _SECOND_LOOK_LOGITS
-    logits = _combined_logits(proposals, verdicts)
     turned = np.cos(verdicts.rolls - proposals.rolls) < math.cos(_SECOND_LOOK_ROLL)
     large = box_sizes(proposals.boxes) >= _SECOND_LOOK_SIZE
-    return np.flatnonzero(large & (logits > low) & ((logits < high) | turned))
+    worth = large & (logits > low) & ((logits < high) | turned)
+    if worth.any():
+        suppressors = suppress(verdicts.boxes, logits, overlap=_OVERLAP, containment=_CONTAINMENT)
+        worth &= (suppressors == KEPT) | (logits[suppressors] < high)  # A part of a sure face stays suppressed.
+    return worth.nonzero()[0]

@@ -75,5 +75,5 @@ class Finding:
 
     def _kept(self, low: float, high: float) -> np.ndarray:
         in_range = (self.logits >= low) & (self.logits < high)
-        rows = np.flatnonzero(in_range & (self.suppressors == KEPT) & self.wide_enough)
-        return rows[np.argsort(-self.logits[rows], kind="stable")]
+        rows = (in_range & (self.suppressors == KEPT) & self.wide_enough).nonzero()[0]
+        return rows[(-self.logits[rows]).argsort(kind="stable")]

@@ -12,7 +12,7 @@ def suppress(boxes: np.ndarray, scores: np.ndarray, *, overlap: float, containme
     A box is suppressed when its intersection with a kept one exceeds `overlap` of their union, or `containment` of
     the smaller one.
     """
-    order = np.argsort(-scores, kind="stable")
+    order = (-scores).argsort(kind="stable")
     return _suppress(np.ascontiguousarray(boxes, np.float64), order, overlap, containment)
 
 

@@ -1,8 +1,12 @@
 """The second gate: a network reads an upright crop of each box, scores it, and places its box and five points."""
 
+import cmath
+import math
+
 import cv2
 import numpy as np
 
+from faceloupe.core.base.compiled import compiled
 from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid, level_for
 from faceloupe.core.detection.network_finder.result import Verdicts
 from faceloupe.core.detection.network_finder.runtime import open_session, to_patches
@@ -21,6 +25,7 @@ POINTS = slice(7, 17)
 HIDDEN = slice(17, 22)
 LEGIBLE = 22
 OUTPUTS = 23
+_CENTRE_X, _WIDTH, _COSINE, _POINT_X = CENTRE.start, EXTENT.start, ROLL.start, POINTS.start  # Numba takes no slices.
 _BATCH = 32
 
 
@@ -32,21 +37,19 @@ class Verifier:
 
     def verify(self, pyramid: ImagePyramid, boxes: np.ndarray, rolls: np.ndarray) -> Verdicts:
         """Judge `boxes`, (count, 4), each turned upright by its roll."""
-        centres, axes = _frames(boxes, rolls)
+        centres, axes = _frames(np.ascontiguousarray(boxes, float), np.ascontiguousarray(rolls, float))
         outputs = np.empty((len(boxes), OUTPUTS))
         embeddings = np.empty((len(boxes), EMBEDDING), np.float32)
         for start in range(0, len(boxes), _BATCH):
             batch = slice(start, start + _BATCH)
-            patches = to_patches(read_crops(pyramid, boxes[batch], rolls[batch]), PATCH)
+            patches = to_patches(_read_crops(pyramid, centres[batch], axes[batch]), PATCH)
             outputs[batch], embeddings[batch] = self._session.run(None, {"patches": patches})
-        middles = (centres + axes * _complex(outputs[:, CENTRE])[:, 0]).view(float).reshape(-1, 2)
-        halves = turned_extents(np.exp(outputs[:, EXTENT]), axes[:, None]) / 2
-        points = centres[:, None] + axes[:, None] * _complex(outputs[:, POINTS])
+        boxes, rolls, points = _to_image(outputs, centres, axes)
         return Verdicts(
             logits=outputs[:, LOGIT],
-            boxes=np.column_stack([middles - halves, middles + halves]),
-            rolls=np.angle(axes * _complex(outputs[:, ROLL])[:, 0]),
-            points=points.view(float).reshape(-1, 5, 2),
+            boxes=boxes,
+            rolls=rolls,
+            points=points,
             hidden=outputs[:, HIDDEN],
             legible=outputs[:, LEGIBLE],
             embeddings=embeddings,
@@ -55,8 +58,11 @@ class Verifier:
 
 def read_crops(pyramid: ImagePyramid, boxes: np.ndarray, rolls: np.ndarray) -> np.ndarray:
     """Return what the verifier sees of each box: uint8, (count, CROP, CROP, 3)."""
-    crops = np.empty((len(boxes), CROP, CROP, 3), np.uint8)
-    centres, axes = _frames(boxes, rolls)
+    return _read_crops(pyramid, *_frames(np.ascontiguousarray(boxes, float), np.ascontiguousarray(rolls, float)))
+
+
+def _read_crops(pyramid: ImagePyramid, centres: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    crops = np.empty((len(centres), CROP, CROP, 3), np.uint8)
     for crop, centre, axis in zip(crops, centres.tolist(), axes.tolist(), strict=True):
         level = level_for(FACE_SIZE / abs(axis))
         step = axis / FACE_SIZE / 2**level
@@ -88,11 +94,36 @@ def box_sizes(boxes: np.ndarray) -> np.ndarray:
     return np.sqrt(extents[:, 0] * extents[:, 1])
 
 
+@compiled
 def _frames(boxes: np.ndarray, rolls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each box's centre, and its x axis with the length of its size, as complex numbers."""
-    centres = _complex(boxes[:, :2] + boxes[:, 2:])[:, 0] / 2
-    return centres, box_sizes(boxes) * np.exp(1j * rolls)
+    centres = np.empty(len(boxes), np.complex128)
+    axes = np.empty(len(boxes), np.complex128)
+    for index in range(len(boxes)):
+        left, top, right, bottom = boxes[index]
+        size = math.sqrt(max(right - left, 1) * max(bottom - top, 1))
+        centres[index] = complex(left + right, top + bottom) / 2
+        axes[index] = cmath.rect(size, rolls[index])
+    return centres, axes
 
 
-def _complex(pairs: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(pairs, float).view(complex)
+@compiled
+def _to_image(outputs: np.ndarray, centres: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the boxes, rolls and points of `outputs` in image coordinates."""
+    boxes = np.empty((len(outputs), 4))
+    rolls = np.empty(len(outputs))
+    points = np.empty((len(outputs), 5, 2))
+    for index in range(len(outputs)):
+        centre, axis, output = centres[index], axes[index], outputs[index]
+        middle = centre + axis * complex(output[_CENTRE_X], output[_CENTRE_X + 1])
+        width, height = math.exp(output[_WIDTH]), math.exp(output[_WIDTH + 1])
+        # As in `turned_extents`.
+        half_width = math.hypot(axis.real * width, axis.imag * height) / 2
+        half_height = math.hypot(axis.real * height, axis.imag * width) / 2
+        boxes[index, 0], boxes[index, 2] = middle.real - half_width, middle.real + half_width
+        boxes[index, 1], boxes[index, 3] = middle.imag - half_height, middle.imag + half_height
+        rolls[index] = cmath.phase(axis * complex(output[_COSINE], output[_COSINE + 1]))
+        for landmark in range(5):
+            point = centre + axis * complex(output[_POINT_X + 2 * landmark], output[_POINT_X + 2 * landmark + 1])
+            points[index, landmark, 0], points[index, landmark, 1] = point.real, point.imag
+    return boxes, rolls, points

@@ -9,10 +9,10 @@ from faceloupe.core.data.faces import LabelledImage
 from faceloupe.core.data.matching import FaceLike, face_distances
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.finder_memory import FEATURES, FinderMemory, appearances, linear_features
+from faceloupe.core.detection.finders import find_with_networks
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.network_finder.finder import PROPOSAL_THRESHOLD
 from faceloupe.core.detection.network_finder.result import KEPT, Finding
-from faceloupe.core.detection.pipeline import find_with_networks
 from faceloupe.core.detection.refinement.exemplars import add_exemplars
 from faceloupe.core.detection.refinement.regressor import Mirroring, probability
 from faceloupe.core.detection.settings import Settings

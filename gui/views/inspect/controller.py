@@ -174,7 +174,7 @@ class InspectController(QObject):
     def _ask_for_model(self) -> Path | None:
         store = self._session.store
         start = store.directory if store else Path.home()
-        chosen, _ = QFileDialog.getOpenFileName(self._view, "Try a model", str(start), "Models (*.npz)")
+        chosen, _ = QFileDialog.getOpenFileName(self._view, "Try a model", str(start), "Models (*.npz *.onnx)")
         return Path(chosen) if chosen else None
 
     def _load_model(self, name: str, path: Path | None) -> None:

@@ -13,6 +13,7 @@ from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.common import ask, button, column, container, label, row
 
 _FILE_FILTER = "Faceloupe model (*.npz)"
+_OPEN_FILTER = "Faceloupe model, or YuNet or SCRFD detector (*.npz *.onnx)"
 
 
 class ModelList(QWidget):
@@ -79,7 +80,7 @@ class ModelList(QWidget):
             self._training.remove(record)
 
     def _add_file(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, "Use a model file", "", _FILE_FILTER)
+        name, _ = QFileDialog.getOpenFileName(self, "Use a model file", "", _OPEN_FILTER)
         if name:
             self._training.use_file(Path(name))
 
