@@ -1,0 +1,272 @@
+"""The tracker, which takes a video's frames in order and says which face is which.
+
+Most frames only follow the faces of the frame before. The whole frame is searched when a face is lost, when something
+else moves, and now and then regardless. A face that is found is then followed backwards through the last few frames.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+import numpy as np
+
+from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.matching import SAME_FACE
+from faceloupe.core.detection import pipeline
+from faceloupe.core.detection.dense.stage import DenseStage
+from faceloupe.core.detection.model import Model
+from faceloupe.core.detection.settings import Method, Settings
+from faceloupe.core.media.images import to_grey
+from faceloupe.core.tracking import appearance
+from faceloupe.core.tracking.following import Sighting, follow, sight
+
+# In frames.
+LONGEST_GAP = 60  # that a track outlasts
+_SEARCH_SPACING = 15  # while something moves beside the faces; a new face is followed back this far
+_SEARCH_SPACING_WHILE_LOST = 3
+_LONGEST_SEARCH_SPACING = 120
+
+_LEAST_CONFIDENCE = 0.45  # at which a face is followed without asking the finder
+_SURE = 0.8  # a confidence at which the finder need not agree
+_LARGEST_STEP = 0.6  # face sizes from where a face was expected
+_LARGEST_STEP_ACROSS_JUMP = 0.2
+_LEAST_SIGHTINGS = 4  # of a face that could never be followed, before it is believed
+# Differences in a face's appearance.
+_SUDDEN_DIFFERENCE = 0.075  # from one frame to the next, which no movement explains
+_OTHER_PERSON = 0.13  # from what is usual for a track
+_SAME_ACROSS_JUMP = 0.04  # from the frame before, when the scene has just jumped
+_DIFFERENCE_PER_FACE_SIZE = 0.03  # what distance counts for when a face is matched to a track
+
+
+@dataclass(eq=False)
+class _Track:
+    """One person, as last seen."""
+
+    last: Sighting
+    seen: int  # the frame of `last`
+    usual_patch: np.ndarray
+    velocity: complex = 0  # pixels a frame
+    sightings: int = 0
+    is_believed: bool = False
+    number: int | None = None  # given when it is first reported
+
+    def expected_centre(self, frame: int) -> complex:
+        return self.last.centre + self.velocity * (frame - self.seen)
+
+    def update(self, sighting: Sighting, frame: int) -> None:
+        velocity = (sighting.centre - self.last.centre) / max(1, frame - self.seen)
+        self.velocity += 0.5 * (velocity - self.velocity)
+        self.usual_patch = self.usual_patch + 0.1 * sighting.prediction.confidence * (sighting.patch - self.usual_patch)
+        self.last = sighting
+        self.seen = frame
+        self.sightings += 1
+        self.is_believed |= self.sightings >= _LEAST_SIGHTINGS
+
+
+@dataclass(eq=False)
+class _Frame:
+    """A recent frame, whose faces may yet be added to."""
+
+    number: int
+    image: np.ndarray | None
+    sightings: dict[_Track, Sighting] = field(default_factory=dict)
+
+
+class Tracker:
+    """Tracks the faces of one video or camera. Tracks are numbered from `first_track` in the order they appear."""
+
+    def __init__(self, model: Model, settings: Settings, *, first_track: int = 1) -> None:
+        self.searches = 0
+        self._model = model
+        self._settings = settings
+        self._stage = getattr(model, "dense", None) or DenseStage.of(model.scheme)
+        self._follows = settings.method is Method.AUTO  # A paper's method must place every frame's points itself.
+        self._next_track = first_track
+        self._tracks: list[_Track] = []
+        self._recent: deque[_Frame] = deque(maxlen=_SEARCH_SPACING + 1)  # since the last cut
+        self._scene = appearance.Scene()
+        self._searched_at = 0
+        self._searched_thumbnail: np.ndarray | None = None
+
+    def resume(self, number: int, image: np.ndarray, faces: Iterable[Prediction]) -> None:
+        """Carry on after a frame whose tracked faces are known."""
+        self._scene.advance(image)
+        for face in faces:
+            sighting = sight(image, face, self._stage)
+            self._tracks.append(_Track(sighting, number, sighting.patch, is_believed=True, number=face.track))
+
+    def step(self, number: int, image: np.ndarray) -> list[Prediction]:
+        """The faces of the next frame, at once, as a live source needs them."""
+        return self._report(self._step(number, image))
+
+    def run(self, frames: Iterable[tuple[int, np.ndarray | None]]) -> Iterator[tuple[int, list[Prediction]]]:
+        """The faces of each numbered frame, a few frames late, so that each face is there from its first frame."""
+        waiting: deque[_Frame] = deque()
+        for number, image in frames:
+            waiting.append(_Frame(number, None) if image is None else self._step(number, image))
+            if len(waiting) > _SEARCH_SPACING:
+                done = waiting.popleft()
+                yield done.number, self._report(done)
+        if self._recent and self._has_changed(self._recent[-1]):
+            self._search(self._recent[-1])
+        for done in waiting:
+            yield done.number, self._report(done)
+
+    def _step(self, number: int, image: np.ndarray) -> _Frame:
+        self._scene.advance(image)
+        if self._scene.is_cut:
+            self._tracks = []
+            self._recent.clear()
+            self._searched_thumbnail = None
+        self._tracks = [track for track in self._tracks if number - track.seen <= LONGEST_GAP]
+        frame = _Frame(number, image)
+        self._recent.append(frame)
+        in_view = [track for track in self._tracks if track.seen == number - 1]
+        if self._follows:
+            self._follow_all(in_view, frame)
+        if self._scene.has_jumped:
+            self._end_tracks_at_jump(frame)
+        if len(frame.sightings) < len(in_view) or self._scene.has_jumped or self._is_search_due(frame):
+            self._search(frame)
+        for track in self._tracks:
+            if track in frame.sightings:
+                track.update(frame.sightings[track], number)
+        return frame
+
+    def _report(self, frame: _Frame) -> list[Prediction]:
+        """A frame's faces, in the order of their tracks."""
+        faces = {}
+        for track, sighting in frame.sightings.items():
+            if self._follows and not (track.is_believed or sighting.prediction.confidence >= _SURE):
+                continue
+            if track.number is None:
+                track.number = self._next_track
+                self._next_track += 1
+            faces[track.number] = replace(sighting.prediction, track=track.number)
+        return [faces[number] for number in sorted(faces)]
+
+    def _follow_all(self, tracks: list[_Track], frame: _Frame) -> None:
+        assert frame.image is not None
+        for track in tracks:
+            sighting = self._follow(frame.image, track.last, track.velocity)
+            if sighting:
+                frame.sightings[track] = sighting
+        followed = [track for track in tracks if track in frame.sightings]
+        for pair in combinations(followed, 2):
+            sightings = [frame.sightings.get(track) for track in pair]
+            if sightings[0] and sightings[1] and _overlap(sightings[0], sightings[1]):
+                # One has passed behind the other, and has taken up its face.
+                hidden = max(pair, key=lambda track: _cost(track, frame.sightings[track], frame.number))
+                del frame.sightings[hidden]
+
+    def _end_tracks_at_jump(self, frame: _Frame) -> None:
+        """Tell a cut in front of an unchanged background from something that has suddenly covered a face.
+
+        After a cut there is a clear face near where the old one was, but it has moved or looks different.
+        """
+        assert frame.image is not None
+        for track in [track for track in self._tracks if track.seen == frame.number - 1]:
+            last = track.last
+            now = follow(frame.image, follow(frame.image, last, self._stage, shift=track.velocity), self._stage)
+            has_moved = abs(now.centre - last.centre - track.velocity) > _LARGEST_STEP_ACROSS_JUMP * last.size
+            has_changed = appearance.face_difference(now.patch, last.patch) > _SAME_ACROSS_JUMP
+            if min(now.prediction.confidence, last.prediction.confidence) >= _SURE and (has_moved or has_changed):
+                self._tracks.remove(track)
+                frame.sightings.pop(track, None)
+                self._recent = deque([frame], self._recent.maxlen)
+
+    def _follow(self, image: np.ndarray, last: Sighting, shift: complex) -> Sighting | None:
+        """The face in an adjacent frame, if it is clearly still there and still the same."""
+        sighting = follow(image, last, self._stage, shift=shift)
+        holds = (
+            sighting.prediction.confidence >= _LEAST_CONFIDENCE
+            and abs(sighting.centre - last.centre - shift) <= _LARGEST_STEP * last.size
+            and appearance.face_difference(sighting.patch, last.patch) <= _SUDDEN_DIFFERENCE
+        )
+        return sighting if holds else None
+
+    def _is_search_due(self, frame: _Frame) -> bool:
+        waited = frame.number - self._searched_at
+        if self._searched_thumbnail is None or not self._follows or waited >= _LONGEST_SEARCH_SPACING:
+            return True
+        any_lost = len(frame.sightings) < len(self._tracks) or not self._tracks
+        spacing = _SEARCH_SPACING_WHILE_LOST if any_lost else _SEARCH_SPACING
+        return waited >= spacing and self._has_changed(frame)
+
+    def _has_changed(self, frame: _Frame) -> bool:
+        """Whether anything but the followed faces has moved since the last search."""
+        assert frame.image is not None and self._scene.thumbnail is not None and self._searched_thumbnail is not None
+        height, width = frame.image.shape[:2]
+        faces = [(sighting.centre, sighting.size) for sighting in frame.sightings.values()]
+        return appearance.has_changed_outside(
+            self._searched_thumbnail, self._scene.thumbnail, faces=faces, width=width, height=height
+        )
+
+    def _search(self, frame: _Frame) -> None:
+        """Add the faces that the pipeline finds, and drop the doubtful ones that it does not."""
+        assert frame.image is not None
+        self.searches += 1
+        self._searched_at = frame.number
+        self._searched_thumbnail = self._scene.thumbnail
+        detected = pipeline.detect(to_grey(frame.image), self._model, self._settings)
+        unclaimed = [sight(frame.image, face, self._stage) for face in detected if not face.suggested]
+        for claimant, followed in list(frame.sightings.items()):
+            same = [found for found in unclaimed if _overlap(found, followed)]
+            unclaimed = [found for found in unclaimed if found not in same]
+            if not same and followed.prediction.confidence < _SURE:
+                del frame.sightings[claimant]
+
+        for found, track in self._match(unclaimed, frame).items():
+            sighting = (self._follows and self._follow(frame.image, found, 0)) or found
+            if track is None:
+                track = _Track(sighting, frame.number, sighting.patch)
+                self._tracks.append(track)
+            frame.sightings[track] = sighting
+            track.is_believed |= sighting is not found
+            if self._follows:
+                self._follow_back(track, sighting)
+
+    def _match(self, found: list[Sighting], frame: _Frame) -> dict[Sighting, _Track | None]:
+        """The lost track that each face continues, best pairs first, or None for a new person."""
+        lost = [track for track in self._tracks if track not in frame.sightings]
+        pairs = [(_cost(track, face, frame.number), face, track) for face in found for track in lost]
+        matches: dict[Sighting, _Track | None] = dict.fromkeys(found)
+        for cost, face, track in sorted(pairs, key=lambda pair: pair[0]):
+            if cost < np.inf and matches[face] is None and track in lost:
+                matches[face] = track
+                lost.remove(track)
+        return matches
+
+    def _follow_back(self, track: _Track, sighting: Sighting) -> None:
+        """Add a face to the frames before the one in which it was found, for as long as it can be followed."""
+        shift = 0j
+        for frame in list(self._recent)[-2::-1]:
+            if track in frame.sightings or frame.image is None:
+                return
+            earlier = self._follow(frame.image, sighting, shift)
+            if earlier is None or any(_overlap(earlier, other) for other in frame.sightings.values()):
+                return
+            frame.sightings[track] = earlier
+            shift = earlier.centre - sighting.centre
+            sighting = earlier
+
+
+def _overlap(first: Sighting, second: Sighting) -> bool:
+    is_near = abs(first.centre - second.centre) <= SAME_FACE * max(first.size, second.size)
+    return is_near and _alike_in_size(first, second, 3)
+
+
+def _alike_in_size(first: Sighting, second: Sighting, ratio: float) -> bool:
+    return 1 / ratio <= first.size / second.size <= ratio
+
+
+def _cost(track: _Track, face: Sighting, frame: int) -> float:
+    """How badly a face fits a track, in appearance and in place; inf if it cannot be that person's."""
+    distance = min(abs(face.centre - track.expected_centre(frame)), abs(face.centre - track.last.centre))
+    distance /= track.last.size
+    difference = min(appearance.face_difference(face.patch, each) for each in (track.usual_patch, track.last.patch))
+    reach = 2.5 + 0.2 * (frame - track.seen)
+    if distance > reach or difference > _OTHER_PERSON or not _alike_in_size(face, track.last, 2):
+        return np.inf
+    return difference + _DIFFERENCE_PER_FACE_SIZE * distance
