@@ -13,6 +13,7 @@ from typing import Self
 import av
 import numpy as np
 
+from faceloupe.core.base.wording import counted
 from faceloupe.core.media import decoding, video_files
 from faceloupe.core.media.decoding import ImageError
 from faceloupe.core.media.headers import Header
@@ -45,6 +46,7 @@ class Video:
         self._skip_before = 0  # earlier frames are decoded only if others refer to them
         self._furthest_skipped = -1
         self._undecodable = range(0)  # the frames that the decoder last went past without giving them out
+        self._failed: set[int] = set()
         self._last_asked = 0
 
     def __enter__(self) -> Self:
@@ -71,6 +73,9 @@ class Video:
         """What is wrong with a video that can be read in part; empty if nothing is known to be."""
         if self.index.is_truncated:
             return f"the video is truncated after frame {len(self) - 1}"
+        if self._failed:
+            frames = counted(len(self._failed), "frame")
+            return f"the video is damaged: {frames} cannot be decoded, the first being frame {min(self._failed)}"
         return ""
 
     def read(self, number: int) -> np.ndarray:
@@ -79,6 +84,7 @@ class Video:
         with self._lock:
             frame = self._frame(number)
             if frame is None:
+                self._failed.add(number)
                 damage = "truncated" if self.index.is_truncated else "damaged"
                 raise ImageError(self.path, f"the video is {damage}: frame {number} cannot be decoded")
             pixels = video_files.stored_pixels(frame, header.stored_size)

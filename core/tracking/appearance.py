@@ -24,11 +24,14 @@ class Scene:
         self.thumbnail: np.ndarray | None = None  # of the latest frame
         self.is_cut = False  # whether that shows another scene
         self.has_jumped = False  # whether a part of it changed at once, which may or may not be a cut
+        self._last: np.ndarray | None = None
+        self._remembered: np.ndarray | None = None
         self._usual_change = 0.0
 
     def advance(self, image: np.ndarray) -> None:
         """Look at the next frame."""
-        last, self.thumbnail = self.thumbnail, thumbnail(image)
+        last = self._last = self.thumbnail
+        self.thumbnail = thumbnail(image)
         if last is None:
             return
         change = scene_change(last, self.thumbnail)
@@ -38,6 +41,16 @@ class Scene:
             self.is_cut = (np.abs(last - self.thumbnail) > _CHANGED_CELL).mean() > _CUT_SHARE
         if not self.is_cut:
             self._usual_change += 0.3 * (change - self._usual_change)
+
+    def remember_last(self) -> None:
+        """Keep the frame before the latest, for `is_remembered`."""
+        self._remembered = self._last
+
+    def is_remembered(self) -> bool:
+        """Whether the latest frame shows the scene that was kept."""
+        if self._remembered is None or self.thumbnail is None:
+            return False
+        return scene_change(self._remembered, self.thumbnail) <= _CUT
 
 
 def thumbnail(image: np.ndarray) -> np.ndarray:

@@ -174,7 +174,7 @@ class Clip:
 
     def _corrected(self, row: int) -> Prediction:
         track = int(self.tracks[row])
-        face = replace(self.source.prediction(row), track=track)
+        face = replace(self.source.prediction(row), track=track, frame=int(self.rows["frame"][row]))
         if track not in self.labels_by_track:
             return face
         if track not in self._correcting:

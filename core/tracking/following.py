@@ -12,10 +12,13 @@ import numpy as np
 from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Prediction
 from faceloupe.core.data.shapes import MEAN_SHAPE, fit_pose, to_complex, to_points
+from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.dense.reference import find_reference
 from faceloupe.core.detection.dense.stage import DenseStage
+from faceloupe.core.detection.model import Model
+from faceloupe.core.detection.settings import LARGEST_MIN_FACE, Settings
 from faceloupe.core.media.images import to_grey
-from faceloupe.core.media.pyramid import Pyramid, build_pyramid, sample_patches
+from faceloupe.core.media.pyramid import build_pyramid, sample_patches
 from faceloupe.core.tracking.appearance import face_patch
 from faceloupe.core.tracking.poses import pose_of
 
@@ -51,6 +54,11 @@ class Sighting:
     flow: _Flow | None = None
 
     @property
+    def has_points(self) -> bool:
+        """Whether the face has more than a box."""
+        return bool(np.isfinite(self.prediction.points).any())
+
+    @property
     def size(self) -> float:
         """The face's size in pixels."""
         return abs(self.axis)
@@ -66,8 +74,9 @@ def sight(image: np.ndarray, face: Prediction, stage: DenseStage) -> Sighting:
 
 
 def follow(image: np.ndarray, last: Sighting, stage: DenseStage, *, shift: complex = 0) -> Sighting:
-    """The face of `last` in the next frame, where it is expected `shift` further on. Off a face, its confidence is low."""
-    pyramid, origin = _surroundings(image, last.centre + shift, last.size)
+    """The face of `last` in the next frame, where it is expected `shift` further on. Off a face, it is unsure."""
+    part, origin = _surroundings(image, last.centre + shift, last.size)
+    pyramid = build_pyramid(to_grey(part))
     reference = find_reference(pyramid, last.five + (shift - origin), rough=True, quick=True)
     placed = stage.prediction(reference)
     shape = np.concatenate([to_complex(placed.points), reference.five]) + origin
@@ -80,10 +89,32 @@ def follow(image: np.ndarray, last: Sighting, stage: DenseStage, *, shift: compl
         flow = replace(flow, shape=_blend(last.flow, flow))
 
     prediction = replace(placed, points=to_points(flow.shape[: -len(MEAN_SHAPE)]))
-    sighting = _sighting(image, prediction, flow.shape[-len(MEAN_SHAPE) :], flow=flow)
-    if last.prediction.box is None:
+    return with_box_of(_sighting(image, prediction, flow.shape[-len(MEAN_SHAPE) :], flow=flow), last)
+
+
+def find_near(
+    image: np.ndarray, last: Sighting, model: Model, *, settings: Settings, stage: DenseStage, shift: complex = 0
+) -> Sighting | None:
+    """The face that the pipeline finds nearest to where `last` is expected, as for a profile or a tiny face."""
+    part, origin = _surroundings(image, last.centre + shift, last.size)
+    settings = replace(settings, min_face=min(max(settings.min_face, last.size), LARGEST_MIN_FACE))
+    found = []
+    for face in pipeline.detect(part, model, settings):
+        offset = (origin.real, origin.imag)
+        box = Box(*np.add(face.box, offset * 2).tolist()) if face.box else None
+        found.append(sight(image, replace(face, points=face.points + offset, box=box), stage))
+    return min(found, key=lambda each: abs(each.centre - last.centre - shift), default=None)
+
+
+def with_box_of(sighting: Sighting, other: Sighting) -> Sighting:
+    """`sighting` with the box of another sighting of that face, moved and scaled as the face has been."""
+    box = other.prediction.box
+    if box is None:
         return sighting
-    return replace(sighting, prediction=replace(prediction, box=_carried(last.prediction.box, last, sighting)))
+    corners = np.array([complex(box.left, box.top), complex(box.right, box.bottom)])
+    first, second = (sighting.centre + (corners - other.centre) * (sighting.size / other.size)).tolist()
+    box = Box(first.real, first.imag, second.real, second.imag)
+    return replace(sighting, prediction=replace(sighting.prediction, box=box))
 
 
 def _sighting(image: np.ndarray, face: Prediction, five: np.ndarray, *, flow: _Flow | None) -> Sighting:
@@ -93,8 +124,8 @@ def _sighting(image: np.ndarray, face: Prediction, five: np.ndarray, *, flow: _F
     return Sighting(face, five, centre, axis, patch=face_patch(image, centre, axis), flow=flow)
 
 
-def _surroundings(image: np.ndarray, centre: complex, size: float) -> tuple[Pyramid, complex]:
-    """The pyramid of the part of `image` round a face, and where that part starts."""
+def _surroundings(image: np.ndarray, centre: complex, size: float) -> tuple[np.ndarray, complex]:
+    """The part of `image` round a face, and where that part starts."""
     height, width = image.shape[:2]
     reach = _REACH * size
     # Multiples of 16 keep each level's pixels where they were in the last frame, so that a still face stays still.
@@ -102,7 +133,7 @@ def _surroundings(image: np.ndarray, centre: complex, size: float) -> tuple[Pyra
     top = int(min(max(centre.imag - reach, 0), height - 1)) // 16 * 16
     right = max(left, int(centre.real + reach)) + 2
     bottom = max(top, int(centre.imag + reach)) + 2
-    return build_pyramid(to_grey(image[top:bottom, left:right])), complex(left, top)
+    return np.ascontiguousarray(image[top:bottom, left:right]), complex(left, top)
 
 
 def _blend(last: _Flow, now: _Flow) -> np.ndarray:
@@ -124,10 +155,3 @@ def _blend(last: _Flow, now: _Flow) -> np.ndarray:
     doubt = disagreement**2 + np.where(found[:, 0], mismatch[:, 0] / _MISMATCH, 0) ** 4
     kept = (1 - _LEAST_GAIN) / (1 + doubt)
     return now.corner + now.step * (measured + kept * (carried - measured))
-
-
-def _carried(box: Box, start: Sighting, end: Sighting) -> Box:
-    """A box moved and scaled as the face in it was."""
-    corners = np.array([complex(box.left, box.top), complex(box.right, box.bottom)])
-    first, second = (end.centre + (corners - start.centre) * (end.size / start.size)).tolist()
-    return Box(first.real, first.imag, second.real, second.imag)

@@ -47,6 +47,7 @@ class TrackFile:
         self.rows = np.zeros(0, SUMMARY)  # replaced, and never changed, as frames are added
         self.frames_done = 0
         self.finished = False
+        self.problem = ""  # what tracking found wrong with the video, if it has been run
         landmarks = len(scheme)
         self._layout = np.dtype(
             [

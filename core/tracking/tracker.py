@@ -12,14 +12,13 @@ from itertools import combinations
 import numpy as np
 
 from faceloupe.core.data.faces import Prediction
-from faceloupe.core.data.matching import SAME_FACE
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Method, Settings
-from faceloupe.core.media.images import to_grey
 from faceloupe.core.tracking import appearance
-from faceloupe.core.tracking.following import Sighting, follow, sight
+from faceloupe.core.tracking.association import OTHER_PERSON, Track, cost, match, overlap
+from faceloupe.core.tracking.following import Sighting, find_near, follow, sight, with_box_of
 
 # In frames.
 LONGEST_GAP = 60  # that a track outlasts
@@ -31,37 +30,9 @@ _LEAST_CONFIDENCE = 0.45  # at which a face is followed without asking the finde
 _SURE = 0.8  # a confidence at which the finder need not agree
 _LARGEST_STEP = 0.6  # face sizes from where a face was expected
 _LARGEST_STEP_ACROSS_JUMP = 0.2
-_LEAST_SIGHTINGS = 4  # of a face that could never be followed, before it is believed
 # Differences in a face's appearance.
 _SUDDEN_DIFFERENCE = 0.075  # from one frame to the next, which no movement explains
-_OTHER_PERSON = 0.13  # from what is usual for a track
 _SAME_ACROSS_JUMP = 0.04  # from the frame before, when the scene has just jumped
-_DIFFERENCE_PER_FACE_SIZE = 0.03  # what distance counts for when a face is matched to a track
-
-
-@dataclass(eq=False)
-class _Track:
-    """One person, as last seen."""
-
-    last: Sighting
-    seen: int  # the frame of `last`
-    usual_patch: np.ndarray
-    velocity: complex = 0  # pixels a frame
-    sightings: int = 0
-    is_believed: bool = False
-    number: int | None = None  # given when it is first reported
-
-    def expected_centre(self, frame: int) -> complex:
-        return self.last.centre + self.velocity * (frame - self.seen)
-
-    def update(self, sighting: Sighting, frame: int) -> None:
-        velocity = (sighting.centre - self.last.centre) / max(1, frame - self.seen)
-        self.velocity += 0.5 * (velocity - self.velocity)
-        self.usual_patch = self.usual_patch + 0.1 * sighting.prediction.confidence * (sighting.patch - self.usual_patch)
-        self.last = sighting
-        self.seen = frame
-        self.sightings += 1
-        self.is_believed |= self.sightings >= _LEAST_SIGHTINGS
 
 
 @dataclass(eq=False)
@@ -70,7 +41,7 @@ class _Frame:
 
     number: int
     image: np.ndarray | None
-    sightings: dict[_Track, Sighting] = field(default_factory=dict)
+    sightings: dict[Track, Sighting] = field(default_factory=dict)
 
 
 class Tracker:
@@ -83,7 +54,8 @@ class Tracker:
         self._stage = getattr(model, "dense", None) or DenseStage.of(model.scheme)
         self._follows = settings.method is Method.AUTO  # A paper's method must place every frame's points itself.
         self._next_track = first_track
-        self._tracks: list[_Track] = []
+        self._tracks: list[Track] = []
+        self._interrupted: list[Track] = []  # by the last cut
         self._recent: deque[_Frame] = deque(maxlen=_SEARCH_SPACING + 1)  # since the last cut
         self._scene = appearance.Scene()
         self._searched_at = 0
@@ -94,7 +66,7 @@ class Tracker:
         self._scene.advance(image)
         for face in faces:
             sighting = sight(image, face, self._stage)
-            self._tracks.append(_Track(sighting, number, sighting.patch, is_believed=True, number=face.track))
+            self._tracks.append(Track(sighting, number, sighting.patch, is_believed=True, number=face.track))
 
     def step(self, number: int, image: np.ndarray) -> list[Prediction]:
         """The faces of the next frame, at once, as a live source needs them."""
@@ -116,9 +88,7 @@ class Tracker:
     def _step(self, number: int, image: np.ndarray) -> _Frame:
         self._scene.advance(image)
         if self._scene.is_cut:
-            self._tracks = []
-            self._recent.clear()
-            self._searched_thumbnail = None
+            self._start_scene()
         self._tracks = [track for track in self._tracks if number - track.seen <= LONGEST_GAP]
         frame = _Frame(number, image)
         self._recent.append(frame)
@@ -134,6 +104,17 @@ class Tracker:
                 track.update(frame.sightings[track], number)
         return frame
 
+    def _start_scene(self) -> None:
+        """End all tracks. They go on if the scene comes back with no face between, as after a flash or a passer-by."""
+        if self._tracks:
+            self._interrupted = self._tracks
+            self._scene.remember_last()
+            self._tracks = []
+        elif self._scene.is_remembered():
+            self._tracks = self._interrupted
+        self._recent.clear()
+        self._searched_thumbnail = None
+
     def _report(self, frame: _Frame) -> list[Prediction]:
         """A frame's faces, in the order of their tracks."""
         faces = {}
@@ -146,7 +127,7 @@ class Tracker:
             faces[track.number] = replace(sighting.prediction, track=track.number)
         return [faces[number] for number in sorted(faces)]
 
-    def _follow_all(self, tracks: list[_Track], frame: _Frame) -> None:
+    def _follow_all(self, tracks: list[Track], frame: _Frame) -> None:
         assert frame.image is not None
         for track in tracks:
             sighting = self._follow(frame.image, track.last, track.velocity)
@@ -155,9 +136,9 @@ class Tracker:
         followed = [track for track in tracks if track in frame.sightings]
         for pair in combinations(followed, 2):
             sightings = [frame.sightings.get(track) for track in pair]
-            if sightings[0] and sightings[1] and _overlap(sightings[0], sightings[1]):
+            if sightings[0] and sightings[1] and overlap(sightings[0], sightings[1]):
                 # One has passed behind the other, and has taken up its face.
-                hidden = max(pair, key=lambda track: _cost(track, frame.sightings[track], frame.number))
+                hidden = max(pair, key=lambda track: cost(track, frame.sightings[track], frame.number))
                 del frame.sightings[hidden]
 
     def _end_tracks_at_jump(self, frame: _Frame) -> None:
@@ -178,13 +159,21 @@ class Tracker:
 
     def _follow(self, image: np.ndarray, last: Sighting, shift: complex) -> Sighting | None:
         """The face in an adjacent frame, if it is clearly still there and still the same."""
+        sighting = self._place(image, last, shift)
+        if sighting is None and last.prediction.box:
+            sighting = find_near(image, last, self._model, settings=self._settings, stage=self._stage, shift=shift)
+        if sighting is None or abs(sighting.centre - last.centre - shift) > _LARGEST_STEP * last.size:
+            return None
+        # The pipeline's poses of hard faces shake, and their patches with them.
+        limit = _SUDDEN_DIFFERENCE if sighting.flow and last.flow else OTHER_PERSON
+        return sighting if appearance.face_difference(sighting.patch, last.patch) <= limit else None
+
+    def _place(self, image: np.ndarray, last: Sighting, shift: complex) -> Sighting | None:
+        """The face as the landmark network alone follows it, if that is sure enough."""
+        if not (self._follows and last.has_points):
+            return None
         sighting = follow(image, last, self._stage, shift=shift)
-        holds = (
-            sighting.prediction.confidence >= _LEAST_CONFIDENCE
-            and abs(sighting.centre - last.centre - shift) <= _LARGEST_STEP * last.size
-            and appearance.face_difference(sighting.patch, last.patch) <= _SUDDEN_DIFFERENCE
-        )
-        return sighting if holds else None
+        return sighting if sighting.prediction.confidence >= _LEAST_CONFIDENCE else None
 
     def _is_search_due(self, frame: _Frame) -> bool:
         waited = frame.number - self._searched_at
@@ -209,64 +198,36 @@ class Tracker:
         self.searches += 1
         self._searched_at = frame.number
         self._searched_thumbnail = self._scene.thumbnail
-        detected = pipeline.detect(to_grey(frame.image), self._model, self._settings)
-        unclaimed = [sight(frame.image, face, self._stage) for face in detected if not face.suggested]
+        detected = pipeline.detect(frame.image, self._model, self._settings)
+        unclaimed = [sight(frame.image, face, self._stage) for face in detected]
         for claimant, followed in list(frame.sightings.items()):
-            same = [found for found in unclaimed if _overlap(found, followed)]
+            same = [found for found in unclaimed if overlap(found, followed)]
             unclaimed = [found for found in unclaimed if found not in same]
-            if not same and followed.prediction.confidence < _SURE:
+            if same and followed.flow:
+                frame.sightings[claimant] = with_box_of(followed, same[0])
+            elif not same and followed.prediction.confidence < _SURE:
                 del frame.sightings[claimant]
 
-        for found, track in self._match(unclaimed, frame).items():
-            sighting = (self._follows and self._follow(frame.image, found, 0)) or found
+        lost = [track for track in self._tracks if track not in frame.sightings]
+        for found, track in match(unclaimed, lost, frame.number).items():
+            sighting = self._place(frame.image, found, 0) or found
             if track is None:
-                track = _Track(sighting, frame.number, sighting.patch)
+                track = Track(sighting, frame.number, sighting.patch)
                 self._tracks.append(track)
             frame.sightings[track] = sighting
             track.is_believed |= sighting is not found
             if self._follows:
                 self._follow_back(track, sighting)
 
-    def _match(self, found: list[Sighting], frame: _Frame) -> dict[Sighting, _Track | None]:
-        """The lost track that each face continues, best pairs first, or None for a new person."""
-        lost = [track for track in self._tracks if track not in frame.sightings]
-        pairs = [(_cost(track, face, frame.number), face, track) for face in found for track in lost]
-        matches: dict[Sighting, _Track | None] = dict.fromkeys(found)
-        for cost, face, track in sorted(pairs, key=lambda pair: pair[0]):
-            if cost < np.inf and matches[face] is None and track in lost:
-                matches[face] = track
-                lost.remove(track)
-        return matches
-
-    def _follow_back(self, track: _Track, sighting: Sighting) -> None:
+    def _follow_back(self, track: Track, sighting: Sighting) -> None:
         """Add a face to the frames before the one in which it was found, for as long as it can be followed."""
         shift = 0j
         for frame in list(self._recent)[-2::-1]:
             if track in frame.sightings or frame.image is None:
                 return
             earlier = self._follow(frame.image, sighting, shift)
-            if earlier is None or any(_overlap(earlier, other) for other in frame.sightings.values()):
+            if earlier is None or any(overlap(earlier, other) for other in frame.sightings.values()):
                 return
             frame.sightings[track] = earlier
             shift = earlier.centre - sighting.centre
             sighting = earlier
-
-
-def _overlap(first: Sighting, second: Sighting) -> bool:
-    is_near = abs(first.centre - second.centre) <= SAME_FACE * max(first.size, second.size)
-    return is_near and _alike_in_size(first, second, 3)
-
-
-def _alike_in_size(first: Sighting, second: Sighting, ratio: float) -> bool:
-    return 1 / ratio <= first.size / second.size <= ratio
-
-
-def _cost(track: _Track, face: Sighting, frame: int) -> float:
-    """How badly a face fits a track, in appearance and in place; inf if it cannot be that person's."""
-    distance = min(abs(face.centre - track.expected_centre(frame)), abs(face.centre - track.last.centre))
-    distance /= track.last.size
-    difference = min(appearance.face_difference(face.patch, each) for each in (track.usual_patch, track.last.patch))
-    reach = 2.5 + 0.2 * (frame - track.seen)
-    if distance > reach or difference > _OTHER_PERSON or not _alike_in_size(face, track.last, 2):
-        return np.inf
-    return difference + _DIFFERENCE_PER_FACE_SIZE * distance

@@ -1,0 +1,72 @@
+"""Deciding which of the people seen so far a face belongs to, by where it is and what it looks like."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from faceloupe.core.data.matching import SAME_FACE
+from faceloupe.core.tracking import appearance
+from faceloupe.core.tracking.following import Sighting
+
+OTHER_PERSON = 0.13  # a difference in appearance
+
+_DIFFERENCE_PER_FACE_SIZE = 0.03  # what distance counts for beside appearance
+_LEAST_SIGHTINGS = 4  # of a face that the landmark network cannot follow, before it is believed
+
+
+@dataclass(eq=False)
+class Track:
+    """One person, as last seen."""
+
+    last: Sighting
+    seen: int  # the frame of `last`
+    usual_patch: np.ndarray
+    velocity: complex = 0  # pixels a frame
+    sightings: int = 0
+    is_believed: bool = False
+    number: int | None = None  # given when it is first reported
+
+    def expected_centre(self, frame: int) -> complex:
+        """Where the face would be in a later frame if it kept its speed."""
+        return self.last.centre + self.velocity * (frame - self.seen)
+
+    def update(self, sighting: Sighting, frame: int) -> None:
+        """Take up a later sighting."""
+        velocity = (sighting.centre - self.last.centre) / max(1, frame - self.seen)
+        self.velocity += 0.5 * (velocity - self.velocity)
+        self.usual_patch = self.usual_patch + 0.1 * sighting.prediction.confidence * (sighting.patch - self.usual_patch)
+        self.last = sighting
+        self.seen = frame
+        self.sightings += 1
+        self.is_believed |= self.sightings >= _LEAST_SIGHTINGS
+
+
+def match(found: list[Sighting], lost: list[Track], frame: int) -> dict[Sighting, Track | None]:
+    """The lost track that each face continues, best pairs first, or None for a new person."""
+    pairs = [(cost(track, face, frame), face, track) for face in found for track in lost]
+    matches: dict[Sighting, Track | None] = dict.fromkeys(found)
+    for pair_cost, face, track in sorted(pairs, key=lambda pair: pair[0]):
+        if pair_cost < np.inf and matches[face] is None and track not in matches.values():
+            matches[face] = track
+    return matches
+
+
+def overlap(first: Sighting, second: Sighting) -> bool:
+    """Whether two sightings in one frame are of the same face."""
+    is_near = abs(first.centre - second.centre) <= SAME_FACE * max(first.size, second.size)
+    return is_near and _alike_in_size(first, second, 3)
+
+
+def _alike_in_size(first: Sighting, second: Sighting, ratio: float) -> bool:
+    return 1 / ratio <= first.size / second.size <= ratio
+
+
+def cost(track: Track, face: Sighting, frame: int) -> float:
+    """How badly a face fits a track, in appearance and in place; inf if it cannot be that person's."""
+    distance = min(abs(face.centre - track.expected_centre(frame)), abs(face.centre - track.last.centre))
+    distance /= track.last.size
+    reach = 2.5 + 0.2 * (frame - track.seen)
+    if distance > reach or not _alike_in_size(face, track.last, 2):
+        return np.inf
+    difference = min(appearance.face_difference(face.patch, each) for each in (track.usual_patch, track.last.patch))
+    return difference + _DIFFERENCE_PER_FACE_SIZE * distance if difference <= OTHER_PERSON else np.inf
