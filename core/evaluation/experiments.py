@@ -17,7 +17,7 @@ from faceloupe.core.evaluation.settings_text import SWEEPS, can_move, with_setti
 NOT_SET = "not set"
 
 # For each computed attribute, the edges between its ranges, and its unit.
-_RANGES = {"size": ((10, 20, 40, 80), " px"), "roll": ((10, 30, 60), "°"), "turn": ((15, 30, 45), "°")}
+_RANGES = {"size": ((20, 40, 100), " px"), "roll": ((10, 30, 60), "°"), "turn": ((15, 30, 45), "°")}
 
 
 def sweep(predictor: Predictor, setting: str) -> list[Predictor]:

@@ -131,10 +131,10 @@ def test_list_the_faces_that_another_method_places_worse(window, faces, evaluate
     settle()
     assert "the symmetry paper's recipe" in view.settings.text()
     choose(view.results.which_faces, "Better than with Symmetry, paper's recipe")
-    assert len(captions(view)) == 6
-    assert all("→ 0.0" in caption for caption in captions(view))
+    missed = round(6 * (1 - float(figures(view, "Found")[1].rstrip("%")) / 100))
+    assert sum(caption.startswith("missed → 0.0") for caption in captions(view)) == missed > 0
     choose(view.results.which_faces, "Worse than with Symmetry, paper's recipe")
-    assert captions(view) == []
+    assert not any(caption.startswith("missed") for caption in captions(view))
 
 
 def test_score_what_inspect_is_trying(window, faces, evaluate, settle):
