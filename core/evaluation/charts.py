@@ -106,7 +106,7 @@ def _error_chart(title: str, names: Sequence[str], curves: np.ndarray) -> Chart:
 
 def _sweep_chart(title: str, x_axis: Axis, values: np.ndarray, *, unit: str) -> Chart:
     known = np.isfinite(values)
-    largest = max(float(values[known].max(initial=0)), 0.01)
+    largest = max(float(values[known].max(initial=0)), 1.0)
     magnitude = 10 ** np.floor(np.log10(largest / 4))
     step = magnitude * next(factor for factor in (1, 2, 2.5, 5, 10) if 4 * factor * magnitude >= largest)
     y_axis = Axis(unit.strip(), {float(index * step): f"{index * step:g}{unit}" for index in range(5)})

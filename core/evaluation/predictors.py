@@ -1,6 +1,7 @@
 """What is evaluated: a model with its settings, and what several of them find in one image."""
 
 import time
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,11 +56,14 @@ def predict(predictors: Sequence[Predictor], path: Path) -> Predicted:
     """Run each predictor on one image."""
     image = read_image(path)
     image_fingerprint = fingerprint(path)
-    predictions = []
-    seconds = []
-    for predictor in predictors:
+    predictions: list[list[Prediction]] = [[] for _ in predictors]
+    seconds = [0.0] * len(predictors)
+    # Whichever runs first finds the processor's caches cold, so that turn is spread over the images.
+    first = zlib.crc32(image_fingerprint.encode()) % len(predictors)
+    for index in (*range(first, len(predictors)), *range(first)):
+        predictor = predictors[index]
         start = time.thread_time()
-        predictions.append(pipeline.detect(image, predictor.model, predictor.settings, suggestions=True))
-        seconds.append(time.thread_time() - start)
+        predictions[index] = pipeline.detect(image, predictor.model, predictor.settings, suggestions=True)
+        seconds[index] = time.thread_time() - start
     trained_on = any(predictor.has_seen(image_fingerprint) for predictor in predictors)
     return Predicted(trained_on, predictions, seconds)

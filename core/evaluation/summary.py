@@ -34,7 +34,11 @@ Table = list[Sequence[str]]  # the first row is the header
 
 def settings_lines(evaluation: Evaluation) -> list[str]:
     """A line for each predictor that names its model and settings."""
-    return [f"{predictor.name}: {predictor.describe()}" for predictor in evaluation.predictors]
+    lines = []
+    for predictor in evaluation.predictors:
+        description = predictor.describe()
+        lines.append(description if description.startswith(predictor.name) else f"{predictor.name}: {description}")
+    return lines
 
 
 def measure_table(evaluation: Evaluation, group: str) -> Table:

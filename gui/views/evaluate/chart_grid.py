@@ -12,6 +12,8 @@ from faceloupe.core.evaluation.charts import Axis, Chart
 from faceloupe.gui.widgets import theme
 
 _MARGIN = 0.07  # of an axis' length, beyond each end
+_LEAST_WIDTH = 190
+_COLUMNS = {1: 1, 2: 2, 3: 3, 4: 2, 5: 3, 6: 3}  # by the number of charts
 
 
 class ChartGrid(pg.GraphicsLayoutWidget):
@@ -39,13 +41,14 @@ class ChartGrid(pg.GraphicsLayoutWidget):
     def _draw(self) -> None:
         self.ci.clear()
         self.setBackground(theme.colour("panel"))
-        across = 2 if len(self.charts) in (2, 4) else 3 if len(self.charts) <= 6 else 4
+        across = _COLUMNS.get(len(self.charts), 4)
         self.plots = [self._add_plot(chart, *divmod(index, across)) for index, chart in enumerate(self.charts)]
 
     def _add_plot(self, chart: Chart, row: int, column: int) -> pg.PlotItem:
         plot = self.addPlot(row, column, enableMenu=False)
         plot.setMouseEnabled(False, False)
         plot.hideButtons()
+        plot.setMinimumWidth(_LEAST_WIDTH)  # Else a chart with a short title gets a narrow column.
         plot.setTitle(escape(chart.title), color=theme.colour("text"), size="13px")
         plot.setRange(xRange=_padded(chart.x_axis), yRange=_padded(chart.y_axis), padding=0)
         plot.showGrid(x=True, y=True, alpha=0.6)

@@ -124,8 +124,8 @@ class Results(QWidget):
         tables = column(self.measures, self.landmarks, self.finding, None, margins=(0, 0, 6, 0), spacing=14)
         self._tables = scrolling(container("panel", tables))
         self._tables.setToolTip(UNITS)
-        right = container("card", column(self._tables, margins=(14, 12, 8, 12)))
-        upper = row(left, right, spacing=10)
+        self._table_card = container("card", column(self._tables, margins=(14, 12, 8, 12)))
+        upper = row(left, self._table_card, spacing=10)
         upper.setStretch(0, 1)
         hint = label(f"{LEGEND} Click a face to open it.", "muted")
         lower = card("Faces", self.faces, beside=row(hint, self.which_faces, spacing=12))
@@ -167,7 +167,8 @@ class Results(QWidget):
         tables = self._tables.widget()
         assert tables
         tables.adjustSize()
-        self._tables.setFixedWidth(min(max(tables.sizeHint().width() + 16, 310), self.width() // 2))
+        self._tables.setFixedWidth(min(max(tables.sizeHint().width() + 16, 310), self.width() * 2 // 5))
+        self._table_card.setVisible(tab != SWEEP)  # Its charts show the same figures, and need the room.
 
     def _offer_faces(self, evaluation: Evaluation) -> None:
         names = evaluation.names
