@@ -11,6 +11,7 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.commands.inputs import choose_model, read_labels_quickly
 from faceloupe.core.commands.options import Jobs, Labels, ModelFile, Overwrite
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
+from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.detection.settings import Method, Settings, Strategy
 from faceloupe.core.detection.symmetry.settings import PAPER
 from faceloupe.core.evaluation import charts, experiments
@@ -78,11 +79,11 @@ def command(
     elif every_model:
         predictors = _history(Project(label_set.root), settings)
     else:
-        choice = choose_model(label_set.root, model)
+        choice = choose_model(label_set.root, model).for_scheme(label_set.scheme)
         title = typer.format_filename(choice.title)
         name = title if settings.method is Method.AUTO else settings.method.capitalize()
         first = Predictor(name, choice.load(), settings, title)
-        others = [_variant(first, text, label_set.root) for text in against or ()]
+        others = [_variant(first, text, label_set) for text in against or ()]
         predictors = experiments.sweep(first, sweep) if sweep else [first, *others]
     with progress_bar() as progress:
         evaluation = evaluate(label_set, predictors, progress=progress, jobs=jobs)
@@ -113,10 +114,10 @@ def _history(project: Project, settings: Settings) -> list[Predictor]:
     return [Predictor(record.title, project.models.load(record.identity), settings) for record in records]
 
 
-def _variant(first: Predictor, text: str, root: Path) -> Predictor:
+def _variant(first: Predictor, text: str, labels: LabelSet) -> Predictor:
     """`first` with the model, or the changes to its settings, that `--against` names."""
     if "=" not in text or Path(text).is_file():
-        choice = model_for(root, Path(text))
+        choice = model_for(labels.root, Path(text)).for_scheme(labels.scheme)
         return Predictor(typer.format_filename(choice.title), choice.load(), first.settings)
     settings = first.settings
     for assignment in text.split(","):

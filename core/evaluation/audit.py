@@ -66,7 +66,8 @@ class _MeasuredImage(NamedTuple):
 def audit_labels(labels: LabelSet, model: Model, *, progress: Reporter = no_progress, jobs: int | None = 1) -> Audit:
     """Look for swapped sides, slipped points, impossible shapes and duplicates among the confirmed faces."""
     faces = {image.file: _confirmed(image) for image in labels.images if any(map(is_truth, image.faces))}
-    measure = partial(_measure_image, model, {labels.root / file: faces[file] for file in faces})
+    faces_by_path = {labels.root / file: faces[file] for file in faces}
+    measure = partial(_measure_image, model.for_scheme(labels.scheme), faces_by_path)
     measured, failures = map_images(measure, labels.root, list(faces), "Auditing", progress, jobs)
     residuals = {
         _FaceKey(file, index): residual

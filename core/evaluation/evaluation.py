@@ -106,6 +106,7 @@ def evaluate(
     """Score each predictor against the confirmed faces, and on the images that are marked as holding none."""
     if not can_evaluate(labels):
         raise FaceloupeError(f"{labels.root}: there is no confirmed face to evaluate on")
+    predictors = [predictor.for_scheme(labels.scheme) for predictor in predictors]
     images = [_as_scored(image) for image in labels.images if image.no_face or any(f.confirmed for f in image.faces)]
     files = [image.file for image in images]
     results, failures = map_images(partial(predict, predictors), labels.root, files, "Evaluating", progress, jobs)

@@ -3,15 +3,16 @@
 import time
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.detection import pipeline
-from faceloupe.core.detection.model import Model
+from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.evaluation.settings_text import describe_settings
 from faceloupe.core.media.images import fingerprint, read_image
@@ -26,6 +27,10 @@ class Predictor:
     settings: Settings = field(default_factory=Settings)
     model_name: str = ""  # if that is not `name`
 
+    def for_scheme(self, scheme: Scheme) -> "Predictor":
+        """The predictor with its model carried over to the labels' landmarks."""
+        return replace(self, model=(self.model or default_model()).for_scheme(scheme))
+
     def has_seen(self, image_fingerprint: str) -> bool:
         """Whether the answers for an image draw on its own labels."""
         uses_model = self.settings.method != Method.SYMMETRY
@@ -36,7 +41,7 @@ class Predictor:
         settings = describe_settings(self.settings)
         if self.model is None or self.settings.method == Method.SYMMETRY:
             return f"no model; {settings}"
-        return f"{self.model_name or self.name} ({self.model.identity}); {settings}"
+        return f"{self.model_name or self.name} ({self.model.origin}); {settings}"
 
 
 class Predicted(NamedTuple):

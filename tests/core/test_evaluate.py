@@ -18,8 +18,8 @@ from faceloupe.core.evaluation.finding import FindingScores, judge_image
 from faceloupe.core.evaluation.predictors import Predictor
 from faceloupe.core.media.images import read_image, write_image
 from faceloupe.main import run_command
-from tests.data import labelled_folder
 from tests.core.test_learning_commands import table_of
+from tests.data import labelled_folder
 
 NO_POINTS = np.full((5, 2), np.nan)
 
@@ -91,7 +91,9 @@ def test_recall_equals_the_reference_scorer(shared):
 def test_unconfirmed_faces_of_a_group_photo_are_not_extra_faces(labels):
     first, second = labels.images[:2]
     write_image(labels.root / "pair.png", np.hstack([read_image(labels.root / each.file) for each in (first, second)]))
-    pair = LabelledImage("pair.png", (first.faces[0], Face(second.faces[0].points + np.array([240, 0]), confirmed=False)))
+    pair = LabelledImage(
+        "pair.png", (first.faces[0], Face(second.faces[0].points + np.array([240, 0]), confirmed=False))
+    )
     evaluation = evaluate(replace(labels, images=(first, pair)), [Predictor("Default", default_model())])
     assert evaluation.scores[ALL][0].metrics()["extra_faces"] == 0
     assert evaluation.finding[ALL][0].metrics()["precision"] == 100
