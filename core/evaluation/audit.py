@@ -15,12 +15,21 @@ from faceloupe.core.data.matching import face_distances
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.evaluation import is_truth
-from faceloupe.core.evaluation.label_issues import LabelIssue, LabelResidual, diagnose, measure_residual
-from faceloupe.core.media.images import fingerprint, read_grey
+from faceloupe.core.evaluation.label_issues import (
+    SLIP,
+    LabelIssue,
+    LabelResidual,
+    UsualResidual,
+    diagnose,
+    measure_residual,
+)
+from faceloupe.core.media.images import fingerprint, read_image
 from faceloupe.core.parallel.mapping import map_images
 
 _FEWEST_FOR_BIAS = 10  # faces
 _LARGEST_BIAS = 0.2  # face sizes; labels that all lie further from the model's points than this are all wrong
+_SLIP_IN_MEDIANS = 5  # Some landmarks, such as the jaw's, are less sharply defined than a pupil.
+_LARGEST_SLIP = 0.4
 
 
 @dataclass(frozen=True)
@@ -74,8 +83,8 @@ def audit_labels(labels: LabelSet, model: Model, *, progress: Reporter = no_prog
         for file, image in measured.items()
         for index, residual in image.residuals.items()
     }
-    bias = _annotator_bias(list(filter(None, residuals.values())), labels.scheme)
-    issues = {key: diagnose(residual, bias, labels.scheme) for key, residual in residuals.items()}
+    usual = _usual_residual(list(filter(None, residuals.values())), labels.scheme)
+    issues = {key: diagnose(residual, usual, labels.scheme) for key, residual in residuals.items()}
     for key, duplicate in _duplicates(faces, measured, labels.scheme):
         if duplicate.suspicion > issues[key].suspicion:
             issues[key] = duplicate
@@ -95,20 +104,23 @@ def _confirmed(image: LabelledImage) -> dict[int, Face]:
 
 
 def _measure_image(model: Model, faces: Mapping[Path, dict[int, Face]], path: Path) -> _MeasuredImage:
-    grey = read_grey(path)
-    residuals = {index: measure_residual(grey, model, face) for index, face in faces[path].items()}
+    image = read_image(path)
+    residuals = {index: measure_residual(image, model, face) for index, face in faces[path].items()}
     return _MeasuredImage(fingerprint(path), residuals)
 
 
-def _annotator_bias(residuals: list[LabelResidual], scheme: Scheme) -> np.ndarray:
-    """The median offset of each landmark: the labeller's own idea of where it belongs."""
+def _usual_residual(residuals: list[LabelResidual], scheme: Scheme) -> UsualResidual:
+    """Each landmark's median offset, and how far its labels scatter about that."""
     bias = np.zeros(len(scheme), complex)
+    scatter = np.zeros(len(scheme))
     by_landmark = np.array([residual.offsets for residual in residuals]).T
     for landmark, offsets in enumerate(by_landmark):
         known = offsets[np.isfinite(offsets)]
         if len(known) >= _FEWEST_FOR_BIAS:
             bias[landmark] = complex(np.median(known.real), np.median(known.imag))
-    return np.where(np.abs(bias) <= _LARGEST_BIAS, bias, 0)
+            scatter[landmark] = np.median(np.abs(known - bias[landmark]))
+    bias[np.abs(bias) > _LARGEST_BIAS] = 0
+    return UsualResidual(bias, np.clip(_SLIP_IN_MEDIANS * scatter, SLIP, _LARGEST_SLIP))
 
 
 def _duplicates(

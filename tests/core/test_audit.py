@@ -4,10 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from faceloupe.core.data.faces import Face, LabelledImage
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.data.scheme import IBUG68
+from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.evaluation.audit import audit_labels
-from faceloupe.core.media.images import write_image
+from faceloupe.core.media.images import read_image, write_image
 from tests.data import labelled_folder, portrait
 from tests.mistakes import NOSE, relabelled, slipped, swapped, with_low_noses
 
@@ -91,3 +93,17 @@ def test_an_unreadable_image_keeps_its_row(labels):
     audit = audit_labels(labels, default_model())
     assert audit.by_file()[SPOILT].reason == "Unreadable image"
     assert (len(audit.findings), len(audit.problems)) == (4, 1)
+
+
+def test_a_slipped_point_is_found_among_68(tmp_path):
+    model = default_model().for_scheme(IBUG68)
+    random = np.random.default_rng(0)
+    images = []
+    for image in labelled_folder(tmp_path, 12).images:
+        points = pipeline.detect(read_image(tmp_path / image.file), model)[0].points
+        points[:17] += random.normal(0, 2.5, (17, 2))  # People agree less on the jaw.
+        points[39] += 11 * (image.file == "face-005.png")
+        images.append(replace(image, faces=(Face(points),)))
+    worst, second, *_ = audit_labels(LabelSet(tmp_path, tuple(images), IBUG68), default_model()).findings
+    assert (worst.file, worst.landmark) == ("face-005.png", 39)
+    assert worst.suspicion > 0.5 > second.suspicion
