@@ -12,7 +12,9 @@ from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.labels import gestures
 from faceloupe.core.labels.entry import Entry, Mark, shown
 from faceloupe.core.labels.reading import open_for_reading
+from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
+from faceloupe.core.media.folders import find_media
 
 
 def points_at(x, y=100.0):
@@ -24,7 +26,7 @@ def predicted(*places):
 
 
 def make_files(folder, *names):
-    """Files with a content of their own each. The store never decodes them."""
+    """Files with a content of their own each. They cannot be decoded, so the store knows them by their bytes."""
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(f"the picture first called {name:40}".encode(errors="replace"))
@@ -41,6 +43,17 @@ def read_folder(folder):
     return open_for_reading(folder).label_set()
 
 
+def reconcile(store):
+    return store.reconcile(find_media(store.folder))
+
+
+def reopened(folder):
+    """The `noses` that a window finds in a folder."""
+    with Store.open(folder) as store:
+        reconcile(store)
+        return noses(store.label_set())
+
+
 def noses(labels):
     """Where `label` put the face of each image of a LabelSet."""
     return {image.file: image.faces[0].points[2, 0] for image in labels.images if image.faces}
@@ -51,7 +64,7 @@ def summary(entry):
     faces = entry.faces and [
         (face.points.tobytes(), face.occluded.tolist(), face.moved.tolist(), face.confirmed) for face in entry.faces
     ]
-    return faces, [points.tobytes() for points in entry.false_faces], entry.mark
+    return faces, [face.points.tobytes() for face in entry.false_faces], entry.mark
 
 
 def random_gesture(random, entry):

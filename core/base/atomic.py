@@ -2,9 +2,20 @@
 
 import os
 import secrets
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+
+def flush(descriptor: int) -> None:
+    """Put what has been written to a file on the disk itself, so that it outlasts a power cut."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # There, `fsync` leaves it in the drive's cache.
+        import fcntl
+
+        with suppress(OSError):  # Shares refuse this.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 @contextmanager
@@ -19,7 +30,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         yield draft
         if durable:
             with draft.open("rb+") as written:
-                os.fsync(written.fileno())
+                flush(written.fileno())
         draft.replace(path)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):

@@ -35,6 +35,7 @@ _LEFT_OUT = {
     Status.SKIP: "marked to skip",
     Status.LOOK_AGAIN: "marked to look at again",
     Status.CHANGED: "changed since being labelled",
+    Status.CONFLICT: "labelled differently by two people",
     Status.MISSING: "labelled but no longer in the folder",
 }
 

@@ -165,19 +165,20 @@ def delete_face(
     """
     deleted = faces[face]
     rest = _with_faces(entry, (*faces[:face], *faces[face + 1 :]))
+    rest = replace(rest, deleted=(*rest.deleted, deleted))
     confirmation_hidden = entry.changed or (entry.faces is not None and entry.mark)
     present = _present(deleted)
     edited = deleted.moved.any() or present.any() != present.all()
     drawn = predictions is not None and not match_faces([deleted], predictions, scheme)
     if deleted.confirmed or confirmation_hidden or edited or drawn:
         return rest
-    return replace(rest, false_faces=(*rest.false_faces, expected_points(deleted, scheme)))
+    return replace(rest, false_faces=(*rest.false_faces, deleted))
 
 
 def dismiss(entry: Entry, faces: Sequence[Face], suggestion: Face, *, scheme: Scheme) -> Entry:
     """Say that a suggested face is none, so that it is not offered again and the model learns from it."""
     kept = _with_faces(entry, tuple(faces))
-    return replace(kept, false_faces=(*kept.false_faces, expected_points(suggestion, scheme)))
+    return replace(kept, false_faces=(*kept.false_faces, suggestion))
 
 
 def ignore_region(entry: Entry, faces: Sequence[Face], region: Box, *, scheme: Scheme) -> Entry:
@@ -230,9 +231,10 @@ def _with_faces(entry: Entry, faces: tuple[Face, ...]) -> Entry:
 
 def _edited(entry: Entry, **fields: Any) -> Entry:
     """`entry` with other fields, as said of the image that is there now."""
-    # False faces are not drawn, so nobody can have checked them against a changed image.
-    false_faces = () if entry.changed else entry.false_faces
-    return replace(entry, false_faces=false_faces, stamp=None, changed=False, **fields)
+    # False and deleted faces are not drawn, so nobody can have checked them against a changed image.
+    if entry.changed:
+        entry = replace(entry, false_faces=(), deleted=(), changed=False)
+    return replace(entry, **fields)
 
 
 def _present(face: Face) -> np.ndarray:

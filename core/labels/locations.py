@@ -1,44 +1,60 @@
-"""Where a folder's labels are kept, where else labels of its images may be, and who may write them."""
+"""Where a folder's labels are kept, and where else labels of its images may be."""
 
 import hashlib
 import os
 import secrets
-import sqlite3
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
 
 from faceloupe.core.base.atomic import replacing
-from faceloupe.core.labels import database
-from faceloupe.core.labels.records import Records
+from faceloupe.core.labels import label_files
 
 DIRECTORY = ".faceloupe"
 
+_ID = "id"  # a file with a random word, by which a folder is known again under another path
 
-class StoreLocation(NamedTuple):
-    """A directory that holds the labels of the images under `folder`."""
+
+class Fallback(NamedTuple):
+    """A directory among the user's own data with labels that could not be written into `folder`."""
 
     directory: Path
     folder: Path
 
-    def read(self, folder: Path) -> Records:
-        """Its records of the images under `folder`, which is above or below its own, by their names from there."""
-        path = self.directory / database.NAME
-        if not os.access(path, os.R_OK):
-            return {}
-        wanted = _prefix(self.folder, folder) if folder.is_relative_to(self.folder) else ""
-        return self.rename(database.read(path, wanted), folder)
 
-    def rename(self, stored: Records, folder: Path) -> Records:
-        """Those of its records that are of images under `folder`, by their names from there."""
-        if folder.is_relative_to(self.folder):
-            prefix = _prefix(self.folder, folder)
-            return {file.removeprefix(prefix): record for file, record in stored.items() if file.startswith(prefix)}
-        prefix = _prefix(folder, self.folder)
-        return {prefix + file: record for file, record in stored.items()}
+class OpenFolder:
+    """A folder that is followed when it is renamed. Windows lets nobody rename one whose files are open."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._descriptor: int | None = None
+
+    def hold(self) -> None:
+        """Start following the folder."""
+        self.release()
+        with suppress(OSError):
+            self._descriptor = os.open(self.path, os.O_RDONLY)
+
+    def follow(self) -> bool:
+        """Bring `path` up to date, and return whether it has changed."""
+        if self._descriptor is None:
+            return False
+        with suppress(OSError):
+            now = _path_of(self._descriptor)
+            if now != self.path and os.path.samestat(now.stat(), os.fstat(self._descriptor)):
+                self.path = now
+                return True
+        return False
+
+    def release(self) -> None:
+        """Stop following the folder."""
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+        self._descriptor = None
 
 
 def fallback_directory(folder: Path) -> Path:
@@ -46,12 +62,15 @@ def fallback_directory(folder: Path) -> Path:
     return _fallback_root() / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 
 
-def make_fallback_directory(folder: Path) -> Path:
-    """Make `fallback_directory`, with a note in it that names the folder."""
+def make_fallback_directory(folder: Path, folder_id: str = "") -> Path:
+    """Make `fallback_directory`, with notes in it that say which folder it is for."""
     directory = fallback_directory(folder)
-    if not (directory / "folder").exists():
-        with replacing(directory / "folder") as draft:
-            draft.write_bytes(os.fsencode(folder))
+    if folder_id:  # Another folder may have had the same path.
+        directory = directory.with_name(f"{directory.name}-{folder_id}")
+    for name, note in ((_ID, bytes.fromhex(folder_id)), ("folder", os.fsencode(folder))):
+        if note and not (directory / name).exists():
+            with replacing(directory / name) as draft:
+                draft.write_bytes(note)
     return directory
 
 
@@ -60,44 +79,42 @@ def writable_directory(folder: Path) -> Path:
     directory = folder / DIRECTORY
     try:
         directory.mkdir(exist_ok=True)
+        labels = directory / label_files.SUBDIRECTORY
         # Only trying tells. Not with `tempfile`, which on Windows goes on trying for ever where it may not write.
-        probe = directory / f".{secrets.token_hex(6)}.probe"
+        probe = (labels if labels.is_dir() else directory) / f".{secrets.token_hex(6)}.probe"
         probe.touch()
         probe.unlink()
-        if all(os.access(path, os.W_OK) for path in (directory / database.NAME, directory / "lock") if path.exists()):
-            return directory
     except FileNotFoundError:
         raise
     except OSError:
-        pass
-    return make_fallback_directory(folder)
+        return make_fallback_directory(folder)
+    return directory
 
 
-def orphans() -> list[StoreLocation]:
-    """The fallback stores of folders that are no longer where they were."""
-    return [location for location in fallback_locations() if not os.access(location.folder, os.F_OK)]
+def read_id(directory: Path) -> str:
+    """The id of the folder that a directory holds labels for; empty if it has none."""
+    try:
+        return (directory / _ID).read_bytes()[:8].hex()
+    except OSError:
+        return ""
 
 
-def fallback_locations() -> list[StoreLocation]:
-    """Every fallback store of this user."""
-    return [
-        StoreLocation(note.parent, Path(os.fsdecode(note.read_bytes()))) for note in _fallback_root().glob("*/folder")
-    ]
+def make_id(directory: Path) -> str:
+    """The id in a folder's own directory, which is drawn now if there is none and there is room."""
+    if not read_id(directory):
+        with suppress(OSError), replacing(directory / _ID, durable=False) as draft:
+            draft.write_text(secrets.token_urlsafe(6), encoding="ascii")
+    return read_id(directory)
 
 
-def locations_around(folder: Path) -> list[StoreLocation]:
-    """The stores of `folder` and of the folders above it, and the fallback stores of those and of folders below."""
-    inside = [StoreLocation(above / DIRECTORY, above) for above in (folder, *folder.parents)]
-    fallback = [
-        location
-        for location in fallback_locations()
-        if folder.is_relative_to(location.folder) or folder in location.folder.parents
-    ]
-    return [location for location in inside + fallback if os.access(location.directory, os.R_OK)]
+def fallbacks() -> list[Fallback]:
+    """Every fallback directory of this user."""
+    notes = _fallback_root().glob("*/folder")
+    return [Fallback(note.parent, Path(os.fsdecode(note.read_bytes()))) for note in notes]
 
 
-def locations_below(folder: Path, files: Iterable[str]) -> Iterator[StoreLocation]:
-    """The stores in the subfolders that lead to `files`."""
+def labelled_subfolders(folder: Path, files: Iterable[str]) -> Iterator[str]:
+    """The subfolders that lead to `files` and have labels of their own, each with a slash at its end."""
     subfolders: set[str] = set()
     for subfolder in {file.rpartition("/")[0] for file in files}:
         while subfolder and subfolder not in subfolders:
@@ -105,41 +122,23 @@ def locations_below(folder: Path, files: Iterable[str]) -> Iterator[StoreLocatio
             subfolder = subfolder.rpartition("/")[0]
     for subfolder in sorted(subfolders):
         if os.access(f"{folder}/{subfolder}/{DIRECTORY}", os.R_OK):
-            yield StoreLocation(folder / subfolder / DIRECTORY, folder / subfolder)
+            yield f"{subfolder}/"
 
 
-def lock(directory: Path) -> sqlite3.Connection | None:
-    """Claim the right to write until the connection is closed or the process dies; None if it is taken.
-
-    SQLite's own lock serves, because it behaves alike on every system, and between two windows of one process.
-    """
-    connection = database.connect(directory / "lock", "rwc", timeout=0.1)
-    try:
-        connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE;")
-    except sqlite3.Error as error:
-        connection.close()
-        if database.result_code(error) == sqlite3.SQLITE_BUSY:
-            return None
-        if database.result_code(error) not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
-            raise
-        (directory / "lock").unlink()  # It is meant to be empty.
-        return lock(directory)
-    return connection
-
-
-def is_locked(directory: Path) -> bool:
-    """Whether someone holds the right to write in `directory`."""
-    try:
-        with closing(database.connect(directory / "lock", "ro", timeout=0)) as connection:
-            connection.execute("PRAGMA user_version")
-    except sqlite3.Error as error:
-        return database.result_code(error) == sqlite3.SQLITE_BUSY
-    return False
+def prefix_between(outer: Path, inner: Path) -> str:
+    """The start that the names of `inner`'s pictures have from `outer`; empty unless it is inside."""
+    if not inner.is_relative_to(outer):
+        return ""
+    return "".join(f"{part}/" for part in inner.relative_to(outer).parts)
 
 
 def _fallback_root() -> Path:
     return platformdirs.user_data_path("faceloupe", appauthor=False) / "labels"
 
 
-def _prefix(outer: Path, inner: Path) -> str:
-    return "".join(f"{part}/" for part in inner.relative_to(outer).parts)
+def _path_of(descriptor: int) -> Path:
+    if sys.platform == "darwin":
+        import fcntl
+
+        return Path(os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")))
+    return Path(f"/proc/self/fd/{descriptor}").readlink()

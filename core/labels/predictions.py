@@ -6,38 +6,55 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Prediction
-from faceloupe.core.data.scheme import Scheme
-from faceloupe.core.labels import database, records
-from faceloupe.core.labels.stamps import stat_file
+from faceloupe.core.labels.stamps import Stamp, stat_file
 
-NAME = "predictions-2.sqlite"  # Another layout would take another name.
+NAME = "predictions-3.sqlite"  # Another layout would take another name.
 MODELS_KEPT = 4
 
+_BUSY_SECONDS = 1.0  # to wait for another window's write
 _SCHEMA = """
     PRAGMA journal_mode = MEMORY;
     PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS models (model TEXT PRIMARY KEY, used REAL);
     CREATE TABLE IF NOT EXISTS predictions (
-        model TEXT, file BLOB, size INTEGER, modified INTEGER, confidence REAL, faces BLOB, PRIMARY KEY (model, file)
+        model TEXT, file BLOB, stamp TEXT, confidence REAL, landmarks INTEGER, faces BLOB, PRIMARY KEY (model, file)
     ) WITHOUT ROWID;
 """
 
 
-def _face_layout(scheme: Scheme) -> np.dtype:
+def connect(path: Path, mode: str) -> sqlite3.Connection:
+    """A connection that any thread may use, in turn. `mode` is SQLite's: ro, rw or rwc."""
+    # SQLite takes no host in a URI, so that of a Windows share has to be part of the path.
+    uri = "file://" + ("//" if path.drive.startswith("\\") else "") + path.absolute().as_uri().removeprefix("file://")
+    return sqlite3.connect(f"{uri}?mode={mode}", uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)
+
+
+def _key(file: str) -> bytes:
+    """A name for SQLite, which refuses as text the names that are not valid Unicode."""
+    return file.encode("utf-8", "surrogatepass")
+
+
+def _version(stamp: Stamp) -> str:
+    return f"{stamp.size} {stamp.modified} {stamp.status_changed}"
+
+
+@cache
+def _face_layout(landmarks: int) -> np.dtype:
     """How one predicted face is packed."""
     return np.dtype(
         [
-            ("points", "<f8", (len(scheme), 2)),
+            ("points", "<f8", (landmarks, 2)),
             ("confidence", "<f8"),
-            ("point_confidence", "<f8", len(scheme)),
+            ("point_confidence", "<f8", landmarks),
             ("box", "<f8", 4),  # NaN for none
-            ("occluded", "?", len(scheme)),
+            ("occluded", "?", landmarks),
             ("suggested", "?"),
             ("face_confidence", "<f8"),  # NaN for none
         ]
@@ -76,13 +93,12 @@ def _unpacked(record: np.void) -> Prediction:
 class Predictions:
     """Predictions by model and image. `model` is any text that changes when the predictions would."""
 
-    def __init__(self, folder: Path, directory: Path | None, scheme: Scheme) -> None:
+    def __init__(self, folder: Path, directory: Path | None) -> None:
         """With no `directory`, they last as long as this object."""
         self._folder = folder
         self._path = directory / NAME if directory else None
         self._lock = threading.Lock()
         self._model = ""
-        self._layout = _face_layout(scheme)
         try:
             self._connection = self._connect()
         except sqlite3.Error:
@@ -93,14 +109,15 @@ class Predictions:
         stamp = stat_file(self._folder, file)
         if stamp is None:
             return None
-        query = "SELECT faces FROM predictions WHERE model = ? AND file = ? AND size = ? AND modified = ?"
-        rows = self._run(query, [(model, records.key(file), stamp.size, stamp.modified)])
+        query = "SELECT landmarks, faces FROM predictions WHERE model = ? AND file = ? AND stamp = ?"
+        rows = self._run(query, [(model, _key(file), _version(stamp))])
         if not rows:
             return None
-        (packed,) = rows[0]
-        if not isinstance(packed, bytes) or len(packed) % self._layout.itemsize:
+        landmarks, packed = rows[0]
+        try:
+            faces = np.frombuffer(packed, _face_layout(landmarks))
+        except (TypeError, ValueError):  # The row is damaged.
             return None
-        faces = np.frombuffer(packed, self._layout)
         return [_unpacked(face) for face in faces[faces["suggested"] == suggested]]
 
     def put(self, model: str, file: str, predictions: Sequence[Prediction]) -> None:
@@ -114,9 +131,10 @@ class Predictions:
             stamp = stat_file(self._folder, file)
             if stamp is None:
                 continue
-            packed = np.array([_packed(face) for face in faces], self._layout).tobytes()
+            landmarks = len(faces[0].points) if faces else 1
+            packed = np.array([_packed(face) for face in faces], _face_layout(landmarks)).tobytes()
             lowest = None if all(face.suggested for face in faces) else image_confidence(faces)
-            rows.append((model, records.key(file), stamp.size, stamp.modified, lowest, packed))
+            rows.append((model, _key(file), _version(stamp), lowest, landmarks, packed))
         if model != self._model:
             self._drop_old_models(model)
         self._run("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?)", rows)
@@ -132,7 +150,7 @@ class Predictions:
             if not rows:
                 return found
             for key, lowest in rows:
-                found[records.name(key)] = math.nan if lowest is None else lowest
+                found[key.decode("utf-8", "surrogatepass")] = math.nan if lowest is None else lowest
             last_key, _ = rows[-1]
 
     def close(self) -> None:
@@ -171,10 +189,7 @@ class Predictions:
         self._connection = self._connect()
 
     def _connect(self) -> sqlite3.Connection:
-        if self._path:
-            connection = database.connect(self._path, "rwc")
-        else:
-            connection = sqlite3.connect(":memory:", check_same_thread=False)
+        connection = connect(self._path, "rwc") if self._path else sqlite3.connect(":memory:", check_same_thread=False)
         try:
             connection.executescript(_SCHEMA)
         except sqlite3.Error:

@@ -1,207 +1,232 @@
-"""Matching records to the files that are there now, after images were renamed, replaced or removed."""
+"""Finding each labelled picture among the files that are there now, after some were renamed, replaced or removed."""
 
+import time
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec import Raw
+from msgspec.structs import replace
 
 from faceloupe.core.base.progress import Progress, Reporter
-from faceloupe.core.labels import records
-from faceloupe.core.labels.entry import Entry, Stamp
-from faceloupe.core.labels.records import Records
-from faceloupe.core.labels.stamps import looks_alike, stat_file, with_fingerprint
+from faceloupe.core.data.picture_names import frame_name, is_video, split_name
+from faceloupe.core.labels.identity import Identities, Identity
+from faceloupe.core.labels.rows import EMPTY, MOVED, Row, Table, add_rows
+from faceloupe.core.labels.stamps import Stamp, stat_file
+from faceloupe.core.media.images import ImageError, read_header
+
+# A file that nothing has touched since this long before a picture was labelled cannot be that picture saved anew,
+# and so is not decoded. A day allows for clocks that disagree.
+_CLOCK_TOLERANCE = 24 * 3600 * 10**9
 
 
 @dataclass
 class Findings:
-    """What had become of the labelled images."""
+    """What had become of the labelled images, and what other writers had added."""
 
-    updates: Records = field(default_factory=dict)
     renamed: dict[str, str] = field(default_factory=dict)  # old name to new
     changed: set[str] = field(default_factory=set)  # only those not flagged before
-    missing: set[str] = field(default_factory=set)
+    conflicts: set[str] = field(default_factory=set)  # likewise
+    from_others: set[str] = field(default_factory=set)
     files: list[str] = field(default_factory=list)  # whose labels or status now differ
     newly_missing: int = 0
+    restored: bool = False  # from a backup that was copied over `labels.sqlite`
 
     @property
     def message(self) -> str:
         """A notice for the user; empty if there is no news."""
         news = [
-            (len(set(self.renamed.values()) - self.missing), "Labels followed {} renamed {}."),
+            (len(self.from_others), "Labels of {} {} arrived from elsewhere."),
+            (len(self.conflicts), "Two people labelled {} {} differently; both versions are kept."),
+            (len(self.renamed), "Labels followed {} renamed {}."),
             (len(self.changed), "{} labelled {} changed and must be confirmed again."),
             (self.newly_missing, "{} labelled {} cannot be found; the labels are kept."),
         ]
-        return " ".join(text.format(f"{count:,}", "images" if count > 1 else "image") for count, text in news if count)
+        lines = [text.format(f"{count:,}", "images" if count > 1 else "image") for count, text in news if count]
+        return " ".join(["The labels went back to the backup."] * self.restored + lines)
 
 
-def reconcile(
-    folder: Path, stored: Mapping[str, bytes], files: Sequence[str], progress: Reporter, *, will_be_saved: bool
-) -> Findings:
-    """Work out, without changing anything, how the records `stored` must change to fit `files`.
+class Stray(NamedTuple):
+    """The rows of a picture that is not in the file that they name."""
 
-    No point or flag of a person's is altered, and no record replaces another person's work. If the result
-    `will_be_saved`, images that have no fingerprint yet are read for one.
-    """
-    return _Reconciler(folder, stored, files, progress, will_be_saved).run()
+    file: str
+    rows: list[Row]
 
+    @property
+    def picture(self) -> Identity:
+        """The best known of its rows' pictures."""
+        return max((row.picture for row in self.rows), key=lambda picture: bool(picture.pixels))
 
-def belongs_here(folder: Path, stored: Mapping[str, bytes]) -> bool:
-    """Whether records made for a folder that has gone are of `folder`: most of a sample match in name and content."""
-    stamps = ((file, records.head(record).stamp) for file, record in stored.items())
-    sample = list(islice(((file, stamp) for file, stamp in stamps if stamp and stamp.fingerprint), 20))
-    same = [
-        file
-        for file, stamp in sample
-        if (now := stat_file(folder, file)) and with_fingerprint(folder, file, now).fingerprint == stamp.fingerprint
-    ]
-    return 2 * len(same) > len(sample)
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds no work, and so matters only where it replaces some."""
+        return all(row.is_empty for row in self.rows)
 
 
-class _Reconciler:
-    """One run of `reconcile`, which reads each file at most once."""
+@dataclass
+class Placement:
+    """Where the labelled pictures are."""
 
-    def __init__(
-        self, folder: Path, stored: Mapping[str, bytes], files: Sequence[str], progress: Reporter, will_be_saved: bool
-    ) -> None:
-        self._will_be_saved = will_be_saved
-        self._folder = folder
-        self._stored = stored
-        self._files = files
-        self._progress = progress
-        self._findings = Findings()
-        self._labelled = [file for file, record in stored.items() if record[0]]
-        self._present = set(files) if self._labelled else set()
-        self._stamps: dict[str, Stamp] = {}  # of the files that had to be read
+    present: dict[str, Identity] = field(default_factory=dict)  # what each file with rows holds
+    missing: set[str] = field(default_factory=set)  # names with rows and no file
+    moves: list[tuple[Stray, str]] = field(default_factory=list)  # each with its new name
 
-    def run(self) -> Findings:
-        unmatched = [
-            file
-            for file in self._with_progress(self._labelled, "Checking labelled images")
-            if not self._is_unchanged(file)
-        ]
-        if unmatched:
-            self._follow_renames(unmatched)
-        return self._findings
-
-    def _with_progress(self, files: Sequence[str], text: str) -> Iterator[str]:
-        for index, file in enumerate(files):
-            if index % 32 == 0:
-                self._progress(Progress(text, index / len(files)))
-            yield file
-
-    def _read(self, file: str, now: Stamp) -> Stamp:
-        if file not in self._stamps:
-            self._stamps[file] = with_fingerprint(self._folder, file, now)
-        return self._stamps[file]
-
-    def _is_unchanged(self, file: str) -> bool:
-        """Whether the file is there with the content that was labelled. If so, its stamp is brought up to date."""
-        now = stat_file(self._folder, file) if file in self._present else None
-        if now is None:
-            return False
-        head = records.head(self._stored[file])
-        then = head.stamp
-        if then and (then.fingerprint or not self._will_be_saved) and looks_alike(then, now) and not head.changed:
-            return True
-        if then and then.size != now.size:
-            return False
-        now = self._read(file, now)
-        if then and then.fingerprint and then.fingerprint != now.fingerprint:
-            return not now.fingerprint and not head.changed  # What cannot be read is not known to have changed.
-        if now != then or head.changed:
-            self._amend(file, replace(records.decode(self._stored[file]), stamp=now, changed=False))
-        return True
-
-    def _follow_renames(self, unmatched: list[str]) -> None:
-        """Move each unmatched record to the file that has its content, and flag those for which there is none."""
-        findings = self._findings
-        matched = set(self._labelled).difference(unmatched)
-        copies = self._copies(unmatched, matched)
-        unclaimed = [file for file in self._files if file not in matched]
-        moves = self._matches([file for file in unmatched if file not in copies], unclaimed)
-        unresolved = set(unmatched).difference(moves, copies)
-        # When an image is deleted and the rest are renumbered, its record has to make way.
-        for file in unresolved.intersection(moves.values()):
-            moves[file] = f"{file} (replaced {records.head(self._stored[file]).lineage:x})"
-            findings.missing.add(moves[file])
-        for source in (*moves, *copies):
-            findings.updates[source] = records.encode(Entry(), records.head(self._stored[source]).time + 1, None)
-        for source, target in moves.items():
-            self._move(source, target)
-        for source, target in copies.items():
-            if records.head(self._stored[source]).time > records.head(self._stored[target]).time:
-                self._move(source, target)
-        for file in unresolved.difference(moves):
-            if file not in self._present:
-                findings.missing.add(file)
-            elif not records.head(self._stored[file]).changed:
-                findings.changed.add(file)
-                self._amend(file, replace(records.decode(self._stored[file]), changed=True))
-
-    def _copies(self, unmatched: Iterable[str], matched: Iterable[str]) -> dict[str, str]:
-        """Unmatched records that are also stored under a right name, as when a labelled subfolder is renamed."""
-        lineages = {records.head(self._stored[file]).lineage: file for file in unmatched}
-        pairs = ((lineages.get(records.head(self._stored[file]).lineage), file) for file in matched)
-        return {source: file for source, file in pairs if source is not None}
-
-    def _matches(self, unmatched: list[str], unclaimed: list[str]) -> dict[str, str]:
-        stamps = {file: records.head(self._stored[file]).stamp for file in unmatched}
-        sizes = {stamp.size for stamp in stamps.values() if stamp}
-        unsized = {_normalised_name(file) for file, stamp in stamps.items() if not stamp}
-        # Indexes from the most telling key to the least, so that of two equal images the namesake is taken.
-        index: defaultdict[tuple, list[str]] = defaultdict(list)
-        for file in self._with_progress(unclaimed if unmatched else [], "Looking for renamed images"):
-            now = stat_file(self._folder, file)
-            if now and (now.size in sizes or (unsized and _normalised_name(file) in unsized)):
-                content = self._read(file, now).fingerprint
-                for key in _lookup_keys(file, now._replace(fingerprint=content), candidate=True):
-                    index[key].append(file)
-        moves: dict[str, str] = {}
-        taken: set[str] = set()
-        keys_by_file = {file: _lookup_keys(file, stamp, candidate=False) for file, stamp in stamps.items()}
-        for rank in range(3):
-            for file, keys in keys_by_file.items():
-                if file in moves or rank >= len(keys):
-                    continue
-                candidates = index.get(keys[rank], [])
-                if keys[rank][0] == "time" and len({self._stamps[other].fingerprint for other in candidates}) > 1:
-                    continue  # Size and time fit different pictures.
-                if target := next((other for other in candidates if other not in taken), None):
-                    moves[file] = target
-                    taken.add(target)
-        return moves
-
-    def _move(self, source: str, target: str) -> None:
-        entry = records.decode(self._stored[source])
-        entry = replace(entry, stamp=self._stamps.get(target, entry.stamp), changed=False)
-        existing = self._findings.updates.get(target) or self._stored.get(target)
-        later = records.head(existing).time + 1 if existing else 0
-        self._findings.updates[target] = records.encode(entry, later, self._stored[source])
-        self._findings.renamed[source] = target
-
-    def _amend(self, file: str, entry: Entry) -> None:
-        # Only just later than before, so that it never outranks an edit that a person has made in another store.
-        self._findings.updates[file] = records.encode(entry, 0, self._stored[file])
+    def move_rows(self, table: Table) -> None:
+        """Give the rows their new names. Each leaves a row that says so, which outranks any copy of it elsewhere."""
+        for stray, target in self.moves:
+            earlier = [row.placed for row in (*table[stray.file], *table.get(target, ()))]
+            placed = max(time.time_ns(), *earlier) + 1
+            add_rows(table, [replace(row, file=target, placed=placed) for row in stray.rows])
+            add_rows(table, [replace(row, kind=MOVED, value=Raw(EMPTY), placed=placed) for row in stray.rows])
 
 
-def _lookup_keys(file: str, stamp: Stamp | None, *, candidate: bool) -> list[tuple]:
-    """The keys under which a record looks for its file, best first, or all those under which a file can be found."""
-    path = _normalised_name(file)
-    if stamp is None:
-        return [("path", path)]
-    by_content = [
-        ("content and path", stamp.fingerprint, path),
-        ("content and name", stamp.fingerprint, path.rpartition("/")[2]),
-        ("content", stamp.fingerprint),
-    ]
-    unread = [("size and path", stamp.size, path), ("time", stamp.size, stamp.modified)]
-    if candidate:
-        return [*by_content, *unread, ("path", path)]
-    return by_content if stamp.fingerprint else unread
+def place(table: Table, files: Sequence[str], identities: Identities, progress: Reporter) -> Placement:
+    """Work out, without changing anything, where the pictures of `table` are among `files`."""
+    placement = Placement()
+    listed = set(files) if table else set()
+    strays = []
+    for file in _with_progress(list(table), "Checking labelled images", progress):
+        rows = [row for row in table[file] if row.kind != MOVED]
+        if not rows:
+            continue
+        if file in listed or split_name(file)[0] in listed:
+            now = identities.compared_with(file, [row.picture for row in rows])
+            if now is None:  # What cannot be read is not known to have changed.
+                continue
+            placement.present[file] = now
+            rows = [row for row in rows if not now.matches(row.picture)]
+        else:
+            placement.missing.add(file)
+        while rows:
+            same = [row for row in rows if row.picture.matches(rows[0].picture)]
+            strays.append(Stray(file, same))
+            rows = [row for row in rows if row not in same]
+    if strays:
+        wanted = [stray for stray in strays if not stray.is_empty]
+        candidates = placement.present | _read_candidates(wanted, files, placement, identities, progress)
+        placement.moves = _match(strays, candidates, table, identities)
+        placement.present.update({target: candidates[target] for _, target in placement.moves})
+    return placement
 
 
-def _normalised_name(file: str) -> str:
-    """A name without what systems disagree on: separators, letter case, and how accents are composed."""
-    return unicodedata.normalize("NFC", file.replace("\\", "/")).casefold()
+def _read_candidates(
+    strays: Sequence[Stray], files: Sequence[str], placement: Placement, identities: Identities, progress: Reporter
+) -> dict[str, Identity]:
+    """The identities of the files that could hold one of these pictures. No other file is read."""
+    if not strays:
+        return {}
+    frames_by_size: defaultdict[int, set[int | None]] = defaultdict(set)
+    for stray in strays:
+        frames_by_size[stray.picture.size].add(split_name(stray.file)[1])
+    shapes = {frozenset((stray.picture.width, stray.picture.height)) for stray in strays if stray.picture.width}
+    since = min(row.time for stray in strays for row in stray.rows) - _CLOCK_TOLERANCE
+    found, to_decode = {}, []
+    for file in _with_progress(files, "Looking for renamed images", progress):
+        known = placement.present.get(file)
+        stamp = None if known and known.pixels else stat_file(identities.folder, file)
+        if stamp is None:
+            continue
+        frames = frames_by_size.get(stamp.size, set())
+        names = [file if frame is None else frame_name(file, frame) for frame in frames]
+        names = [name for name in names if (name != file) == is_video(file)]
+        found.update({name: identity for name in names if (identity := identities.of(name, decode=False))})
+        if shapes and not is_video(file) and _was_touched(stamp, since):
+            to_decode.append(file)
+    # Most pictures are found by their bytes, which spares decoding the rest of the folder.
+    contents = {identity.content for identity in (*found.values(), *placement.present.values())}
+    if all(stray.picture.content in contents or not stray.picture.width for stray in strays):
+        return found
+    text = "Looking for images that were saved anew"
+    fitting = [file for file in _with_progress(to_decode, text, progress) if _may_have(identities, file, shapes)]
+    return found | identities.decode_all(fitting, text, progress)
+
+
+def _was_touched(stamp: Stamp, since: int) -> bool:
+    return max(stamp.modified, stamp.status_changed) > since
+
+
+def _may_have(identities: Identities, file: str, shapes: set[frozenset[int]]) -> bool:
+    """Whether an image's width and height, in either order, are one of `shapes`."""
+    known = identities.last_known(file)
+    if known and known.pixels:
+        return True  # Asking for it costs less than reading its header.
+    with suppress(ImageError):
+        return frozenset(read_header(f"{identities.folder}/{file}").stored_size) in shapes
+    return False
+
+
+def _match(
+    strays: Sequence[Stray], candidates: dict[str, Identity], table: Table, identities: Identities
+) -> list[tuple[Stray, str]]:
+    """A file for each stray that has one. A file with other labels takes only versions related to those."""
+    wanted = {key for stray in strays for key in _fingerprints(stray.picture)}
+    unread = {(stray.picture.size, stray.picture.modified) for stray in strays if not stray.picture.content}
+    index: defaultdict[tuple, list[str]] = defaultdict(list)
+    # Reversed, so that popping takes equal files in the folder's order.
+    for file, now in reversed(candidates.items()):
+        if wanted.isdisjoint(_fingerprints(now)) and not unread:
+            continue
+        own = [row for row in table.get(file, ()) if row.kind != MOVED and now.matches(row.picture)]
+        for row in own:
+            index["version", row.id, row.time].append(file)
+            for related in row.ancestry:
+                index["related", related].append(file)
+        if all(row.is_empty for row in own):
+            stamp = stat_file(identities.folder, file) if unread else None
+            for key in _name_keys(file, now, stamp.modified if stamp else 0):
+                index[key].append(file)
+
+    moves: dict[int, str] = {}
+    taken: set[str] = set()
+    for number, stray in enumerate(strays):
+        # Rows that have moved away count too: they tell where the picture went while a colleague labelled it here.
+        family = [row for row in table[stray.file] if row.picture.matches(stray.picture)]
+        keys: list[tuple] = [("version", row.id, row.time) for row in family]
+        keys += [("related", related) for row in family for related in row.ancestry]
+        fitting = (file for key in keys for file in index.get(key, ()) if candidates[file].matches(stray.picture))
+        if target := next(fitting, None):
+            moves[number] = target
+            if not stray.is_empty:
+                taken.add(target)
+    # From the most telling key to the least, so that of two equal images the namesake is taken.
+    for rank in ("path", "name", "any", "time"):
+        for number, stray in enumerate(strays):
+            if number in moves or stray.is_empty:
+                continue
+            for key in _name_keys(stray.file, stray.picture, stray.picture.modified):
+                options = index.get(key, []) if key[0] == rank else []
+                if rank == "time" and (stray.picture.content or len(options) > 1):
+                    continue  # Size and time serve only where nothing else is known, and they fit one file alone.
+                while options and options[-1] in taken:
+                    options.pop()
+                if options and number not in moves:
+                    moves[number] = options[-1]
+                    taken.add(options[-1])
+    return [(strays[number], target) for number, target in moves.items()]
+
+
+def _fingerprints(picture: Identity) -> list[str]:
+    """A picture's fingerprints, the more telling first."""
+    return [fingerprint for fingerprint in (picture.content, picture.pixels) if fingerprint]
+
+
+def _name_keys(file: str, picture: Identity, modified: int) -> Iterable[tuple]:
+    """The keys by which labels and a file that has none find each other."""
+    # Without what systems disagree on: separators, letter case, and how accents are composed.
+    path = unicodedata.normalize("NFC", file.replace("\\", "/")).casefold()
+    for fingerprint in _fingerprints(picture):
+        yield "path", fingerprint, path
+        yield "name", fingerprint, path.rpartition("/")[2]
+        yield "any", fingerprint
+    if modified:
+        yield "time", picture.size, modified
+
+
+def _with_progress(files: Sequence[str], text: str, progress: Reporter) -> Iterator[str]:
+    for index, file in enumerate(files):
+        if index % 32 == 0:
+            progress(Progress(text, index / len(files)))
+        yield file

@@ -11,7 +11,7 @@ class State(Enum):
 
     SAVED = "saved"
     UNSAVED = "not saved"  # a write failed, and the edits are kept for a retry
-    LOCKED = "read-only"  # another window has the labels
+    LOCKED = "read-only"  # not open for writing, or there is nowhere to write
     DAMAGED = "damaged"
     UNSUPPORTED = "unreadable"  # made by a newer release, or not ours to read
 
@@ -42,7 +42,7 @@ class StoreError(FaceloupeError):
 
     def __init__(self, message: str, state: State) -> None:
         super().__init__(message, state)
-        self.condition = SaveStatus(state, message)
+        self.save_status = SaveStatus(state, message)
 
     def __str__(self) -> str:
-        return self.condition.message
+        return self.save_status.message

@@ -18,7 +18,7 @@ from faceloupe.core.base.files import read_start
 from faceloupe.core.data.picture_names import is_video, split_name
 from faceloupe.core.media import decoding
 from faceloupe.core.media.decoding import ImageError as ImageError
-from faceloupe.core.media.headers import Header, parse_header
+from faceloupe.core.media.headers import Header, exif_orientation, parse_header
 
 _SMALL_FILE = 2**16  # bytes; up to here one read is quicker than seeking
 _VIDEO_SAMPLES = 16  # pieces of a video's file that its fingerprint covers
@@ -41,6 +41,18 @@ def read_image(path: Path) -> np.ndarray:
         picture = decoding.open_picture(file, path)
         pixels = decoding.stored_pixels(picture, path)
         return decoding.upright(pixels, decoding.orientation_of(picture))
+
+
+def read_stored(path: Path | str) -> tuple[np.ndarray, int]:
+    """A photo's pixels before EXIF rotation, and the orientation that `read_image` shows them in."""
+    with decoding.open_file(path) as file:
+        picture = decoding.open_picture(file, path)
+        if picture.format != "TIFF":
+            return decoding.stored_pixels(picture, Path(path)), decoding.orientation_of(picture)
+        # Pillow turns these itself, so turn them back. All orientations but the quarter turns undo themselves.
+        orientation = exif_orientation(picture.getexif)
+        pixels = decoding.stored_pixels(picture, Path(path))
+        return decoding.upright(pixels, {6: 8, 8: 6}.get(orientation, orientation)), orientation
 
 
 def read_grey(path: Path) -> np.ndarray:
@@ -92,7 +104,7 @@ def read_header(path: Path | str, *, whole: bool = False) -> Header:
     return header
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Path | str) -> str:
     """Sixteen hexadecimal digits that follow a file's content through renaming and copying.
 
     A video's come from its size and a megabyte of samples, and a frame's from its video's and its number.

@@ -46,6 +46,7 @@ class Filter(_SavedChoice):
     NO_FACE = "no-face", "No face"
     NONE_FOUND = "none-found", "None found"
     CHANGED = "changed", "Changed"
+    CONFLICT = "conflict", "Labelled twice"
     MISSING = "missing", "Missing"
     UNREADABLE = "unreadable", "Unreadable"
 
@@ -85,6 +86,7 @@ _STATUSES_PASSED = {
     Filter.NO_FACE: {Status.NO_FACE},
     Filter.NONE_FOUND: {Status.UNLABELLED},
     Filter.CHANGED: {Status.CHANGED},
+    Filter.CONFLICT: {Status.CONFLICT},
     Filter.MISSING: {Status.MISSING},
 }
 

@@ -143,7 +143,7 @@ class Window(QMainWindow):
         if self.session.store is None:
             self.banner.say("")
             return
-        status = self.session.store.condition
+        status = self.session.store.save_status
         remedies = [(status.remedy, self.session.labels.recover)] if status.remedy else []
         self.banner.say(status.message, _BANNER_LEVELS.get(status.state, "danger"), remedies)
 

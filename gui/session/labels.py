@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from faceloupe.core.labels.save_status import SaveStatus, StoreError
 from faceloupe.core.labels.store import Store
-from faceloupe.core.labels.undo import Edit
+from faceloupe.core.labels.undo import Edit, Step
 from faceloupe.core.project.project import Project
 from faceloupe.gui.tasks.workers import Worker
 
@@ -15,7 +15,8 @@ class Labels(QObject):
     """Carries edits to the store, and says which images they changed."""
 
     changed = Signal(object)  # a list of files
-    replayed = Signal(object)  # the Edit that was undone or redone
+    replayed = Signal(object)  # the Step that was undone or redone
+    definitions_changed = Signal()  # the scheme or the attribute definitions; it comes before `changed`
     recovered = Signal()
     noticed = Signal(str)
 
@@ -23,7 +24,9 @@ class Labels(QObject):
         super().__init__(parent)
         self._store: Store | None = None
         self._announced_status: SaveStatus | None = None
+        self._announced_definitions: tuple[object, object] = (None, None)
         self._recovery = Worker(self)
+        self._fingerprinter = Worker(self)
 
     @property
     def undo_title(self) -> str:
@@ -48,12 +51,14 @@ class Labels(QObject):
     @property
     def save_status_changed(self) -> bool:
         """Whether the store's save status differs from that of the last `changed` signal."""
-        return self._store is not None and self._store.condition != self._announced_status
+        return self._store is not None and self._store.save_status != self._announced_status
 
     def reset(self, project: Project | None) -> None:
         """Take up the store of another folder."""
         self._recovery.cancel()
+        self._fingerprinter.cancel()
         self._store = project.store if project else None
+        self._announced_definitions = self._definitions()
 
     def apply(self, edit: Edit) -> bool:
         """Carry out an edit as one undo step. If the labels cannot be changed, say why and return False."""
@@ -82,10 +87,24 @@ class Labels(QObject):
 
     def announce(self, files: Collection[str]) -> None:
         """Tell the views that the store has changed these images' labels, as after an edit made in a worker."""
-        self._announced_status = self._store.condition if self._store else None
+        self._announced_status = self._store.save_status if self._store else None
+        if self._definitions() != self._announced_definitions:
+            self._announced_definitions = self._definitions()
+            self.definitions_changed.emit()
         self.changed.emit(files)
+        self.finish_fingerprints()
 
-    def _replay(self, step: Callable[[Store], Edit | None], verb: str) -> None:
+    def finish_fingerprints(self) -> None:
+        """Decode in the background the labelled pictures that the store knows only by their bytes."""
+        if self._store and self._store.has_undecoded and not self._fingerprinter.busy:
+            self._fingerprinter.request_with_progress(
+                self._store.finish_fingerprints, lambda _: self.finish_fingerprints()
+            )
+
+    def _definitions(self) -> tuple[object, object]:
+        return (self._store.scheme, self._store.attributes) if self._store else (None, None)
+
+    def _replay(self, step: Callable[[Store], Step | None], verb: str) -> None:
         if self._store is None:
             return
         try:

@@ -7,8 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from faceloupe.core.base.errors import describe
-from faceloupe.core.labels.entry import Stamp
-from faceloupe.core.labels.stamps import stat_file
+from faceloupe.core.labels.stamps import Stamp, stat_file
 from faceloupe.core.media.images import ImageError, image_size, read_image, read_preview
 from faceloupe.gui.tasks.workers import KeyedWorker
 from faceloupe.gui.widgets.canvas.picture import Picture

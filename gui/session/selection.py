@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.labels.entry import shown
 from faceloupe.core.labels.store import Store
-from faceloupe.core.labels.undo import Edit
+from faceloupe.core.labels.undo import Step
 from faceloupe.core.project.project import Project
 from faceloupe.gui.session.labels import Labels
 from faceloupe.gui.session.listing import Listing
@@ -71,8 +71,8 @@ class Selection(QObject):
         if self._store is None or file == self._navigation.file:
             return self.faces
         entry = self._store.entry(file)
-        predictions = self._prelabeller.of(file) if entry.faces is None else None
-        return shown(entry, predictions)
+        needs_model = entry.faces is None or any(face.todo.any() for face in entry.faces)
+        return shown(entry, self._prelabeller.of(file) if needs_model else None, self._store.scheme)
 
     def reset(self, project: Project | None) -> None:
         """Take up the store of another folder."""
@@ -108,7 +108,7 @@ class Selection(QObject):
         file = self._navigation.file
         self.faces = ()
         if self._store and file:
-            self.faces = shown(self._store.entry(file), self.predictions)
+            self.faces = shown(self._store.entry(file), self.predictions, self._store.scheme)
         if selected is None:
             unconfirmed = (index for index, face in enumerate(self.faces) if not face.confirmed)
             selected = next(unconfirmed, 0)
@@ -142,6 +142,8 @@ class Selection(QObject):
             self.predictions = predictions
             self._refresh()
 
-    def _show_edit(self, edit: Edit) -> None:
+    def _show_edit(self, step: Step) -> None:
         current = self._navigation.file
-        self.go_to(current if current in edit.entries else edit.files[0], edit.face)
+        files = step.files
+        if files:
+            self.go_to(current if current in files else files[0], step.face)

@@ -9,9 +9,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from faceloupe.core.base.errors import describe
 from faceloupe.core.base.progress import Reporter
-from faceloupe.core.labels.entry import Stamp
 from faceloupe.core.labels.reconcile import Findings
-from faceloupe.core.labels.stamps import stat_file
+from faceloupe.core.labels.stamps import Stamp, stat_file
 from faceloupe.core.media.folders import find_images
 from faceloupe.core.project.project import Project
 from faceloupe.gui.tasks.workers import Worker
@@ -98,6 +97,7 @@ class Watcher(QObject):
         self._close_unclaimed()
         problems: list[str] = []
         project = Project.open_for_editing(folder, self._list(folder, problems))
+        project.store.defers_decoding = True
         self._unclaimed = project
         return project, problems
 
@@ -139,12 +139,13 @@ class Watcher(QObject):
         if self._project is None:
             return
         folder = self._project.folder
+        store = self._project.store
         known_files = self._project.files
         watched = list(self._watched)
 
         def poll() -> _Poll:
             stamps = {file: stat_file(folder, file) for file in watched}
-            if not (always_list or self._is_listing_due(folder)):
+            if not (always_list or store.has_news() or self._is_listing_due(folder)):
                 return _Poll(stamps)
             files = self._list(folder, [])
             return _Poll(stamps, files, files_changed=files != known_files)

@@ -19,7 +19,7 @@ from sqlite3 import Error
 
 import numpy as np
 
-from faceloupe.core.labels import database, predictions
+from faceloupe.core.labels import predictions
 from tests.benchmarks.desktop import fill_with_links, megabytes, photo, print_table, scratch_home, screen, write_photo
 from tests.data import ROOT
 
@@ -97,7 +97,7 @@ def paging(command, folder, pixels):
 def wait_for_landmarks(folder, limit=120):
     path, deadline = folder / ".faceloupe" / predictions.NAME, time.perf_counter() + limit
     while time.perf_counter() < deadline:
-        with suppress(Error), closing(database.connect(path, "ro")) as connection:
+        with suppress(Error), closing(predictions.connect(path, "ro")) as connection:
             if connection.execute("SELECT 1 FROM predictions WHERE length(faces)").fetchone():
                 return
         time.sleep(0.05)

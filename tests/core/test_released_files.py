@@ -49,7 +49,7 @@ def described(store, file):
         "status": store.status(file).name,
         "mark": entry.mark.name,
         "faces": None if entry.faces is None else faces,
-        "false_faces": [listed(points) for points in entry.false_faces],
+        "false_faces": [listed(face.points) for face in entry.false_faces],
     }
 
 

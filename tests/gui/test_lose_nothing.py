@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication, QPushButton
 
-from faceloupe.core.labels import database
 from faceloupe.core.labels.entry import Status
-from tests.gui.hands import aim, choose, click, drag, press
+from faceloupe.core.labels.label_files import LabelFiles
+from tests.gui.hands import choose, click, press
 from tests.labelling import full_disk, one_face_each, read_folder  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("one_face_each")
@@ -23,8 +23,7 @@ def no_space_left():
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(database, "write", refuse)
-        patch.setattr(database, "create", refuse)
+        patch.setattr(LabelFiles, "_append", refuse)
         yield
 
 
@@ -52,32 +51,6 @@ def test_a_failed_write_shows_at_once_and_is_retried(window, faces, settle, fail
     settle()
     assert (window.status.saved.text(), window.banner.isVisible()) == ("Saved", False)
     assert on_disk(faces.root) == ["face-000.png"]
-
-
-def test_a_second_window_only_reads_until_the_first_closes(window, open_window, faces, settle):
-    press(window, "Return", "A")
-    second = open_window(faces.root / "face-000.png")
-    session, canvas = second.session, second.view.canvas
-    assert "another Faceloupe window" in second.banner.text.text()
-    before = session.selection.face.points
-    drag(canvas, aim(canvas, before[0]), aim(canvas, before[0] + 9))
-    press(second, "Del", "X")
-    assert np.array_equal(session.selection.face.points, before) and session.selection.face.confirmed
-    session.navigation.go_to("face-003.png")
-    settle()
-    press(second, "Return")
-    assert "another Faceloupe window" in second.banner.text.text()
-    assert on_disk(faces.root) == ["face-000.png"]
-
-    window.close()
-    click_remedy(second, "Try again")
-    settle()
-    press(second, "Return")
-    assert on_disk(faces.root) == ["face-000.png", "face-003.png"]
-    press(second, "Home")
-    settle()
-    press(second, "K")
-    assert session.store.status("face-000.png") is Status.SKIP
 
 
 @pytest.mark.parametrize("noticed_by", ["polling", "a check"])
@@ -127,11 +100,26 @@ def test_a_face_is_not_confirmed_on_pixels_that_have_been_replaced(window, faces
     assert not window.session.labels.can_undo
 
 
-@pytest.mark.parametrize("content", [b"", b"rubbish" * 999], ids=["empty", "rubbish"])
-def test_a_damaged_store_is_restored_from_the_banner(window, open_window, faces, settle, content):
-    press(window, "Shift+Return")
+def test_two_windows_on_one_folder_both_save_and_see_each_others_work(window, open_window, faces, qtbot, settle):
+    second = open_window(faces.root / "face-003.png")
+    press(second, "Return")
+    window.activateWindow()
+    settle()
+    press(window, "Return")
+    both = dict.fromkeys(["face-000.png", "face-003.png"], Status.CONFIRMED)
+    assert on_disk(faces.root) == list(both)
+    qtbot.waitUntil(lambda: all(each.status.progress.text().startswith("2 of 6") for each in (window, second)))
+    assert window.session.store.statuses() == second.session.store.statuses() == both
+
+
+def test_a_damaged_store_is_restored_from_the_banner(window, open_window, faces, settle):
+    press(window, "Return")
+    settle()
+    press(window, "Return")
     window.close()
-    (faces.root / ".faceloupe" / database.NAME).write_bytes(content)
+    shutil.rmtree(faces.root / ".faceloupe" / "backups")
+    (path,) = faces.root.glob(".faceloupe/labels/*")
+    path.write_bytes(path.read_bytes().replace(b"face-001", b"rubbish!"))
     again = open_window(faces.root)
     press(again, "Return")
     assert again.status.saved.text() == "Damaged"

@@ -102,7 +102,7 @@ def test_open_by_menu_by_drop_and_from_the_recent_folders(open_window, faces, tm
     recent.actions()[1].trigger()
     settle()
     assert window.session.folder == faces.root
-    assert window.session.store.condition.editable
+    assert window.session.store.save_status.editable
 
 
 def test_page_in_natural_order_by_key_and_by_the_list(open_window, tmp_path, settle):

@@ -30,6 +30,7 @@ STATUS_STYLES = {
     Status.SKIP: StatusStyle("skip-next", "muted"),
     Status.LOOK_AGAIN: StatusStyle("flag", "warning"),
     Status.CHANGED: StatusStyle("alert", "warning"),
+    Status.CONFLICT: StatusStyle("account-multiple", "warning"),
     Status.MISSING: StatusStyle("file-question", "warning"),
 }
 

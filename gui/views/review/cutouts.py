@@ -16,8 +16,7 @@ from faceloupe.core.data import geometry
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.data.shapes import fill_missing, fit_known_pose
-from faceloupe.core.labels.entry import Stamp
-from faceloupe.core.labels.stamps import stat_file
+from faceloupe.core.labels.stamps import Stamp, stat_file
 from faceloupe.core.media.images import image_size, read_preview
 from faceloupe.core.media.warp import warp
 from faceloupe.gui.session.pictures import cause_of

@@ -33,7 +33,7 @@ class Tile:
     @property
     def confirmable(self) -> bool:
         """Whether confirming the page would confirm it. Images that a person has set aside are left alone."""
-        unfinished = self.status in (Status.UNLABELLED, Status.EDITED, Status.CHANGED)
+        unfinished = self.status in (Status.UNLABELLED, Status.EDITED, Status.CHANGED, Status.CONFLICT)
         return unfinished and self.face is not None and not self.face.confirmed
 
 

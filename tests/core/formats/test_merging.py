@@ -50,7 +50,7 @@ def test_every_kind_of_disagreement_waits_for_the_person(store):
         "a.png": Entry((FAR, MINE)),
         "b.png": Entry(mark=Mark.NO_FACE),
         "c.png": Entry((MINE,)),
-        "d.png": Entry((FAR,), (POINTS,)),
+        "d.png": Entry((FAR,), (Face(POINTS),)),
     }
     store.apply(Edit("Label", entries))
     found = plan(store, a=(replace(MINE, occluded=np.arange(5) == 2),), b=(NEAR,), c=(), d=(NEAR,))
@@ -75,10 +75,7 @@ def test_the_commands_import_report_and_export(store, tmp_path):
     folder, table = store.folder, tmp_path / "theirs.csv"
     rows = [HEADER, *(f"{name}.png,{ROW}" for name in ("a", "b", "lost"))]
     table.write_text("\n".join(rows))
-    locked = faceloupe("import", folder, table)
-    assert locked.returncode == 1 and locked.stderr.count("\n") == 1
     assert faceloupe("import", folder, table, "--dry-run").stdout.startswith("Would add 1 face on 1 image")
-    store.close()
 
     table.write_text("\n".join([*rows, "d.png,1,2,3"]))
     broken = faceloupe("import", folder, table)

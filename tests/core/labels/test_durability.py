@@ -1,7 +1,7 @@
 """What keeps labels through a power cut. Killing a process cannot show it, as the system's cache outlives that."""
 
 import os
-import sqlite3
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,11 @@ from faceloupe.core.base.atomic import replacing
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
 from faceloupe.core.exchange.exporting import export
 from faceloupe.core.formats.registry import EXPORTED
-from faceloupe.core.labels import backups
+from faceloupe.core.labels import backups, label_files
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.images import write_image
+from tests.data import ROOT
 from tests.labelling import label, points_at
-
-EXTRA = 3  # SQLite's number for the level of `synchronous` that also flushes the removal of the journal
 
 
 @pytest.fixture
@@ -40,40 +39,41 @@ def flushed(monkeypatch):
     return found
 
 
-def test_every_edit_is_committed_with_a_journal_and_a_full_flush(labelled, monkeypatch):
-    commits = []
+def test_every_edit_is_flushed_before_it_counts_as_saved(folder, monkeypatch):
+    synced = set()
 
-    class Watched(sqlite3.Connection):
-        def executemany(self, statement, rows):
-            if "INTO labels" in statement:
-                names = "synchronous", "fullfsync", "journal_mode"
-                commits.append(tuple(self.execute(f"PRAGMA {name}").fetchone()[0] for name in names))
-            return super().executemany(statement, rows)
+    def fsync(descriptor, real=os.fsync):
+        status = os.fstat(descriptor)
+        synced.add((status.st_ino, status.st_size))
+        real(descriptor)
 
-    def connect(*arguments, real=sqlite3.connect, **options):
-        return real(*arguments, factory=Watched, **options)
+    def is_flushed(path):
+        return (path.stat().st_ino, path.stat().st_size) in synced
 
-    monkeypatch.setattr(sqlite3, "connect", connect)
-    with Store.open(labelled) as store:
-        label(store, "1.jpg", 10)
-        store.undo()
-        store.redo()
-    assert commits == [(EXTRA, 1, "delete")] * 3
+    monkeypatch.setattr(os, "fsync", fsync)
+    with Store.open(folder) as store:
+        for edit in (lambda: label(store, "1.jpg", 10), store.undo, store.redo):
+            edit()
+            (path,) = store.directory.glob("labels/*")
+            assert is_flushed(path)
+        assert os.name == "nt" or is_flushed(path.parent)
 
 
-def test_a_new_labels_file_and_its_backup_are_flushed_before_they_appear(store, flushed):
-    label(store, "1.jpg", 10)
+def test_a_backup_and_a_joined_file_are_flushed_before_they_appear(folder, flushed, monkeypatch):
+    monkeypatch.setattr(label_files, "_MOST_FILES", 0)
+    with Store.open(folder) as store:
+        label(store, "trip/1.jpg", 10)
     (backup,) = backups.backups(store.directory)
-    assert flushed == {store.directory / "labels.sqlite": True, backup: True}
+    joined = list(folder.resolve().rglob("labels/*.jsonl"))
+    assert [flushed[path] for path in (backup, *joined)] == [True] * 3
 
 
-def test_restored_labels_and_the_damaged_file_are_flushed_before_they_appear(labelled, flushed):
-    path = labelled.resolve() / ".faceloupe" / "labels.sqlite"
-    path.write_bytes(b"damage" * 100)
-    with Store.open(labelled) as store:
-        store.recover()
-    (damaged,) = path.parent.glob("damaged-*")
-    assert flushed[path] and flushed[damaged]
+def test_migrated_labels_are_flushed_before_the_old_file_goes(tmp_path, flushed):
+    directory = shutil.copytree(ROOT / "tests" / "released" / "store", tmp_path.resolve() / ".faceloupe")
+    with Store.open(tmp_path):
+        paths = [*directory.glob("labels/*"), *directory.glob("format-1-*"), directory / "labels.sqlite"]
+    assert [(path, was) for path, was in flushed.items() if path in paths] == [(path, True) for path in paths]
+    assert len(paths) == 3
 
 
 def test_files_are_flushed_unless_they_can_be_made_again(tmp_path, flushed):

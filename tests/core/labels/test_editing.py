@@ -61,7 +61,7 @@ def test_confirming_an_image_with_nothing_found_does_not_say_that_it_has_no_face
 
 def test_a_deleted_prediction_is_a_false_face_unless_a_face_is_put_in_its_place(store):
     (false,) = trusted(store, after((gestures.delete_face, 0))).false_faces
-    assert np.array_equal(false, points_at(100))
+    assert np.array_equal(false.points, points_at(100))
     redone = after((gestures.delete_face, 0), (gestures.add_face, Face(points_at(110))))
     assert trusted(store, redone).false_faces == ()
     assert after((gestures.confirm,), (gestures.delete_face, 0)).false_faces == ()

@@ -3,28 +3,19 @@ import random
 import shutil
 import sys
 import unicodedata
+from dataclasses import replace
 
 import pytest
 
+from faceloupe.core.data.scheme import FIVE_POINTS, IBUG68
 from faceloupe.core.labels import gestures
 from faceloupe.core.labels.entry import Status, shown
-from faceloupe.core.labels.save_status import State
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.folders import find_images
-from tests.labelling import label, make_files, noses, read_folder
+from tests.labelling import label, make_files, noses, read_folder, reconcile, reopened
 
 ALL = {"1.jpg": 1, "2.jpg": 2, "3.jpg": 3, "trip/1.jpg": 4}
-
-
-def reconcile(store):
-    return store.reconcile(find_images(store.folder))
-
-
-def reopened(folder):
-    with Store.open(folder) as store:
-        reconcile(store)
-        return noses(store.label_set())
 
 
 def test_a_copy_of_the_folder_with_new_file_times_has_the_labels(labelled, tmp_path):
@@ -94,16 +85,6 @@ def test_a_name_that_is_not_unicode(tmp_path):
     assert reopened(tmp_path) == {name: 1}
 
 
-def test_an_image_renamed_before_there_was_time_to_read_it_is_found_by_size_and_time(folder, monkeypatch):
-    monkeypatch.setattr("faceloupe.core.labels.store._READING_TIME", -1)
-    os.utime(folder / "2.jpg", (5, 5))
-    with Store.open(folder) as store:
-        label(store, "2.jpg", 2)
-        assert store.entry("2.jpg").stamp.fingerprint == ""
-    (folder / "2.jpg").rename(folder / "two.jpg")
-    assert reopened(folder) == {"two.jpg": 2}
-
-
 @pytest.mark.parametrize("extra", [b"", b"longer"])
 def test_a_changed_image_is_flagged_until_it_is_confirmed_again(store, folder, extra):
     label(store, "1.jpg", 5)
@@ -154,7 +135,6 @@ def test_a_subfolder_and_its_parent_share_their_labels(labelled, tmp_path):
     with Store.open(tmp_path) as store:
         label(store, "photos/trip/1.jpg", 400)
     assert reopened(labelled / "trip") == {"1.jpg": 400}
-    assert not list(tmp_path.rglob("conflict-*"))
 
 
 def test_renaming_a_subfolder_with_an_outdated_store_keeps_the_later_label(labelled):
@@ -167,21 +147,52 @@ def test_renaming_a_subfolder_with_an_outdated_store_keeps_the_later_label(label
         assert (noses(store.label_set())["holiday/1.jpg"], store.counts()) == (40, {Status.CONFIRMED: 4})
 
 
-def test_separate_work_that_a_merge_replaces_is_set_aside(labelled, tmp_path):
-    theirs = (labelled / "trip").rename(tmp_path / "theirs")
-    with Store.open(theirs) as store:
+def test_a_subfolder_that_is_moved_away_takes_the_labels_made_from_its_parent(labelled, tmp_path):
+    with Store.open(labelled) as store:
+        store.apply(Edit("Scheme", scheme=IBUG68))
+        away = (labelled / "trip").rename(tmp_path / "away")
+    with Store.open(away) as store:
+        assert store.scheme == IBUG68
+        store.apply(Edit("Scheme", scheme=FIVE_POINTS))
+        assert noses(store.label_set()) == {"1.jpg": 4}
+
+
+def test_a_subfolder_keeps_a_scheme_of_its_own(labelled):
+    with Store.open(labelled / "trip") as store:
+        store.apply(Edit("Scheme", scheme=IBUG68))
+    with Store.open(labelled) as store:
+        reconcile(store)
+        assert store.scheme == FIVE_POINTS
+        store.apply(Edit("Scheme", scheme=replace(FIVE_POINTS, name="mine")))
+    assert read_folder(labelled / "trip").scheme == IBUG68
+
+
+def test_emptying_a_subfolder_into_its_parent_keeps_its_labels(labelled):
+    (labelled / "trip" / "1.jpg").rename(labelled / "4.jpg")
+    shutil.rmtree(labelled / "trip")
+    assert reopened(labelled)["4.jpg"] == 4
+
+
+def test_a_copy_of_a_subfolder_is_labelled_apart_from_the_original(labelled):
+    copy = shutil.copytree(labelled / "trip", labelled / "experiment")
+    with Store.open(copy) as store:
         label(store, "1.jpg", 40)
-    theirs.rename(labelled / "trip")
-    assert reopened(labelled)["trip/1.jpg"] == 40
-    (kept,) = labelled.glob(".faceloupe/conflict-*")
-    kept.replace(labelled / ".faceloupe" / "labels.sqlite")
-    assert noses(Store(labelled, writing=False).label_set()) == ALL
+    assert reopened(labelled) == ALL | {"experiment/1.jpg": 40}
 
 
-@pytest.mark.parametrize(("first", "second"), [("", "trip"), ("trip", "")])
-def test_windows_on_nested_folders_do_not_both_write(labelled, first, second):
-    with Store.open(labelled / first) as one, Store.open(labelled / second) as other:
-        reconcile(other)
-        reconcile(one)
-        assert {one.condition.state, other.condition.state} == {State.SAVED, State.LOCKED}
-        assert one.condition.editable
+def test_labels_of_linked_images_are_not_written_beside_them(folder, tmp_path):
+    shared = make_files(tmp_path / "shared", "a.jpg")
+    (folder / "linked").symlink_to(shared)
+    with Store.open(folder) as store:
+        label(store, "linked/a.jpg", 1)
+    assert (reopened(folder), os.listdir(shared)) == ({"linked/a.jpg": 1}, ["a.jpg"])  # noqa: PTH208
+
+
+def test_windows_on_nested_folders_see_each_others_edits(labelled):
+    with Store.open(labelled) as outer, Store.open(labelled / "trip") as inner:
+        label(outer, "trip/1.jpg", 40)
+        assert reconcile(inner).files == ["1.jpg"]
+        assert noses(inner.label_set()) == {"1.jpg": 40}
+        label(inner, "1.jpg", 400)
+        reconcile(outer)
+        assert noses(outer.label_set()) == ALL | {"trip/1.jpg": 400}
