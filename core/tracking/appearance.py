@@ -24,13 +24,12 @@ class Scene:
         self.thumbnail: np.ndarray | None = None  # of the latest frame
         self.is_cut = False  # whether that shows another scene
         self.has_jumped = False  # whether a part of it changed at once, which may or may not be a cut
-        self._last: np.ndarray | None = None
         self._remembered: np.ndarray | None = None
         self._usual_change = 0.0
 
     def advance(self, image: np.ndarray) -> None:
         """Look at the next frame."""
-        last = self._last = self.thumbnail
+        last = self.thumbnail
         self.thumbnail = thumbnail(image)
         if last is None:
             return
@@ -42,9 +41,9 @@ class Scene:
         if not self.is_cut:
             self._usual_change += 0.3 * (change - self._usual_change)
 
-    def remember_last(self) -> None:
-        """Keep the frame before the latest, for `is_remembered`."""
-        self._remembered = self._last
+    def remember(self) -> None:
+        """Keep the latest frame, for `is_remembered`."""
+        self._remembered = self.thumbnail
 
     def is_remembered(self) -> bool:
         """Whether the latest frame shows the scene that was kept."""

@@ -9,36 +9,42 @@ from faceloupe.core.tracking import appearance
 from faceloupe.core.tracking.following import Sighting
 
 OTHER_PERSON = 0.13  # a difference in appearance
+SURE = 0.8  # the confidence of a face in clear view
 
 _DIFFERENCE_PER_FACE_SIZE = 0.03  # what distance counts for beside appearance
 _LEAST_SIGHTINGS = 4  # of a face that the landmark network cannot follow, before it is believed
 
 
-@dataclass(eq=False)
 class Track:
-    """One person, as last seen."""
+    """One person, as seen so far."""
 
-    last: Sighting
-    seen: int  # the frame of `last`
-    usual_patch: np.ndarray
-    velocity: complex = 0  # pixels a frame
-    sightings: int = 0
-    is_believed: bool = False
-    number: int | None = None  # given when it is first reported
+    def __init__(self, first: Sighting, frame: int, *, is_believed: bool = False, number: int | None = None) -> None:
+        self.number = number  # given when it is first reported
+        self.is_believed = is_believed
+        self.started = frame
+        self.last = first
+        self.seen = frame  # the frame of `last`
+        self.velocity = 0j  # pixels a frame, over the last few
+        self.usual_patch = first.patch
+        self._steady_velocity = 0j  # over longer, and only while the face was clear
+        self._sightings = 0
 
     def expected_centre(self, frame: int) -> complex:
         """Where the face would be in a later frame if it kept its speed."""
-        return self.last.centre + self.velocity * (frame - self.seen)
+        return self.last.centre + self._steady_velocity * (frame - self.seen)
 
     def update(self, sighting: Sighting, frame: int) -> None:
         """Take up a later sighting."""
         velocity = (sighting.centre - self.last.centre) / max(1, frame - self.seen)
         self.velocity += 0.5 * (velocity - self.velocity)
-        self.usual_patch = self.usual_patch + 0.1 * sighting.prediction.confidence * (sighting.patch - self.usual_patch)
+        self._sightings += 1
+        # A face that is going behind something would spoil what is known of it.
+        share = max(0.2, 1 / self._sightings) if sighting.prediction.confidence >= SURE else 0.03
+        self._steady_velocity += share * (velocity - self._steady_velocity)
+        self.usual_patch = self.usual_patch + share * (sighting.patch - self.usual_patch)
+        self.is_believed |= self._sightings >= _LEAST_SIGHTINGS
         self.last = sighting
         self.seen = frame
-        self.sightings += 1
-        self.is_believed |= self.sightings >= _LEAST_SIGHTINGS
 
 
 def match(found: list[Sighting], lost: list[Track], frame: int) -> dict[Sighting, Track | None]:

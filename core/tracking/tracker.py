@@ -17,7 +17,7 @@ from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.tracking import appearance
-from faceloupe.core.tracking.association import OTHER_PERSON, Track, cost, match, overlap
+from faceloupe.core.tracking.association import OTHER_PERSON, SURE, Track, cost, match, overlap
 from faceloupe.core.tracking.following import Sighting, find_near, follow, sight, with_box_of
 
 # In frames.
@@ -27,7 +27,6 @@ _SEARCH_SPACING_WHILE_LOST = 3
 _LONGEST_SEARCH_SPACING = 120
 
 _LEAST_CONFIDENCE = 0.45  # at which a face is followed without asking the finder
-_SURE = 0.8  # a confidence at which the finder need not agree
 _LARGEST_STEP = 0.6  # face sizes from where a face was expected
 _LARGEST_STEP_ACROSS_JUMP = 0.2
 # Differences in a face's appearance.
@@ -51,7 +50,7 @@ class Tracker:
         self.searches = 0
         self._model = model
         self._settings = settings
-        self._stage = getattr(model, "dense", None) or DenseStage.of(model.scheme)
+        self._stage = model.dense or DenseStage.of(model.scheme)
         self._follows = settings.method is Method.AUTO  # A paper's method must place every frame's points itself.
         self._next_track = first_track
         self._tracks: list[Track] = []
@@ -66,7 +65,7 @@ class Tracker:
         self._scene.advance(image)
         for face in faces:
             sighting = sight(image, face, self._stage)
-            self._tracks.append(Track(sighting, number, sighting.patch, is_believed=True, number=face.track))
+            self._tracks.append(Track(sighting, number, is_believed=True, number=face.track))
 
     def step(self, number: int, image: np.ndarray) -> list[Prediction]:
         """The faces of the next frame, at once, as a live source needs them."""
@@ -86,9 +85,7 @@ class Tracker:
             yield done.number, self._report(done)
 
     def _step(self, number: int, image: np.ndarray) -> _Frame:
-        self._scene.advance(image)
-        if self._scene.is_cut:
-            self._start_scene()
+        self._follow_scene(image)
         self._tracks = [track for track in self._tracks if number - track.seen <= LONGEST_GAP]
         frame = _Frame(number, image)
         self._recent.append(frame)
@@ -99,27 +96,45 @@ class Tracker:
             self._end_tracks_at_jump(frame)
         if len(frame.sightings) < len(in_view) or self._scene.has_jumped or self._is_search_due(frame):
             self._search(frame)
+        self._merge_young_tracks(frame)
         for track in self._tracks:
             if track in frame.sightings:
                 track.update(frame.sightings[track], number)
         return frame
 
-    def _start_scene(self) -> None:
-        """End all tracks. They go on if the scene comes back with no face between, as after a flash or a passer-by."""
-        if self._tracks:
-            self._interrupted = self._tracks
-            self._scene.remember_last()
+    def _follow_scene(self, image: np.ndarray) -> None:
+        """End all tracks at a cut. They go on if the scene comes back with no face between, as after a flash."""
+        if self._recent and self._recent[-1].sightings:
+            self._scene.remember()
+            self._interrupted = []
+        self._scene.advance(image)
+        if self._scene.is_cut:
+            self._interrupted += self._tracks
             self._tracks = []
-        elif self._scene.is_remembered():
-            self._tracks = self._interrupted
-        self._recent.clear()
-        self._searched_thumbnail = None
+            self._recent.clear()
+            self._searched_thumbnail = None
+        if self._interrupted and self._scene.is_remembered():
+            self._tracks += self._interrupted
+            self._interrupted = []
+
+    def _merge_young_tracks(self, frame: _Frame) -> None:
+        """Give a new track to a lost one that it has come to look like, as when a face emerges bit by bit."""
+        for young, sighting in list(frame.sightings.items()):
+            if frame.number - young.started >= _SEARCH_SPACING:
+                continue
+            lost = [track for track in self._tracks if track.seen < young.started and track not in frame.sightings]
+            older = match([sighting], lost, frame.number)[sighting]
+            if older:
+                self._tracks.remove(young)
+                for recent in self._recent:
+                    if young in recent.sightings:
+                        recent.sightings.setdefault(older, recent.sightings.pop(young))
 
     def _report(self, frame: _Frame) -> list[Prediction]:
         """A frame's faces, in the order of their tracks."""
         faces = {}
         for track, sighting in frame.sightings.items():
-            if self._follows and not (track.is_believed or sighting.prediction.confidence >= _SURE):
+            if self._follows and not (track.is_believed or sighting.prediction.confidence >= SURE):
                 continue
             if track.number is None:
                 track.number = self._next_track
@@ -152,7 +167,7 @@ class Tracker:
             now = follow(frame.image, follow(frame.image, last, self._stage, shift=track.velocity), self._stage)
             has_moved = abs(now.centre - last.centre - track.velocity) > _LARGEST_STEP_ACROSS_JUMP * last.size
             has_changed = appearance.face_difference(now.patch, last.patch) > _SAME_ACROSS_JUMP
-            if min(now.prediction.confidence, last.prediction.confidence) >= _SURE and (has_moved or has_changed):
+            if min(now.prediction.confidence, last.prediction.confidence) >= SURE and (has_moved or has_changed):
                 self._tracks.remove(track)
                 frame.sightings.pop(track, None)
                 self._recent = deque([frame], self._recent.maxlen)
@@ -205,14 +220,14 @@ class Tracker:
             unclaimed = [found for found in unclaimed if found not in same]
             if same and followed.flow:
                 frame.sightings[claimant] = with_box_of(followed, same[0])
-            elif not same and followed.prediction.confidence < _SURE:
+            elif not same and followed.prediction.confidence < SURE:
                 del frame.sightings[claimant]
 
         lost = [track for track in self._tracks if track not in frame.sightings]
         for found, track in match(unclaimed, lost, frame.number).items():
             sighting = self._place(frame.image, found, 0) or found
             if track is None:
-                track = Track(sighting, frame.number, sighting.patch)
+                track = Track(sighting, frame.number)
                 self._tracks.append(track)
             frame.sightings[track] = sighting
             track.is_believed |= sighting is not found
