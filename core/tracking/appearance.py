@@ -35,9 +35,7 @@ class Scene:
             return
         change = scene_change(last, self.thumbnail)
         self.has_jumped = change > max(_JUMP, _SUDDEN_RATIO * self._usual_change)
-        self.is_cut = False
-        if self.has_jumped and change > _CUT:
-            self.is_cut = (np.abs(last - self.thumbnail) > _CHANGED_CELL).mean() > _CUT_SHARE
+        self.is_cut = self.has_jumped and _is_other_scene(last, self.thumbnail)
         if not self.is_cut:
             self._usual_change += 0.3 * (change - self._usual_change)
 
@@ -49,7 +47,7 @@ class Scene:
         """Whether the latest frame shows the scene that was kept."""
         if self._remembered is None or self.thumbnail is None:
             return False
-        return scene_change(self._remembered, self.thumbnail) <= _CUT
+        return not _is_other_scene(self._remembered, self.thumbnail)
 
 
 def thumbnail(image: np.ndarray) -> np.ndarray:
@@ -97,6 +95,11 @@ def face_patch(image: np.ndarray, centre: complex, axis: complex) -> np.ndarray:
 def face_difference(first: np.ndarray, second: np.ndarray) -> float:
     """How unlike two face patches are. It is a median, so a hand over part of a face adds little."""
     return _middle_value(np.abs(first - second))
+
+
+def _is_other_scene(first: np.ndarray, second: np.ndarray) -> bool:
+    changed_share = float((np.abs(first - second) > _CHANGED_CELL).mean())
+    return changed_share > _CUT_SHARE and scene_change(first, second) > _CUT
 
 
 def _middle_value(values: np.ndarray) -> float:

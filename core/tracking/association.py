@@ -1,7 +1,5 @@
 """Deciding which of the people seen so far a face belongs to, by where it is and what it looks like."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from faceloupe.core.data.matching import SAME_FACE

@@ -21,6 +21,12 @@ from faceloupe.core.tracking.identities import DELETED, Pin
 from faceloupe.core.tracking.track_file import SUMMARY, TrackFile
 
 _CONFIDENCE_SAMPLES = 15  # rows from which a track's usual confidence is taken
+_COLOURS = ("#6aa5ff", "#f2a65a", "#c58af9", "#4fd1d9", "#f78fb3", "#b5cc4e", "#d9b38c", "#9aa7ff")
+
+
+def track_colour(track: int) -> str:
+    """The colour by which a track is known."""
+    return _COLOURS[(track - 1) % len(_COLOURS)]
 
 
 class Label(NamedTuple):

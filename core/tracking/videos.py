@@ -10,6 +10,8 @@ from faceloupe.core.base.progress import Progress, Reporter, no_progress
 from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.detection.settings import Settings
+from faceloupe.core.data.picture_names import split_name
+from faceloupe.core.labels.store import Store
 from faceloupe.core.media.video import Video
 from faceloupe.core.tracking.clip import Clip
 from faceloupe.core.tracking.identities import rows_between
@@ -49,6 +51,19 @@ def track_video(path: Path, model: Model | None, settings: Settings, progress: R
     for step in track_into(source, path, model, settings):
         progress(step)
     return Clip.load(path.name, source, None)
+
+
+def track_labelled_video(
+    folder: Path, file: str, model: Model | None, settings: Settings, *, progress: Reporter = no_progress
+) -> Clip:
+    """A whole video's tracks, with the labels and corrections that its folder has for it."""
+    store = Store(folder, writing=False)
+    store.reconcile([file])
+    is_labelled = bool(store.entry(file).tags) or any(split_name(name)[0] == file for name in store.statuses())
+    if not is_labelled:
+        return track_video(folder / file, model, settings, progress)
+    model = (model or default_model()).for_scheme(store.scheme)
+    return Clip.load(file, track_video(folder / file, model, settings, progress).source, store)
 
 
 def predicted_faces(clip: Clip) -> Iterator[Prediction]:
