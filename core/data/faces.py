@@ -37,6 +37,7 @@ class Prediction:
     track: int | None = None  # in a video, the person whom it follows
     suggested: bool = False  # under the threshold: offered to the person, but not counted as found
     face_confidence: float | None = None  # that it is a face at all, however good its points; None if not known apart
+    frame: int | None = None  # in a video, counted from 0
 
     def __post_init__(self) -> None:
         if self.occluded is _NOT_GIVEN:

@@ -16,13 +16,15 @@ from PIL import Image
 from faceloupe.core.alignment.templates import AlignmentError, Template, align
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.data.picture_names import is_video
 from faceloupe.core.detection.settings import Settings
-from faceloupe.core.labels.entry import Status, shown
+from faceloupe.core.labels.entry import Mark, Status, shown
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.folders import SKIP_MARKER
 from faceloupe.core.media.images import read_image, to_grey
 from faceloupe.core.outputs.folders import Manifest, read_manifest, sources_inside, write_manifest
 from faceloupe.core.outputs.protected import OutputExists, check_place, digest, file_digest, has_store
+from faceloupe.core.parallel.batch import stop_if_asked
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
@@ -100,10 +102,12 @@ class Cropper:
 
     def __call__(self, path: Path) -> Cropped:
         file = path.relative_to(self.root).as_posix()
-        image = read_image(path)
-        faces = self._faces(file, image)
         stem = file.rpartition(".")[0]
         name = file if stem.casefold() in self.shared_names else stem
+        if is_video(file):
+            return self._crop_video(file, name)
+        image = read_image(path)
+        faces = self._faces(file, image)
         targets = (f"{name}_{number}.png" for number in itertools.count(1))
         problems = []
         written = {}
@@ -121,6 +125,34 @@ class Cropper:
             if self._is_own(stale) and not self._is_protected(stale):
                 (self.output / stale).unlink()
         return Cropped(faces=len(written), labelled=file in self.labels, problems=tuple(problems), written=written)
+
+    def _crop_video(self, file: str, name: str) -> Cropped:
+        """Write a folder of crops for each track, named after their frames."""
+        from faceloupe.core.tracking.videos import shown_frames, track_labelled_video
+
+        path = self.root / file
+        clip = track_labelled_video(self.root, file, self.model, self.settings, progress=stop_if_asked)
+        problems = [f"{path}: {clip.source.problem}"] if clip.source.problem else []
+        written = {}
+        for frame, image, faces in shown_frames(path, clip):
+            if frame in clip.entries and clip.entries[frame].mark is Mark.SKIP:
+                continue
+            for number, face in enumerate(faces, 1):
+                folder = f"untracked-{number}" if face.track is None else f"track-{face.track}"
+                target = f"{name}/{folder}/{frame:06}.png"
+                try:
+                    if np.isfinite(face.points).any():
+                        crop = align(image, clip.source.scheme.to_five(face.points), self.template)
+                        written[target] = self._write(target, crop)
+                except AlignmentError as error:
+                    problems.append(f"{path}: frame {frame}: {error}")
+                except FaceloupeError as error:
+                    problems.append(str(error))
+        for stale in self.earlier.keys() - written.keys():
+            is_of_video = stale.startswith((f"{name}/track-", f"{name}/untracked-")) and stale[-10:-4].isdecimal()
+            if is_of_video and self._is_own(stale) and not self._is_protected(stale):
+                (self.output / stale).unlink()
+        return Cropped(faces=len(written), labelled=False, problems=tuple(problems), written=written)
 
     def _write(self, name: str, crop: np.ndarray) -> str:
         """Save a crop, and return its digest."""

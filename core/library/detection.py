@@ -1,6 +1,9 @@
 """The library's functions on one image: `detect` and `align`."""
 
+import warnings
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import overload
 
 import numpy as np
@@ -8,11 +11,12 @@ from numpy.typing import ArrayLike
 
 from faceloupe.core.alignment import templates
 from faceloupe.core.data.faces import Face, Prediction
+from faceloupe.core.data.picture_names import is_video
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.own_detector import Detector
-from faceloupe.core.detection.settings import Method
+from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.library.arguments import StrPath, as_model, as_option, as_pixels, as_settings
 from faceloupe.core.project.prelabels import predicted_box
 
@@ -34,7 +38,8 @@ def detect(
     ----------
     image : str, path-like or numpy.ndarray
         An image file, which is turned as its EXIF says, or uint8 pixels: grey, (height, width), or RGB,
-        (height, width, 3). OpenCV's arrays are BGR, so pass `bgr[..., ::-1]`.
+        (height, width, 3). OpenCV's arrays are BGR, so pass `bgr[..., ::-1]`. "clip.mp4/12" is one frame of a
+        video. A whole video is tracked, and its faces come frame after frame, each with its `frame` and `track`.
     model : Model, str or path-like, optional
         A trained model in place of the default. A file is read at every call, so load it once for many images.
     scheme : {"five", "ibug68"} or Scheme, optional
@@ -88,9 +93,14 @@ def detect(
     settings = replace(as_settings(method, strategy), threshold=threshold, min_face=min_face)
     if detector and settings.method is not Method.AUTO:
         raise ValueError(f"a detector needs the method 'auto', not {method!r}")
-    pixels = as_pixels(image)
     model = as_model(model, scheme)
-    faces = pipeline.detect(pixels, model, settings, detector=detector)
+    video = _as_video(image)
+    if video is None:
+        faces = pipeline.detect(as_pixels(image), model, settings, detector=detector)
+    elif detector:
+        raise ValueError("a detector cannot track a video; give it single frames, such as 'clip.mp4/12'")
+    else:
+        faces = _track(video, model, settings)
     return [replace(face, box=predicted_box(face, model.scheme), confidence=float(face.confidence)) for face in faces]
 
 
@@ -140,11 +150,35 @@ def align(
     (112, 112, 3)
     """
     chosen = as_option("template", template, templates.Template)
+    video = _as_video(image)
+    if video and face is None:
+        tracked = detect(video, model=model)
+        return [align(video, found, template) for found in tracked if np.isfinite(found.points).any()]
+    if video:
+        if not isinstance(face, Prediction) or face.frame is None:
+            raise ValueError("this face does not say which frame it is in; name the frame, as in 'clip.mp4/12'")
+        image = video / str(face.frame)
     pixels = as_pixels(image)
     if face is None:
         with_points = [found for found in detect(pixels, model=model) if np.isfinite(found.points).any()]
         return [templates.align(pixels, found.points, chosen) for found in with_points]
     return templates.align(pixels, _five_points(face), chosen)
+
+
+def _as_video(image: StrPath | np.ndarray) -> Path | None:
+    """The path of a whole video, if that is what `image` is."""
+    if isinstance(image, str | PathLike) and is_video(Path(image).name):
+        return Path(image)
+    return None
+
+
+def _track(video: Path, model: Model, settings: Settings) -> list[Prediction]:
+    from faceloupe.core.tracking.videos import predicted_faces, track_video
+
+    clip = track_video(video, model, settings)
+    if clip.source.problem:
+        warnings.warn(f"{video}: {clip.source.problem}", stacklevel=3)
+    return list(predicted_faces(clip))
 
 
 def _five_points(face: Prediction | Face | ArrayLike) -> np.ndarray:

@@ -46,11 +46,13 @@ def find_media(folder: Path, *, unreadable: Callable[[str], None] | None = None)
     return find_files(folder, IMAGE_SUFFIXES + VIDEO_SUFFIXES, unreadable=unreadable)
 
 
-def images_at(path: Path, *, unreadable: Callable[[str], None] | None = None) -> tuple[Path, list[str]]:
-    """A folder and its images, or a single image's folder and name. It is an error to find none."""
+def images_at(
+    path: Path, *, videos: bool = False, unreadable: Callable[[str], None] | None = None
+) -> tuple[Path, list[str]]:
+    """A folder and its images, perhaps with its videos, or one file's folder and name. It is an error to find none."""
     if path.is_file():
         return path.parent, [path.name]
-    files = find_images(path, unreadable=unreadable)
+    files = (find_media if videos else find_images)(path, unreadable=unreadable)
     if not files:
         raise FaceloupeError(f"{path}: there are no images in this folder")
     return path, files

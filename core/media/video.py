@@ -21,6 +21,7 @@ from faceloupe.core.media.video_index import HIDDEN, VideoIndex
 
 _KEPT_BYTES = 100_000_000  # of decoded frames, so that most steps backwards decode nothing
 _MOST_KEPT = 64
+_KEPT_BEFORE_JUMP = 6  # frames, since a first step back is likely, and threads may ask out of order
 _SHARED_VIDEOS = 2
 _HEADER_TRIES = 300  # frames
 
@@ -118,7 +119,7 @@ class Video:
             return None
         start = self._starting_gop(number)
         position = self._position
-        self._skip_before = number - self._capacity + 1 if steps_back else number
+        self._skip_before = number + 1 - (self._capacity if steps_back else min(self._capacity, _KEPT_BEFORE_JUMP))
         can_go_on = position is not None and self.index.gops[start].first - 1 <= position < number
         if not can_go_on or number <= self._furthest_skipped:
             self._restart(start)

@@ -40,7 +40,9 @@ def render_clip(path: Path, clip: Clip, output: Path, *, width: int | None, prog
 
 def _draw_face(image: np.ndarray, face: Face, scheme: Scheme, *, scale: float, is_named: bool) -> None:
     def fixed(x: float, y: float) -> tuple[int, int]:
-        return round(((x + 0.5) * scale - 0.5) * 2**_FRACTION_BITS), round(((y + 0.5) * scale - 0.5) * 2**_FRACTION_BITS)
+        return round(((x + 0.5) * scale - 0.5) * 2**_FRACTION_BITS), round(
+            ((y + 0.5) * scale - 0.5) * 2**_FRACTION_BITS
+        )
 
     centre, axis = pose_of(face, scheme)
     size = abs(axis) * scale
@@ -58,4 +60,6 @@ def _draw_face(image: np.ndarray, face: Face, scheme: Scheme, *, scale: float, i
         cv2.rectangle(image, fixed(*face.box[:2]), fixed(*face.box[2:]), colour, 1, cv2.LINE_AA, _FRACTION_BITS)
     if is_named and face.track is not None:
         above = (round(centre.real * scale - size), round(centre.imag * scale - 1.6 * size))
-        cv2.putText(image, str(face.track), above, cv2.FONT_HERSHEY_SIMPLEX, max(0.4, size / 70), colour, 1, cv2.LINE_AA)
+        cv2.putText(
+            image, str(face.track), above, cv2.FONT_HERSHEY_SIMPLEX, max(0.4, size / 70), colour, 1, cv2.LINE_AA
+        )

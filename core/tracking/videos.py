@@ -8,9 +8,9 @@ import numpy as np
 
 from faceloupe.core.base.progress import Progress, Reporter, no_progress
 from faceloupe.core.data.faces import Face, Prediction
+from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.detection.settings import Settings
-from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.video import Video
 from faceloupe.core.tracking.clip import Clip

@@ -12,6 +12,8 @@ import typer
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.commands.inputs import choose_model
 from faceloupe.core.commands.options import ModelFile, Overwrite, StrategyOption
+from faceloupe.core.commands.render_video import render_video
+from faceloupe.core.data.picture_names import is_video
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.detection.symmetry.settings import PAPER
 from faceloupe.core.outputs.files import OutputFile
@@ -32,7 +34,7 @@ _LAYERS_HELP = (
 
 
 def command(
-    image: Annotated[Path, typer.Argument(help="The photograph.")],
+    image: Annotated[Path, typer.Argument(help="The photograph, a video, or a frame such as clip.mp4/12.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="A figure (.png, .svg, .jpg) or the walk-through (.gif, .mp4, .avi).")
     ],
@@ -50,17 +52,25 @@ def command(
     model: ModelFile = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Draw what each stage computed for an image, as a figure, a sheet of all stages or an animation."""
+    """Draw what each stage computed for an image, as a figure, a sheet of all stages or an animation.
+
+    From a video to a video, draw the landmarks onto every frame.
+    """
     if output.exists() and image.exists() and output.samefile(image):
         raise FaceloupeError(f"{output}: this is the image itself, which is never written to")
     destination = OutputFile(output, "figure", overwrite=overwrite, inputs=(model,), picture=True)
-    _start_qt(theme)
-    from faceloupe.gui.figures.rendering import RenderRequest, render
-
     default_method = Method.SYMMETRY if paper else Method.AUTO
     settings = Settings(method or default_method, strategy)
     if paper:
         settings = replace(settings, symmetry=PAPER)
+    if is_video(image.name) and is_video(output.name):
+        if layers or sheet or close or legend or turn:
+            raise FaceloupeError(f"{image}: a video gets only its landmarks; for layers name a frame, as {image}/0")
+        render_video(image, destination, model=choose_model(image, model).model, settings=settings, width=width)
+        return
+    _start_qt(theme)
+    from faceloupe.gui.figures.rendering import RenderRequest, render
+
     request = RenderRequest(
         image=image,
         output=destination,
