@@ -1,5 +1,6 @@
 """One cascade's real scan of the windows round a pixel, and the path of the window that is centred on it."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -67,12 +68,13 @@ class WindowScan:
             return self.accepted_by[0]
         return int(np.argmax([len(path.scores) for path in self.paths]))
 
-    def strongest_features(self, column: int, count: int) -> list[FeatureEffect]:
-        """The features of a sub-classifier that moved the chosen window's score most, strongest first."""
+    def strongest_features(self, column: int, count: int, *, learners: slice = slice(None)) -> list[FeatureEffect]:
+        """Those of a sub-classifier's `learners` that moved the chosen window's score most, strongest first."""
         path = self.paths[column]
         contributions = path.contributions
+        met = np.arange(len(contributions))[learners]
         effects = []
-        for learner in np.argsort(-np.abs(contributions))[:count]:
+        for learner in met[np.argsort(-np.abs(contributions[met]))[:count]]:
             edges = path.column.rectangles[learner]
             corners = edges[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] - self.cascade.side / 2
             rectangles = geometry.apply(self.to_image, corners + self.cell)
@@ -135,6 +137,9 @@ def scan_windows(
     `cascade` is a landmark, `FINDER`, or None for whichever suits the point. A landmark's windows take their size and
     roll from the nearest face: one of `trace`, or the five labelled points of a face that it `missed`.
     """
+    own = _scan_own_cascade(model, trace, point) if cascade is None else None
+    if own:
+        return own
     pyramid = build_pyramid(grey)
     at = complex(*point)
     face = _nearest_face(trace, missed, at)
@@ -145,11 +150,30 @@ def scan_windows(
     return _scan_for_landmark(pyramid, model, point, landmark=cascade, face=face)
 
 
+def _scan_own_cascade(model: Model, trace: Trace, point: np.ndarray) -> WindowScan | None:
+    """The scan of the nearest search that holds `point`, among those of the cascades that a person trained."""
+    holding = [
+        (row, search)
+        for face in trace.faces
+        for row, search in face.scheme_searches.items()
+        if geometry.cell_at(search.to_image, search.depth.shape, point)
+    ]
+    if not (holding and model.dense):
+        return None
+    middle = np.full(2, locate.REACH)
+    row, search = min(holding, key=lambda each: math.dist(geometry.apply(each[1].to_image, middle), point))
+    cascade = model.dense.cascade_for(row)
+    assert cascade
+    title = model.scheme.titles[row]
+    return scan_patch(cascade, search.patch, search.to_image, point=point, title=title, searched=True)
+
+
 def _nearest_face(trace: Trace, missed: np.ndarray | None, at: complex) -> _KnownFace | None:
     faces = []
     for face in trace.faces:
-        points = face.prediction.points if face.rough is None else face.rough
-        faces.append(_KnownFace(fill_missing(to_complex(points)), face.searches, found=True))
+        points = (face.five or face.prediction).points if face.rough is None else face.rough
+        if np.isfinite(points).any():
+            faces.append(_KnownFace(fill_missing(to_complex(points)), face.searches, found=True))
     if missed is not None:
         faces.append(_KnownFace(fill_missing(to_complex(missed)), (), found=False))
     return min(faces, key=lambda face: abs(face.shape.mean() - at), default=None)
@@ -185,7 +209,7 @@ def _scan_for_face(pyramid: Pyramid, model: Model, point: np.ndarray) -> WindowS
     size = _likeliest_size(pyramid, cascade, at)
     grid = _Grid(at, size / windows.UNIT, _FINDER_REACH)
     patch = grid.sample(pyramid, cascade.side)
-    return _scan_patch(cascade, patch, grid, point=point, title="Face finder", searched=None)
+    return scan_patch(cascade, patch, grid.to_image, point=point, title="Cascade finder", searched=None)
 
 
 def _scan_for_landmark(
@@ -209,7 +233,8 @@ def _scan_for_landmark(
         # Sampling again could round a grey level otherwise, so where the pipeline looked, its own pixels are used.
         _paste(search.patch, patch, corner=(reach - middle_cell).astype(int))
         searched = geometry.cell_at(search.to_image, search.depth.shape, point) is not None
-    return _scan_patch(cascade, patch, grid, point=point, title=FIVE_POINTS.titles[landmark], searched=searched)
+    title = FIVE_POINTS.titles[landmark]
+    return scan_patch(cascade, patch, grid.to_image, point=point, title=title, searched=searched)
 
 
 def _paste(source: np.ndarray, target: np.ndarray, *, corner: np.ndarray) -> None:
@@ -220,14 +245,14 @@ def _paste(source: np.ndarray, target: np.ndarray, *, corner: np.ndarray) -> Non
     target[rows[inside], columns[inside]] = source[inside]
 
 
-def _scan_patch(
-    cascade: Cascade, patch: np.ndarray, grid: _Grid, *, point: np.ndarray, title: str, searched: bool | None
+def scan_patch(
+    cascade: Cascade, patch: np.ndarray, to_image: np.ndarray, *, point: np.ndarray, title: str, searched: bool | None
 ) -> WindowScan:
+    """Scan every window of a uint8 `patch`, and follow the one that is centred nearest to an image point."""
     integrals = integrate(patch[None])
     depths = [scan(column, integrals, cascade.side).depth for column in cascade.columns]
-    to_image = grid.to_image
     nearest = np.rint(geometry.apply(geometry.invert(to_image), point))
-    cell = nearest.clip(0, 2 * grid.reach).astype(int)
+    cell = nearest.clip(0, len(patch) - cascade.side).astype(int)
     return WindowScan(
         title=title,
         cascade=cascade,

@@ -42,27 +42,35 @@ class JudgedImage(NamedTuple):
 
 
 def judge_image(image: LabelledImage, predictions: Sequence[Prediction], scheme: Scheme) -> JudgedImage:
-    """Let each prediction, the surest first, take the free label that fits it best.
+    """Judge each prediction by the label that `assign_labels` gives it.
 
     One that takes none is false, unless it lies in an ignored region or the image may hold unlabelled faces.
     """
     labels = [face for face in image.faces if face.confirmed]
     widths = [_width(face, scheme) for face in labels]
-    ranked = sorted(predictions, key=lambda prediction: (prediction.suggested, -_chance(prediction)))
-    free = np.ones(len(labels), bool)
     detections = []
-    for prediction, costs in zip(ranked, _costs(ranked, labels, scheme), strict=True):
-        costs = np.where(free, costs, np.inf)
-        correct = bool(np.isfinite(costs).any())
-        if correct:
-            free[costs.argmin()] = False
-            width = widths[costs.argmin()]
+    for prediction, label in zip(predictions, assign_labels(predictions, labels, scheme), strict=True):
+        correct = label is not None
+        if label is not None:
+            width = widths[label]
         elif image.complete and not is_ignored(prediction, image.ignored):
             width = _width(prediction, scheme)
         else:
             continue
         detections.append(Detection(prediction.suggested, _chance(prediction), correct=correct, width=width))
     return JudgedImage(widths, detections)
+
+
+def assign_labels(predictions: Sequence[Prediction], labels: Sequence[Face], scheme: Scheme) -> list[int | None]:
+    """Let each prediction, the surest first, take the free label that fits it best. Gives that label's index."""
+    costs = _costs(predictions, labels, scheme)
+    ranks = [(prediction.suggested, -_chance(prediction)) for prediction in predictions]
+    assigned: list[int | None] = [None] * len(predictions)
+    for index in sorted(range(len(predictions)), key=ranks.__getitem__):
+        if np.isfinite(costs[index]).any():
+            assigned[index] = int(costs[index].argmin())
+            costs[:, assigned[index]] = np.inf
+    return assigned
 
 
 def is_ignored(prediction: Prediction, regions: Sequence[Box]) -> bool:
@@ -114,7 +122,7 @@ def _chance(prediction: Prediction) -> float:
 
 def _costs(predictions: Sequence[Prediction], labels: Sequence[Face], scheme: Scheme) -> np.ndarray:
     """How badly each prediction fits each label, inf for another face: by their boxes where both have one."""
-    overlaps = _overlaps(_boxes(predictions), _boxes(labels))
+    overlaps = box_overlaps(_boxes(predictions), _boxes(labels))
     costs = np.where(overlaps >= LEAST_OVERLAP, 1 - overlaps, np.inf)
     if np.isnan(overlaps).any():
         costs = np.where(np.isnan(overlaps), face_distances(predictions, labels, scheme), costs)
@@ -125,7 +133,7 @@ def _boxes(faces: Sequence[Face | Prediction]) -> np.ndarray:
     return np.array([face.box or (np.nan,) * 4 for face in faces], float).reshape(-1, 4)
 
 
-def _overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def box_overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Intersection over union, (n, m), of boxes (n, 4) and (m, 4)."""
     starts = np.maximum(first[:, None, :2], second[:, :2])
     ends = np.minimum(first[:, None, 2:], second[:, 2:])

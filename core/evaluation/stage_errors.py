@@ -6,18 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faceloupe.core.base.wording import counted, degrees
+from faceloupe.core.base.wording import degrees
 from faceloupe.core.data import geometry
-from faceloupe.core.data.matching import face_distances
+from faceloupe.core.data.faces import Face
+from faceloupe.core.data.matching import face_size
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS, Scheme
 from faceloupe.core.detection.settings import Method
 from faceloupe.core.detection.symmetry.result import Mirror, Pose, SymmetryResult
-from faceloupe.core.detection.trace import Candidates, FaceTrace, LandmarkSearch, Trace
-from faceloupe.core.evaluation.metrics import point_errors
+from faceloupe.core.detection.trace import FaceTrace, LandmarkSearch, Trace
 
 # The stages that a label can judge, in the order in which they run.
-SYMMETRY_STAGES = ("pca", "mirror", "radial", "track")
-CASCADE_STAGES = ("candidates", "regions", "windows", "votes", "refinement")
+SYMMETRY_STAGES = ("pca", "mirror", "radial", "pairs", "track")
+MODEL_STAGES = ("proposals", "verifier", "candidates", "regions", "windows", "votes", "refinement", "scheme")
 FINAL_STAGE = "landmarks"
 
 _POINT_LIMIT = 0.10  # eye distances: both papers' limit for a located point
@@ -35,104 +35,155 @@ class Verdict:
     wrong: bool
 
 
-def find_face(trace: Trace, points: np.ndarray | None, scheme: Scheme) -> FaceTrace | None:
-    """The traced face at `points`, or the first one if none are given. None if the pipeline found no such face."""
-    if not trace.faces:
-        return None
-    # The symmetry method gives one answer, which is the one to examine however wrong it is.
-    if points is None or np.isnan(points).all() or trace.settings.method is Method.SYMMETRY:
-        return trace.faces[0]
-    predictions = [face.prediction for face in trace.faces]
-    (distances,) = face_distances([points], predictions, scheme)
-    if np.isinf(distances.min()):
-        return None
-    return trace.faces[distances.argmin()]
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """A label's points, and the length that errors are measured in."""
+
+    points: np.ndarray
+    scheme: Scheme
+    unit: float  # the eye distance or, where the label lacks an eye, the one that its size implies
+
+    @classmethod
+    def of(cls, label: Face, scheme: Scheme) -> "Truth | None":
+        """The truth of a label; None if it has no points, or nothing that gives its size."""
+        points = np.where(label.todo[:, None], np.nan, label.points)
+        unit = float(scheme.eye_distance(points))
+        if not unit > 0:
+            unit = face_size(label, scheme)
+        return cls(points, scheme, unit) if unit > 0 and np.isfinite(points).any() else None
+
+    @property
+    def five(self) -> "Truth":
+        """The same for the five points, as far as the scheme implies them."""
+        return Truth(self.scheme.to_five(self.points), FIVE_POINTS, self.unit)
+
+    def only(self, rows: Sequence[int] | np.ndarray) -> "Truth":
+        """The same with every other point absent."""
+        points = np.full_like(self.points, np.nan)
+        points[rows] = self.points[rows]
+        return Truth(points, self.scheme, self.unit)
+
+    def errors(self, estimate: np.ndarray) -> np.ndarray:
+        """The error of each point: NaN where there is no label, and inf where there is no estimate."""
+        errors = np.nan_to_num(np.linalg.norm(estimate - self.points, axis=1) / self.unit, nan=np.inf)
+        return np.where(np.isfinite(self.points[:, 0]), errors, np.nan)
 
 
-def symmetry_of(trace: Trace, face: FaceTrace | None) -> SymmetryResult | None:
-    """The symmetry method's run on `face`, or else on the whole image."""
-    if face and face.symmetry:
-        return face.symmetry
-    return trace.symmetry
-
-
-def judge_stages(trace: Trace, face: FaceTrace | None, label: np.ndarray, scheme: Scheme) -> dict[str, Verdict]:
-    """A verdict on each stage that ran on the way to `face`. The points of `label` must have an eye distance."""
-    five = scheme.to_five(label)
-    verdicts: dict[str, Verdict] = {}
-    symmetry = symmetry_of(trace, face)
-    if symmetry:
-        verdicts |= _judge_symmetry(symmetry, five)
-    if trace.candidates:
-        verdicts["candidates"] = _judge_candidates(trace.candidates, face, five)
-    if face and face.searches:
-        verdicts |= _judge_cascades(face, five)
-    if face:
+def judge_stages(
+    trace: Trace, face: FaceTrace | None, truth: Truth, *, symmetry: SymmetryResult | None
+) -> dict[str, Verdict]:
+    """A verdict on each stage that placed points for `face`, if the label has any of those points."""
+    five = truth.five
+    verdicts: dict[str, Verdict | None] = {}
+    if face and face.rough is not None:
+        verdicts[_rough_stage(trace)] = _judge_points(face.rough, five, limit=_ROUGH_LIMIT)
+    if face and face.searches and np.isfinite(five.points).any():
+        verdicts["regions"] = _judge_regions(face.searches, five.points)
+        verdicts["windows"] = _judge_windows(face.searches, five)
+        verdicts["votes"] = _judge_points(np.array([search.point for search in face.searches]), five)
+    if face and face.steps:
+        verdicts["refinement"] = _judge_points(face.steps[-1], five)
+    if face and face not in trace.vetoed:
         answer = face.prediction.points
-        placed = np.flatnonzero(np.isfinite(answer[:, 0])).tolist()
-        verdicts[FINAL_STAGE] = _judge_points(answer[placed], label, scheme=scheme, landmarks=placed)
-    return verdicts
+        verdicts[FINAL_STAGE] = _judge_points(answer, truth.only(np.isfinite(answer[:, 0])))
+    if symmetry and np.isfinite(five.points[EYES]).all():
+        verdicts |= _judge_symmetry(symmetry, five)
+    return {stage: verdict for stage, verdict in verdicts.items() if verdict}
 
 
 def first_wrong_stage(verdicts: Mapping[str, Verdict], method: Method) -> str | None:
-    """The first stage that is wrong, looking first at those that decide the method's answer."""
-    deciding = SYMMETRY_STAGES if method is Method.SYMMETRY else CASCADE_STAGES
-    for stage in (*deciding, FINAL_STAGE, *SYMMETRY_STAGES):
-        if stage in verdicts and verdicts[stage].wrong:
-            return stage
-    return None
+    """The first stage that is wrong, among those that lead to the method's answer."""
+    deciding = SYMMETRY_STAGES if method is Method.SYMMETRY else MODEL_STAGES
+    return next((stage for stage in (*deciding, FINAL_STAGE) if stage in verdicts and verdicts[stage].wrong), None)
 
 
-def why_not_found(trace: Trace) -> str:
-    """A sentence that says why a face is not among the trace's."""
-    if trace.faces or not trace.candidates:
-        return "This face was not found."
-    scores = trace.candidates.scores
-    if not len(scores):
-        return "No face was found: the finder accepted no window."
-    return f"No face was found: the best of {counted(len(scores), 'candidate')} scored {scores.max():.2f}."
+def blame_worst_point(trace: Trace, face: FaceTrace, truth: Truth) -> tuple[str, str] | None:
+    """Under `auto`, the stage that put the answer's worst point where it is, and a sentence that says how.
+
+    None if no point is wrong. A stage whose error was put right, or was on another point, is no cause.
+    """
+    answer = face.prediction.points
+    verdict = _judge_points(answer, truth.only(np.isfinite(answer[:, 0])))
+    if not (verdict and verdict.wrong) or trace.settings.method is not Method.AUTO or face.rough is None:
+        return None
+    five = truth.five
+    errors = np.nan_to_num(five.errors((face.five or face.prediction).points))
+    if face.reference is not None and errors.max() <= _POINT_LIMIT:
+        return "scheme", f"{verdict.text}, as the scheme's network placed it"
+    point = int(errors.argmax())
+    stage, cause = _cause(trace, face, point, truth=five)
+    return stage, f"{_off_by(FIVE_POINTS.titles[point], errors[point], _POINT_LIMIT).text}: {cause}"
 
 
-def _judge_points(
-    estimate: np.ndarray,
-    label: np.ndarray,
-    *,
-    limit: float = _POINT_LIMIT,
-    scheme: Scheme = FIVE_POINTS,
-    landmarks: list[int] | None = None,
-) -> Verdict:
-    """The worst error of `estimate`, which has a row for each of `landmarks`: by default, for all."""
-    landmarks = landmarks or list(range(len(scheme)))
-    errors = point_errors(label[landmarks], estimate, float(scheme.eye_distance(label)))
+def _cause(trace: Trace, face: FaceTrace, point: int, *, truth: Truth) -> tuple[str, str]:
+    """The stage that is to blame for one of the five points, and why."""
+    assert face.rough is not None
+    rough = truth.errors(face.rough)[point]
+    if face.checked is None:
+        return _rough_stage(trace), "the verifier placed it, as the face is too small to refine"
+    checked = truth.errors(face.checked)[point]
+    refined = truth.errors(face.steps[-1])[point]
+    if face.improved is not None and not face.improved[point]:
+        hidden = (face.five or face.prediction).occluded[point]
+        reason = "the point seems hidden" if hidden else "it moved the face too far to be trusted"
+        return "verifier", f"the verifier placed it; refinement, {refined:.2f} off, was not used since {reason}"
+    if rough > _ROUGH_LIMIT:
+        return _rough_stage(trace), f"the finder's rough point was {rough:.2f} off, too far for the later stages"
+    if rough <= _POINT_LIMIT < checked:
+        return "votes", f"the cascade's vote pulled it from {rough:.2f} to {checked:.2f} off"
+    return "refinement", f"refinement started {checked:.2f} off and ended {refined:.2f} off"
+
+
+def _rough_stage(trace: Trace) -> str:
+    return "verifier" if trace.finding else "candidates"
+
+
+def _judge_points(estimate: np.ndarray, truth: Truth, *, limit: float = _POINT_LIMIT) -> Verdict | None:
+    """The worst error of `estimate`; None if the truth has no point."""
+    errors = truth.errors(estimate)
+    if np.isnan(errors).all():
+        return None
     worst = int(np.nanargmax(errors))
-    title = scheme.titles[landmarks[worst]]
-    error = float(errors[worst])
-    if math.isinf(error):
+    title = truth.scheme.titles[worst]
+    if math.isinf(errors[worst]):
         return Verdict("none", f"{title} has no answer", wrong=True)
-    return _off_by(title, error, limit)
+    return _off_by(title, float(errors[worst]), limit)
 
 
 def _off_by(what: str, error: float, limit: float) -> Verdict:
     return Verdict(f"{error:.2f}", f"{what} is off by {error:.2f} eye distances", wrong=error > limit)
 
 
-def _judge_symmetry(symmetry: SymmetryResult, label: np.ndarray) -> dict[str, Verdict]:
-    verdicts = {}
+def _judge_symmetry(symmetry: SymmetryResult, truth: Truth) -> dict[str, Verdict | None]:
+    label = truth.points
+
+    def judge_eyes(eyes: np.ndarray, limit: float) -> Verdict | None:
+        estimate = label.copy()
+        estimate[EYES] = eyes
+        return _judge_points(estimate, truth.only(EYES), limit=limit)
+
+    verdicts: dict[str, Verdict | None] = {}
     if symmetry.pose:
         verdicts["pca"] = _judge_pose(symmetry.pose, label)
     if symmetry.mirror:
         verdicts["mirror"] = _judge_mirror(symmetry.mirror, label, axis_only=symmetry.settings.safeguards)
     if symmetry.radial:
-        verdicts["radial"] = _judge_points(symmetry.radial.eyes, label, limit=_ROUGH_LIMIT, landmarks=EYES)
+        nearest = [_nearest(peaks, eye) for peaks, eye in zip(symmetry.radial.peaks, label[EYES], strict=True)]
+        verdicts["radial"] = judge_eyes(np.array(nearest), _ROUGH_LIMIT)
+        verdicts["pairs"] = judge_eyes(symmetry.radial.eyes, _ROUGH_LIMIT)
     if symmetry.track:
-        verdicts["track"] = _judge_points(symmetry.track.eyes[-1], label, landmarks=EYES)
+        verdicts["track"] = judge_eyes(symmetry.track.eyes[-1], _POINT_LIMIT)
     return verdicts
+
+
+def _nearest(points: np.ndarray, target: np.ndarray) -> np.ndarray:
+    return points[np.linalg.norm(points - target, axis=1).argmin()]
 
 
 def _judge_pose(pose: Pose, label: np.ndarray) -> Verdict:
     left, right = label[EYES]
     x, y = right - left
-    axis_error = abs(math.remainder(pose.beta - math.atan2(y, x), math.tau))
+    axis_error = abs(math.remainder(pose.beta - math.atan2(y, x), math.pi))
     ratio = pose.eye_distance / math.hypot(x, y)
     wrong_axis = axis_error > _AXIS_LIMIT
     wrong_scale = not 1 / _SCALE_LIMIT < ratio < _SCALE_LIMIT
@@ -148,30 +199,6 @@ def _judge_mirror(mirror: Mirror, label: np.ndarray, *, axis_only: bool) -> Verd
     return _off_by("The point between the eyes", math.hypot(along, across), _ROUGH_LIMIT)
 
 
-def _judge_candidates(candidates: Candidates, face: FaceTrace | None, label: np.ndarray) -> Verdict:
-    if face and face.rough is not None:
-        return _judge_points(face.rough, label, limit=_ROUGH_LIMIT)
-    (distances,) = face_distances([label], list(candidates.shapes), FIVE_POINTS)
-    on_face = np.isfinite(distances)
-    if not on_face.any():
-        return Verdict("missed", "No candidate lies on this face", wrong=True)
-    score = candidates.scores[on_face].max()
-    outcome = "kept, but the landmarks did not confirm it" if candidates.kept[on_face].any() else "refused"
-    return Verdict("missed", f"This face's candidate scored {score:.2f} and was {outcome}", wrong=True)
-
-
-def _judge_cascades(face: FaceTrace, label: np.ndarray) -> dict[str, Verdict]:
-    answers = np.array([search.point for search in face.searches])
-    verdicts = {
-        "regions": _judge_regions(face.searches, label),
-        "windows": _judge_windows(face.searches, label),
-        "votes": _judge_points(answers, label),
-    }
-    if face.steps:
-        verdicts["refinement"] = _judge_points(face.steps[-1], label)
-    return verdicts
-
-
 def _judge_regions(searches: Sequence[LandmarkSearch], label: np.ndarray) -> Verdict:
     for title, point, search in zip(FIVE_POINTS.titles, label, searches, strict=True):
         labelled = np.isfinite(point).all()
@@ -180,13 +207,11 @@ def _judge_regions(searches: Sequence[LandmarkSearch], label: np.ndarray) -> Ver
     return Verdict("inside", "Every labelled point lies in its search region", wrong=False)
 
 
-def _judge_windows(searches: Sequence[LandmarkSearch], label: np.ndarray) -> Verdict:
+def _judge_windows(searches: Sequence[LandmarkSearch], truth: Truth) -> Verdict | None:
     """Judge each landmark by the accepted window that is nearest to it: the best that a vote could do."""
-    nearest = np.full_like(label, np.nan)
+    nearest = np.full_like(truth.points, np.nan)
     for landmark, search in enumerate(searches):
         cells = np.argwhere(search.accepted.any(axis=0))[:, ::-1]
         if len(cells):
-            centres = geometry.apply(search.to_image, cells)
-            distances = np.linalg.norm(centres - label[landmark], axis=1)
-            nearest[landmark] = centres[distances.argmin()]
-    return _judge_points(nearest, label)
+            nearest[landmark] = _nearest(geometry.apply(search.to_image, cells), truth.points[landmark])
+    return _judge_points(nearest, truth)

@@ -36,7 +36,10 @@ _LAYERS_HELP = (
 def command(
     image: Annotated[Path, typer.Argument(help="The photograph, a video, or a frame such as clip.mp4/12.")],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="A figure (.png, .svg, .jpg) or the walk-through (.gif, .mp4, .avi).")
+        Path,
+        typer.Option(
+            "--output", "-o", help="A figure (.png, .pdf, .svg, .jpg) or the walk-through (.gif, .mp4, .avi)."
+        ),
     ],
     layers: Annotated[list[str] | None, typer.Option(help=_LAYERS_HELP)] = None,
     sheet: Annotated[bool, typer.Option("--sheet", help="A lettered panel for each stage.")] = False,

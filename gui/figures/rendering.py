@@ -8,19 +8,21 @@ from pathlib import Path
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.wording import counted
 from faceloupe.core.commands.terminal import print_error, progress_bar
+from faceloupe.core.data.faces import Face
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Settings
+from faceloupe.core.evaluation.passage import Subject
 from faceloupe.core.media.images import read_image
 from faceloupe.core.outputs.files import OutputFile
 from faceloupe.gui.figures.animation import ANIMATION_SUFFIXES, save_animation
 from faceloupe.gui.figures.stills import SHEET_WIDTH, STILL_SUFFIXES, layered, sheet
 from faceloupe.gui.figures.walkthrough import Walkthrough
-from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
+from faceloupe.gui.layers.drawing_cache import MAIN_OVERLAYS, DrawingCache, LayerStyle
 from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets.canvas.picture import Picture
 
-_USUAL_LAYERS = ("pca", "radial", "candidates", "windows", "landmarks")
+_USUAL_LAYERS = MAIN_OVERLAYS | {"landmarks": LayerStyle()}
 _LONGEST_SIDE = 2400  # pixels, unless a width is given
 _CLOSE_UP_WIDTH = 1000
 
@@ -50,12 +52,11 @@ def render(request: RenderRequest) -> None:
         raise FaceloupeError(f"{output}: the name must end in one of {', '.join(suffixes)}")
     is_animation = output.suffix.lower() in ANIMATION_SUFFIXES
     if is_animation and request.sheet:
-        raise FaceloupeError(f"{output}: a sheet is a still figure, so its name must end in .png, .svg or .jpg")
+        raise FaceloupeError(f"{output}: a sheet is a still figure, so its name must end in .png, .pdf, .svg or .jpg")
     drawings = _trace(request)
     styles = _parse_layers(request.layers, drawings) or None
-    if drawings.traced.face is None:
-        reason, _ = drawings.diagnosis()
-        print_error(f"{request.image}: {reason}")
+    if drawings.traced.answer is None:
+        print_error(f"{request.image}: {drawings.diagnosis.text}")
     with request.output.writing() as draft:
         _save(request, drawings, styles, draft)
 
@@ -66,8 +67,12 @@ def _save(request: RenderRequest, drawings: DrawingCache, styles: dict[str, Laye
             save_animation(Walkthrough(drawings, styles), output, request.width, progress=progress)
     elif request.sheet:
         sheet(drawings, request.width or SHEET_WIDTH, styles).save(output)
+    elif styles is None:
+        usual = _USUAL_LAYERS
+        if drawings.drawing("candidates") and not drawings.drawing("votes"):  # No face, or one too small for the rest.
+            usual = dict.fromkeys(("candidates", "landmarks"), LayerStyle())
+        layered(drawings, usual, request.width or _CLOSE_UP_WIDTH, close_up=True, legend=True).save(output)
     else:
-        styles = styles or dict.fromkeys(_USUAL_LAYERS, LayerStyle())
         width = request.width or _default_width(drawings.traced.picture, close_up=request.close_up)
         layered(drawings, styles, width, close_up=request.close_up, legend=request.legend).save(output)
 
@@ -87,8 +92,9 @@ def _trace(request: RenderRequest) -> DrawingCache:
     faces = drawings.traced.trace.faces
     if request.face > max(1, len(faces)):
         raise FaceloupeError(f"{request.image}: there is no face {request.face}; {counted(len(faces), 'face')} found")
-    points = faces[request.face - 1].prediction.points if faces else None
-    turned = replace(unturned, points=points, turn=request.turn)
+    prediction = faces[request.face - 1].prediction if faces else None
+    subject = Subject(face=Face(prediction.points, confirmed=False, box=prediction.box) if prediction else None)
+    turned = replace(unturned, subject=subject, turn=request.turn)
     return turned.run((unturned, drawings))
 
 
@@ -108,7 +114,7 @@ def _parse_layers(options: Sequence[str], drawings: DrawingCache) -> dict[str, L
             continue
         styles[name] = LayerStyle(opacity, _parse_variant(variant, name, drawings))
         if drawings.traced.face and not drawings.drawing(name):
-            print_error(f"{name}: {drawings.why_absent(name)}")
+            print_error(f"{name}: {drawings.remark(name)}")
     return styles
 
 

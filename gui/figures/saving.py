@@ -1,26 +1,31 @@
 """The window's actions that save a picture of the view, the sheet of stages or the walk-through."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QPoint
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from faceloupe.core.base.errors import FaceloupeError, describe
 from faceloupe.core.base.progress import Reporter
+from faceloupe.core.evaluation.passage import Subject
 from faceloupe.core.outputs.files import OutputFile
 from faceloupe.gui.figures.animation import save_animation
-from faceloupe.gui.figures.stills import SHEET_WIDTH, Figure, sheet
+from faceloupe.gui.figures.stills import SHEET_WIDTH, Figure, picture_alone, sheet
 from faceloupe.gui.figures.walkthrough import Walkthrough
-from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.layers.experiment import Experiment, selected_subject
+from faceloupe.gui.layers.painting.scene import Overlay
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.session import Context, Session
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets import preferences
+from faceloupe.gui.widgets.canvas.view import Canvas
 from faceloupe.gui.widgets.common import ask, tell
 
-_STILLS = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
+_STILLS = {"PNG picture (*.png)": ".png", "PDF figure (*.pdf)": ".pdf", "SVG drawing (*.svg)": ".svg"}
 _ANIMATIONS = {"GIF animation (*.gif)": ".gif", "MP4 video (*.mp4)": ".mp4", "AVI video (*.avi)": ".avi"}
+_PICTURE_SIDE = 1600  # pixels, on the longer side of a picture that is saved alone
 _SHARPNESS = 2.0  # pixels of a saved view to each of the window's
 
 
@@ -33,11 +38,10 @@ def current_experiment(context: Context) -> Experiment | None:
     picture = session.navigation.picture
     if not (picture and picture.complete):
         return None
-    experiment = Experiment(picture, session.prelabeller.model, session.prelabeller.settings)
-    face = session.selection.face
-    if face is None:
-        return experiment
-    return replace(experiment, points=face.points, confirmed=face.confirmed)
+    model = session.prelabeller.model
+    is_for_scheme = model is not None and model.scheme.ids == session.scheme.ids
+    subject = selected_subject(session) if is_for_scheme else Subject()
+    return Experiment(picture, model, session.prelabeller.settings, subject=subject)
 
 
 def save_view(context: Context) -> None:
@@ -54,6 +58,25 @@ def save_view(context: Context) -> None:
         context.session.notify(describe(error))
     else:
         context.session.notify(f"Saved {path}")
+
+
+def save_picture(context: Context, canvas: Canvas, overlay: Overlay) -> None:
+    """Save the part of the image that a canvas shows, under `overlay`, with no panel, margin or timing."""
+    picture = canvas.picture
+    if picture is None:
+        return
+    path = _ask_path(context, "Save the picture", what="picture", filters=_STILLS)
+    if path is None:
+        return
+    corners = np.array([canvas.to_image(QPointF()), canvas.to_image(QPointF(canvas.width(), canvas.height()))])
+    view_rect = ViewRect.around(corners.clip(-0.5, np.array(picture.size) - 0.5))
+    width = max(1, round(_PICTURE_SIDE * view_rect.extent[0] / view_rect.extent.max()))
+
+    def work(progress: Reporter) -> None:
+        with _confirmed(path).writing() as draft:
+            picture_alone(picture, overlay, view_rect, width=width).save(draft)
+
+    _in_background(context, path, work)
 
 
 def save_sheet(context: Context) -> None:

@@ -1,19 +1,20 @@
-"""Still figures, and writing them as PNG or SVG."""
+"""Still figures, and writing them as PNG, PDF or SVG."""
 
+import html
 import math
+import re
 import string
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QRect, QRectF, QSize
-from PySide6.QtGui import QFont, QPainter
+from PySide6.QtCore import QBuffer, QMarginsF, QRect, QRectF, QSize
+from PySide6.QtGui import QFont, QFontInfo, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.base.wording import milliseconds
 from faceloupe.core.media.images import write_image
 from faceloupe.gui.figures.text import TextColumn
 from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
@@ -22,10 +23,13 @@ from faceloupe.gui.layers.painting.scene import Overlay, blank_image, paint_scen
 from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets import theme
+from faceloupe.gui.widgets.canvas.picture import Picture
 
-STILL_SUFFIXES = (".png", ".svg", ".jpg", ".jpeg")
+STILL_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 SHEET_WIDTH = 1600
 _SHEET_COLUMNS = 4
+_PIXELS_PER_INCH = 96
+_FALLBACK_FAMILIES = "Arial, Helvetica, 'Liberation Sans', 'DejaVu Sans', sans-serif"
 
 
 @dataclass(frozen=True)
@@ -44,28 +48,66 @@ class Figure:
         return to_rgb(image)
 
     def save(self, path: Path, ratio: float = 1.0) -> None:
-        """Write the figure in the format that the suffix names. In an SVG, lines and words stay vectors."""
+        """Write the figure in the format that the suffix names. In a PDF or an SVG, lines and words stay vectors."""
         if path.suffix.lower() not in STILL_SUFFIXES:
-            raise FaceloupeError(f"{path}: a figure's name must end in .png, .svg or .jpg")
+            raise FaceloupeError(f"{path}: a figure's name must end in .png, .pdf, .svg or .jpg")
         if path.suffix.lower() == ".svg":
             self._save_svg(path)
+        elif path.suffix.lower() == ".pdf":
+            self._save_pdf(path)
         else:
             write_image(path, self.pixels(ratio))
+
+    def _save_pdf(self, path: Path) -> None:
+        buffer = QBuffer()
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        pdf = QPdfWriter(buffer)
+        pdf.setResolution(_PIXELS_PER_INCH)
+        inches = self.size.toSizeF() / _PIXELS_PER_INCH
+        pdf.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, matchPolicy=QPageSize.SizeMatchPolicy.ExactMatch))
+        pdf.setPageMargins(QMarginsF())
+        pdf.setCreator("Faceloupe")
+        self._paint_on(pdf)
+        with replacing(path) as draft:
+            draft.write_bytes(buffer.data().data())
+
+    def _paint_on(self, device: QPaintDevice) -> None:
+        with QPainter(device) as painter:
+            painter.fillRect(QRect(0, 0, *self.size.toTuple()), theme.colour("panel"))
+            self.paint(painter)
 
     def _save_svg(self, path: Path) -> None:
         buffer = QBuffer()
         area = QRect(0, 0, *self.size.toTuple())
         svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         svg.setOutputDevice(buffer)
-        svg.setResolution(96)
+        svg.setResolution(_PIXELS_PER_INCH)
         svg.setSize(self.size)
         svg.setViewBox(area)
         svg.setTitle("Faceloupe")
-        with QPainter(svg) as painter:
-            painter.fillRect(area, theme.colour("panel"))
-            self.paint(painter)
+        self._paint_on(svg)
+        # Qt names a family that only Qt knows, such as "Sans Serif", and a reader that lacks it may drop the text.
+        families = f"'{QFontInfo(QFont()).family()}', {_FALLBACK_FAMILIES}"
+        attribute = f'font-family="{html.escape(families, quote=False)}"'.encode()
         with replacing(path) as draft:
-            draft.write_bytes(buffer.data().data())
+            draft.write_bytes(re.sub(rb'font-family="[^"]*"', lambda _: attribute, buffer.data().data()))
+
+
+def picture_alone(picture: Picture, overlay: Overlay, view_rect: ViewRect, *, width: int) -> Figure:
+    """A figure of a part of `picture` under `overlay`, with nothing round it."""
+    view_width, view_height = view_rect.extent
+    size = QSize(width, max(1, round(width * view_height / view_width)))
+
+    def paint(painter: QPainter) -> None:
+        area = QRectF(0, 0, *size.toTuple())
+        paint_scene(painter, area, picture, view_rect, [(overlay, 1.0)], weight=_line_weight(size))
+
+    return Figure(size, paint)
+
+
+def _line_weight(size: QSize) -> float:
+    """How much heavier than on screen a figure's lines and words must be, to survive printing it small."""
+    return max(1.0, math.sqrt(size.width() * size.height()) / 600)
 
 
 def layered(
@@ -81,9 +123,9 @@ def layered(
     view_rect = drawings.traced.whole_image
     if close_up and overlay.drawings:
         view_rect = _covered_part(overlay)
-    view_width, view_height = view_rect.extent
-    height = max(1, round(width * view_height / view_width))
-    unit = max(1.0, math.sqrt(width * height) / 800)
+    alone = picture_alone(drawings.traced.picture, overlay, view_rect, width=width)
+    height = alone.size.height()
+    unit = _line_weight(alone.size)
 
     def write_legends(painter: QPainter | None) -> float:
         """Write the legends under the image, and return the figure's height."""
@@ -98,8 +140,7 @@ def layered(
         return text.bottom + 10 * unit
 
     def paint(painter: QPainter) -> None:
-        area = QRectF(0, 0, width, height)
-        paint_scene(painter, area, drawings.traced.picture, view_rect, [(overlay, 1.0)], weight=unit)
+        alone.paint(painter)
         write_legends(painter)
 
     return Figure(QSize(width, math.ceil(write_legends(None))), paint)
@@ -121,7 +162,7 @@ def sheet(drawings: DrawingCache, width: int, only: Mapping[str, LayerStyle] | N
     side = (width - gap) / columns - gap
     row_height = side + 152 * unit
     panels_bottom = gap + math.ceil(len(stages) / columns) * row_height
-    remark, tone = drawings.diagnosis()
+    remark, tone, _ = drawings.diagnosis
     if tone == "muted":
         remark = ""
 
@@ -137,19 +178,19 @@ def sheet(drawings: DrawingCache, width: int, only: Mapping[str, LayerStyle] | N
             paint_scene(painter, area, picture, drawing.view_rect, overlays, weight=unit, rounding=rounding)
             letter = string.ascii_lowercase[index % 26]
             caption = TextColumn(painter, left, area.bottom() + 10 * unit, side)
-            _write_caption(caption, f"({letter})  {LAYERS[name].title}", drawing, unit=unit)
+            title = f"({letter})  {LAYERS[name].title}"
+            _write_caption(caption, title, drawing, is_aside=drawings.is_aside(name), unit=unit)
         TextColumn(painter, gap, panels_bottom, width - 2 * gap).write(remark, 17 * unit, tone)
 
     remark_height = 64 * unit if remark else 0
     return Figure(QSize(width, math.ceil(panels_bottom + remark_height)), paint)
 
 
-def _write_caption(text: TextColumn, title: str, drawing: Drawing, *, unit: float) -> None:
+def _write_caption(text: TextColumn, title: str, drawing: Drawing, *, is_aside: bool, unit: float) -> None:
     text.write(title, 17 * unit, weight=QFont.Weight.DemiBold, leading=1.4)
-    summary = drawing.summary
-    if drawing.seconds is not None:
-        summary += f"  ·  {milliseconds(drawing.seconds)}"
-    text.write(summary, 13 * unit, "muted", leading=1.45)
+    text.write(
+        drawing.summary + ("  ·  does not feed the answer" if is_aside else ""), 13 * unit, "muted", leading=1.45
+    )
     if drawing.verdict:
         tone = "danger" if drawing.verdict.wrong else "good"
         text.write(drawing.verdict.text, 12 * unit, tone, leading=1.45)

@@ -1,41 +1,36 @@
 """The stages as slides, and the movement from one to the next. Present, the GIF and the video all play this."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QFont, QPainter
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QPainter
 
+from faceloupe.core.base.papers import CASCADE_PAPER, SYMMETRY_PAPER
 from faceloupe.core.base.wording import milliseconds
-from faceloupe.gui.figures.text import TextColumn
+from faceloupe.gui.figures import grid_animation
+from faceloupe.gui.figures.grid_animation import GridAnimation
+from faceloupe.gui.figures.slides import Slide, SlideLayout
 from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
-from faceloupe.gui.layers.painting.colours import ColourBar, LegendKey
-from faceloupe.gui.layers.painting.scene import Overlay, paint_scene
-from faceloupe.gui.layers.painting.view_rect import ViewRect
+from faceloupe.gui.layers.layer import Group, TracedFace
+from faceloupe.gui.layers.painting.scene import Overlay
 from faceloupe.gui.layers.stages import LAYERS
-from faceloupe.gui.widgets import theme
-from faceloupe.gui.widgets.canvas.picture import Picture
 
 HOLD_SECONDS = 4.0
 _MOVE_SECONDS = 0.7
 _TURN_SECONDS = 1.6  # into or out of a turned view, such as the aligned face
 _CAPTION_GONE = 0.4  # the share of a move after which the old caption has faded out
 _CAPTION_FADE_IN = 0.45  # the share of a move that the new caption then takes
-_INTRODUCTION = "This is all that the pipeline is given. Each step that follows shows what it really computed from it."
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Slide:
-    """A picture and its caption."""
-
-    overlay: Overlay
-    view_rect: ViewRect
-    heading: str
-    title: str
-    description: str
-    equation: str = ""
-    metrics: Sequence[tuple[str, str]] = ()
-    legend: Sequence[LegendKey | ColourBar] = ()
+_INTRODUCTION = (
+    "Each step shows what the pipeline really computed from this picture. "
+    f"It builds on two papers: {SYMMETRY_PAPER.short}, “{SYMMETRY_PAPER.title}”, "
+    f"and {CASCADE_PAPER.short}, “{CASCADE_PAPER.title}”."
+)
+_GRID = (
+    "Down a column, each stage learnt to reject what those above let through. Across, each column learnt to accept "
+    "what those before it missed. A rejected window tries the next column."
+)
+_PAPERS = {Group.SYMMETRY: SYMMETRY_PAPER, Group.CASCADE: CASCADE_PAPER}
 
 
 class Walkthrough:
@@ -44,6 +39,7 @@ class Walkthrough:
     def __init__(self, drawings: DrawingCache, only: Mapping[str, LayerStyle] | None = None) -> None:
         traced = drawings.traced
         self.picture = traced.picture
+        self.graph = drawings.graph
         width, height = self.picture.size
         opening = Slide(
             overlay=Overlay(),
@@ -51,29 +47,25 @@ class Walkthrough:
             heading="FACELOUPE",
             title="Finding a face",
             description=_INTRODUCTION,
-            metrics=[("pixels", f"{width:,} × {height:,}"), ("all stages", milliseconds(traced.seconds))],
+            metrics=[("pixels", f"{width:,} × {height:,}"), ("to the answer", milliseconds(traced.seconds))],
         )
         self.slides = [opening]
-        stages = drawings.stages(only)
-        for number, (name, drawing) in enumerate(stages.items(), 1):
-            layer = LAYERS[name]
-            slide = Slide(
-                overlay=Overlay.of(drawing),
-                view_rect=drawing.view_rect,
-                heading=f"{layer.group.upper()}  ·  {number} OF {len(stages)}",
-                title=layer.title,
-                description=layer.description,
-                equation=layer.equation,
-                metrics=drawing.metrics,
-                legend=drawing.legend,
-            )
-            self.slides.append(slide)
-        if traced.face is None:
-            reason, _ = drawings.diagnosis()
+        stages = []
+        for name in drawings.stages(only):
+            stages.append(stage_slide(drawings, name))
+            if name == "depth" and traced.model:
+                stages.append(_grid_slide(traced, stages[-1]))
+        for number, slide in enumerate(stages, 1):
+            self.slides.append(replace(slide, heading=f"{slide.heading}  ·  {number} OF {len(stages)}"))
+        if traced.answer is None:
+            reason = drawings.diagnosis.text
             self.slides.append(replace(opening, heading="RESULT", title="No face", description=reason, metrics=()))
 
     def seconds_between(self, start: int, end: int) -> float:
-        """How long the move from one slide to another takes."""
+        """How long the move from one slide to another takes, with the animation that it arrives at."""
+        animation = self.slides[end].animation
+        if animation:
+            return _MOVE_SECONDS + animation.seconds
         turns = self.slides[start].view_rect.angle != self.slides[end].view_rect.angle
         return _TURN_SECONDS if turns else _MOVE_SECONDS
 
@@ -81,84 +73,63 @@ class Walkthrough:
         """Draw the moment that is `share` of the way from slide `start` to slide `end`."""
         before = self.slides[start]
         after = self.slides[end]
+        played = 1.0
+        if after.animation:
+            elapsed = share * self.seconds_between(start, end)
+            share = min(1.0, elapsed / _MOVE_SECONDS)
+            played = max(0.0, elapsed - _MOVE_SECONDS) / after.animation.seconds
         eased = share**3 * (share * (6 * share - 15) + 10)  # smootherstep
-        overlays = [(after.overlay, 1.0)]
-        if share < 1:
-            overlays = [(before.overlay, 1 - eased), (after.overlay, eased)]
         layout = SlideLayout(size)
         layout.paint_background(painter)
-        view_rect = before.view_rect.towards(after.view_rect, eased)
-        layout.paint_picture(painter, self.picture, view_rect=view_rect, overlays=overlays)
+        if before.animation or after.animation:  # The two layouts differ, so one fades out and the other in.
+            slide, played = (before, 1.0) if share < 0.5 else (after, played)
+            layout.paint_slide_picture(painter, self.picture, slide, played=played, veil=1 - abs(2 * share - 1))
+        else:
+            overlays = [(before.overlay, 1 - eased), (after.overlay, eased)] if share < 1 else [(after.overlay, 1.0)]
+            view_rect = before.view_rect.towards(after.view_rect, eased)
+            layout.paint_picture(painter, self.picture, view_rect=view_rect, overlays=overlays)
         if share < _CAPTION_GONE:
             layout.paint_caption(painter, before, opacity=1 - share / _CAPTION_GONE)
         else:
             layout.paint_caption(painter, after, opacity=min(1, (share - _CAPTION_GONE) / _CAPTION_FADE_IN))
+        layout.paint_graph(painter, self.graph, (before if share < _CAPTION_GONE else after).group)
         layout.paint_progress(painter, start + eased * (end - start), len(self.slides))
 
 
-class SlideLayout:
-    """A slide's layout on a screen of any size: the picture at the left and its caption at the right."""
+def stage_slide(drawings: DrawingCache, name: str) -> Slide:
+    """The slide of a stage that ran."""
+    layer = LAYERS[name]
+    drawing = drawings.drawing(name)
+    assert drawing
+    paper = _PAPERS.get(layer.group)
+    return Slide(
+        overlay=Overlay.of(drawing),
+        view_rect=drawing.view_rect,
+        heading=(paper.short if paper else layer.group).upper(),
+        title=layer.title,
+        description=drawing.description,
+        equation=drawing.equation,
+        metrics=drawing.metrics,
+        legend=drawing.legend,
+        remark=drawings.remark(name),
+        group=layer.group,
+    )
 
-    def __init__(self, size: QSize) -> None:
-        width, height = size.toTuple()
-        self._unit = min(width / 1600, height / 900)  # the screen's pixels to one of a 1600 × 900 slide's
-        margin = 48 * self._unit
-        caption_width = 580 * self._unit
-        picture_width = width - caption_width - 3.4 * margin
-        inner_height = height - 2 * margin
-        self._whole_area = QRectF(0, 0, width, height)
-        self.picture_area = QRectF(margin, margin, picture_width, inner_height)
-        self.caption_area = QRectF(self.picture_area.right() + 1.2 * margin, margin, caption_width, inner_height)
 
-    def paint_background(self, painter: QPainter) -> None:
-        """Clear the whole slide."""
-        painter.fillRect(self._whole_area, theme.colour("window"))
+def _grid_slide(traced: TracedFace, depth_slide: Slide) -> Slide:
+    from faceloupe.core.detection.window_tour import choose_tour  # Late, since it imports Numba.
 
-    def paint_picture(
-        self, painter: QPainter, picture: Picture, *, view_rect: ViewRect, overlays: Sequence[tuple[Overlay, float]]
-    ) -> None:
-        """Draw a part of `picture`, under overlays that each have an opacity."""
-        rounding = 18 * self._unit, theme.colour("window")
-        weight = max(1.0, 2.1 * self._unit)
-        paint_scene(painter, self.picture_area, picture, view_rect, overlays, weight=weight, rounding=rounding)
-
-    def paint_caption(self, painter: QPainter, slide: Slide, *, opacity: float = 1.0) -> None:
-        """Draw a slide's words, which rise as they fade in."""
-        unit = self._unit
-        area = self.caption_area
-        top = area.top() + (34 + 14 * (1 - opacity)) * unit
-        painter.save()
-        painter.setOpacity(opacity)
-        text = TextColumn(painter, area.left(), top, area.width())
-        text.write(slide.heading, 20 * unit, "accent", weight=QFont.Weight.DemiBold)
-        text.skip(10 * unit)
-        text.write(slide.title, 56 * unit, weight=QFont.Weight.Bold, leading=1.15)
-        text.skip(22 * unit)
-        text.write(slide.description, 28 * unit, "muted", leading=1.42)
-        text.skip(32 * unit)
-        if slide.equation:
-            text.equation(slide.equation, 32 * unit)
-            text.skip(32 * unit)
-        text.metrics(slide.metrics, 42 * unit, 4)
-        text.skip(14 * unit)
-        text.legend(slide.legend, 20 * unit)
-        painter.restore()
-
-    def paint_progress(self, painter: QPainter, position: float, count: int) -> None:
-        """Draw a dash for each of `count` slides, lit up to `position`."""
-        area = self.caption_area
-        thickness = 6 * self._unit
-        radius = thickness / 2
-        spacing = area.width() / count
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for index in range(count):
-            left = area.left() + index * spacing
-            dash = QRectF(left, area.bottom() - thickness, spacing - thickness, thickness)
-            painter.setBrush(theme.colour("hover"))
-            painter.drawRoundedRect(dash, radius, radius)
-            lit_share = min(1.0, position - index + 1)
-            if lit_share > 0:
-                dash.setWidth(lit_share * dash.width())
-                painter.setBrush(theme.colour("accent"))
-                painter.drawRoundedRect(dash, radius, radius)
+    assert traced.model and traced.face
+    animation = GridAnimation(choose_tour(traced.model, traced.face), traced.picture)
+    return replace(
+        depth_slide,
+        overlay=Overlay(),
+        view_rect=animation.view_rect,
+        title="Down and across",
+        description=_GRID,
+        equation="",
+        metrics=animation.metrics,
+        legend=grid_animation.LEGEND,
+        remark=f"{depth_slide.remark} {animation.remark}".strip(),
+        animation=animation,
+    )

@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from faceloupe.core.detection.settings import Method
-from faceloupe.core.evaluation.stage_errors import FINAL_STAGE, first_wrong_stage, why_not_found
+from faceloupe.gui.layers.diagnosis import Diagnosis, diagnose, why_absent
+from faceloupe.gui.layers.graph import Node, Role, pipeline_graph
 from faceloupe.gui.layers.layer import Group, TracedFace
-from faceloupe.gui.layers.painting.drawing import Drawing
+from faceloupe.gui.layers.painting.drawing import FAINT, Drawing
+from faceloupe.gui.layers.painting.raster import Raster
 from faceloupe.gui.layers.painting.scene import Overlay, blank_image, paint_scene
 from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.layers.stages.finder import NETWORK_LAYERS
 
 THUMBNAIL_WIDTH = 112
 THUMBNAIL_HEIGHT = 62
-
-_SKIPPED_GROUP = {Method.CASCADE: Group.SYMMETRY, Method.SYMMETRY: Group.CASCADE}
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class LayerStyle:
 
     opacity: float = 1.0
     variant: str = ""
+
+
+# The edge set, the PCA's axis, the strength of symmetry and the cascades' points, faint enough to label under.
+MAIN_OVERLAYS = dict.fromkeys(("edges", "pca", "mirror", "votes"), LayerStyle(variant=FAINT))
 
 
 class DrawingCache:
@@ -37,20 +42,33 @@ class DrawingCache:
         # One attribute, so that another thread never sees one half changed without the other.
         self._last_overlay: tuple[Mapping[str, LayerStyle], Overlay] = {}, Overlay()
 
+    @cached_property
+    def graph(self) -> list[Node]:
+        """The parts of the pipeline as they ran."""
+        return pipeline_graph(self.traced)
+
+    @cached_property
+    def order(self) -> list[str]:
+        """The layers of the parts that this run's method has, in the order in which they run."""
+        names = [name for node in self.graph for name, layer in LAYERS.items() if layer.group is node.group]
+        return [name for name in names if self.traced.trace.finding or name not in NETWORK_LAYERS]
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """What happened to this face."""
+        return diagnose(self.traced)
+
     def drawing(self, name: str, variant: str = "") -> Drawing | None:
         """A layer's drawing, with the verdict on its stage; None if the stage did not run."""
         key = name, variant
         if key not in self._drawings:
-            drawing = LAYERS[name].draw(self.traced, variant)
-            if drawing:
-                drawing = replace(drawing, verdict=self.traced.verdicts.get(name))
-            self._drawings[key] = drawing
+            self._drawings[key] = self._draw(name, variant)
         return self._drawings[key]
 
     def stages(self, only: Mapping[str, LayerStyle] | None = None) -> dict[str, Drawing]:
         """The drawing of each stage that ran, in order, or of `only` these."""
         styles = dict.fromkeys(LAYERS, LayerStyle()) if only is None else only
-        drawings = {name: self.drawing(name, styles[name].variant) for name in LAYERS if name in styles}
+        drawings = {name: self.drawing(name, styles[name].variant) for name in self.order if name in styles}
         return {name: drawing for name, drawing in drawings.items() if drawing}
 
     def overlay(self, styles: Mapping[str, LayerStyle]) -> Overlay:
@@ -67,46 +85,34 @@ class DrawingCache:
         stages = self.stages()
         self.thumbnails = {name: self._thumbnail(drawing, pixel_ratio) for name, drawing in stages.items()}
 
-    def why_refused(self, name: str) -> str:
-        """Why the symmetry method refused the guess that one of its layers shows; empty if it did not."""
-        return self._symmetry_problem if LAYERS[name].group is Group.SYMMETRY else ""
+    def is_aside(self, name: str) -> bool:
+        """Whether a layer's stage ran without feeding the answer."""
+        return any(node.group is LAYERS[name].group and node.role is Role.ASIDE for node in self.graph)
 
-    def why_absent(self, name: str) -> str:
-        """Why a layer has no drawing."""
-        trace = self.traced.trace
-        method = trace.settings.method
-        group = LAYERS[name].group
-        skipped = group is _SKIPPED_GROUP.get(method)
-        rests_on_symmetry = group is Group.SYMMETRY or not trace.candidates
-        if not skipped and rests_on_symmetry and self._symmetry_problem:
-            return self._symmetry_problem
-        if skipped or self.traced.face:
-            return f"The {method} method does not run this stage."
-        return why_not_found(trace)
-
-    def first_wrong(self) -> str | None:
-        """The layer of the first stage that a confirmed label shows to be wrong."""
-        return first_wrong_stage(self.traced.verdicts, self.traced.trace.settings.method)
-
-    def diagnosis(self) -> tuple[str, str]:
-        """What happened to this face in a sentence, and the theme's role for it: good, warning, danger or muted."""
-        traced = self.traced
-        name = self.first_wrong()
-        if name:
-            text = f"First to go wrong: {LAYERS[name].title}. {traced.verdicts[name].text}."
-            if traced.face and not traced.verdicts[FINAL_STAGE].wrong:
-                return f"{text} The final answer is still right.", "warning"
-            return text, "danger"
-        if traced.face is None:
-            return self.why_absent(FINAL_STAGE), "danger"
-        if traced.label is None:
-            return "Confirm this face in Label to see the error after each stage.", "muted"
-        return "Every stage agrees with the confirmed label.", "good"
-
-    @property
-    def _symmetry_problem(self) -> str:
+    def remark(self, name: str) -> str:
+        """Why a layer has no drawing, or else that its stage feeds nothing or that its guess was refused."""
+        if self.drawing(name) is None:
+            return why_absent(self.traced, name)
+        remarks = ["This stage does not feed the answer."] if self.is_aside(name) else []
         symmetry = self.traced.symmetry
-        return symmetry.problem if symmetry and symmetry.problem else ""
+        if LAYERS[name].group is Group.SYMMETRY and symmetry and symmetry.problem:
+            remarks.append(symmetry.problem)
+        return " ".join(remarks)
+
+    def _draw(self, name: str, variant: str) -> Drawing | None:
+        layer = LAYERS[name]
+        drawing = layer.draw(self.traced, variant)
+        if drawing is None:
+            return None
+        for primitive in drawing.primitives:
+            if isinstance(primitive, Raster):
+                primitive.clear_outside(self.traced.picture.size)
+        return replace(
+            drawing,
+            verdict=self.traced.verdicts.get(name),
+            description=drawing.description or layer.description,
+            equation=drawing.equation or layer.equation,
+        )
 
     def _thumbnail(self, drawing: Drawing, pixel_ratio: float) -> QImage:
         image = blank_image(THUMBNAIL_WIDTH, THUMBNAIL_HEIGHT, pixel_ratio)

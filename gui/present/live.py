@@ -11,10 +11,12 @@ from PySide6.QtGui import QPainter
 from faceloupe.core.base.errors import describe
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.media.live_source import LiveSource
-from faceloupe.gui.figures.walkthrough import Slide, SlideLayout
-from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
+from faceloupe.gui.figures.slides import Slide, SlideLayout
+from faceloupe.gui.figures.walkthrough import stage_slide
+from faceloupe.gui.layers.drawing_cache import MAIN_OVERLAYS, DrawingCache, LayerStyle
 from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.layers.painting.scene import Overlay
+from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets.canvas.picture import Picture
@@ -22,10 +24,13 @@ from faceloupe.gui.widgets.canvas.picture import Picture
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
 
-_TOGETHER = {"pca": LayerStyle(0.6), "candidates": LayerStyle(0.8), "windows": LayerStyle(), "landmarks": LayerStyle()}
-_CHOICES = ("", *LAYERS)  # the first is several layers together
+_TOGETHER = MAIN_OVERLAYS | {"landmarks": LayerStyle()}
+_FACE_MARGIN = 0.45  # of the followed face's box, on each side
+_FOLLOWING_SHARE = 0.25  # of the way to the face in each frame; all the way would shake with its box
 _CAPTION_SECONDS = 0.25  # Numbers that changed with every frame could not be read.
-_TOGETHER_DESCRIPTION = "The whole pipeline runs on every frame. Step on to see each stage alone."
+_TOGETHER_DESCRIPTION = (
+    "The whole pipeline runs on every frame. Step on to see each stage alone, or press Z to follow the face."
+)
 
 
 class LivePlayer(QObject):
@@ -43,6 +48,8 @@ class LivePlayer(QObject):
         self.drawings: DrawingCache | None = None
         self.layer = ""
         self.paused = False
+        self.following = False  # whether the view is zoomed to the face
+        self._followed: ViewRect | None = None
         self._slide: Slide | None = None
         self._captioned_at = 0.0
         self._due = 0.0
@@ -61,9 +68,14 @@ class LivePlayer(QObject):
 
     def step(self, by: int) -> None:
         """Show the next or the previous layer."""
-        index = _CHOICES.index(self.layer) + by
-        self.layer = _CHOICES[index % len(_CHOICES)]
+        self.layer = self._choices[(self._choice + by) % len(self._choices)]
         self._captioned_at = 0.0
+        self._show()
+
+    def follow(self, following: bool) -> None:
+        """Zoom to the largest face and keep to it, or show the whole frame."""
+        self.following = following
+        self._followed = None
         self._show()
 
     def pause(self, paused: bool) -> None:
@@ -91,7 +103,17 @@ class LivePlayer(QObject):
         layout.paint_picture(painter, picture, view_rect=slide.view_rect, overlays=[(slide.overlay, 1.0)])
         if layout.caption_area.intersects(QRectF(needed)):
             layout.paint_caption(painter, slide)
-            layout.paint_progress(painter, _CHOICES.index(self.layer), len(_CHOICES))
+            layout.paint_graph(painter, self.drawings.graph, slide.group)
+            layout.paint_progress(painter, self._choice, len(self._choices))
+
+    @property
+    def _choices(self) -> list[str]:
+        """The layers to step through. The first choice is several together."""
+        return ["", *(self.drawings.order if self.drawings else ())]
+
+    @property
+    def _choice(self) -> int:
+        return self._choices.index(self.layer) if self.layer in self._choices else 0
 
     @property
     def _styles(self) -> dict[str, LayerStyle]:
@@ -133,26 +155,32 @@ class LivePlayer(QObject):
             self._captioned_at = now
             self._slide = self._caption(drawings)
             self.captioned.emit()
-        view_rect = drawings.traced.whole_image
+        view_rect = self._follow_face(drawings) if self.following else drawings.traced.whole_image
         drawing = drawings.drawing(self._captioned_layer)
         if drawing and drawing.view_rect.angle:
             view_rect = drawing.view_rect
         self._slide = replace(self._slide, overlay=drawings.overlay(self._styles), view_rect=view_rect)
         self.advanced.emit()
 
+    def _follow_face(self, drawings: DrawingCache) -> ViewRect:
+        """The view of the face, which stays where it was while none is found."""
+        traced = drawings.traced
+        if traced.answer:
+            wanted = traced.around_face(_FACE_MARGIN)
+            self._followed = self._followed.towards(wanted, _FOLLOWING_SHARE) if self._followed else wanted
+        return self._followed or traced.whole_image
+
     def _caption(self, drawings: DrawingCache) -> Slide:
-        """A slide with the words for this frame, and no overlay yet."""
-        slide = Slide(
-            overlay=Overlay(),
-            view_rect=drawings.traced.whole_image,
-            heading=f"LIVE  ·  {self.rate:.0f} FRAMES A SECOND" if self.rate else "LIVE",
-            title="Every frame",
-            description=_TOGETHER_DESCRIPTION,
-        )
+        """A slide with the words for this frame. Its overlay and view are set for each frame."""
+        heading = f"LIVE  ·  {self.rate:.0f} FRAMES A SECOND" if self.rate else "LIVE"
+        name = self._captioned_layer
+        title = LAYERS[name].title if self.layer else "Every frame"
+        if drawings.drawing(name) is None:
+            view_rect = drawings.traced.whole_image
+            reason = drawings.remark(name)
+            return Slide(overlay=Overlay(), view_rect=view_rect, heading=heading, title=title, description=reason)
+        slide = replace(stage_slide(drawings, name), heading=heading, title=title)
         if self.layer:
-            layer = LAYERS[self.layer]
-            slide = replace(slide, title=layer.title, description=layer.description, equation=layer.equation)
-        drawing = drawings.drawing(self._captioned_layer)
-        if drawing is None:
-            return replace(slide, description=drawings.why_absent(self._captioned_layer))
-        return replace(slide, metrics=drawing.metrics, legend=drawing.legend)
+            return slide
+        legend = [entry for drawing in drawings.stages(MAIN_OVERLAYS).values() for entry in drawing.legend]
+        return replace(slide, description=_TOGETHER_DESCRIPTION, equation="", legend=legend, group=None)

@@ -16,7 +16,7 @@ from faceloupe.core.media.folders import find_images
 from faceloupe.core.media.images import write_image
 from faceloupe.core.media.live_source import LiveSource
 from faceloupe.gui.figures.saving import current_experiment
-from faceloupe.gui.figures.walkthrough import SlideLayout
+from faceloupe.gui.figures.slides import SlideLayout
 from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.present.controls import Control, Controls
 from faceloupe.gui.present.live import LivePlayer
@@ -101,6 +101,11 @@ class Screen(QWidget):
         """Show the camera, or leave it."""
         camera_is_on = self.live and self.live.source.path is None
         self.go_live(None if camera_is_on else LiveSource(None))
+
+    def toggle_following(self) -> None:
+        """Zoom a live source to the face, or show its whole frame again."""
+        if self.live:
+            self.live.follow(not self.live.following)
 
     def choose_video(self) -> None:
         """Ask for a video file, and play it."""
@@ -214,6 +219,7 @@ class Screen(QWidget):
             Control("Camera", self.toggle_camera, keys=("C",), icon="webcam"),
             Control("Video file", self.choose_video, keys=("V",), icon="movie-open-outline"),
             Control("Keep this frame", self.keep_frame, keys=("K",), icon="image-plus"),
+            Control("Follow the face", self.toggle_following, keys=("Z",), icon="face-recognition"),
             Control("Leave", self.leave, keys=("Esc",), icon="close"),
             Control("First", lambda: self.slides.go_to(0), keys=("Home",)),
             Control("Last", lambda: self.slides.go_to(-1), keys=("End",)),
@@ -224,7 +230,8 @@ class Screen(QWidget):
         running = not self.live.paused if self.live else self.slides.playing
         buttons = self._controls.buttons
         buttons["Play or pause"].setIcon(theme.icon("pause" if running else "play"))
-        buttons["Keep this frame"].setEnabled(self.live is not None)
+        for title in ("Keep this frame", "Follow the face"):
+            buttons[title].setEnabled(self.live is not None)
         self.update()
 
     def _update_picture(self) -> None:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from faceloupe.core.detection.settings import Settings
 from faceloupe.gui.session.navigation import Navigation
@@ -13,6 +13,8 @@ from faceloupe.gui.widgets.canvas.picture import Picture
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
     from faceloupe.core.detection.trace import Trace
+
+_REST_MILLISECONDS = 150  # An image that is only paged past is not traced.
 
 
 class Tracer(QObject):
@@ -31,6 +33,9 @@ class Tracer(QObject):
         self._model: Model | None = None
         self._settings: Settings | None = None
         self._worker = Worker(self)
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
+        self._rest.timeout.connect(self._refresh)
+        navigation.picture_changed.connect(self._rest.start)
         navigation.picture_changed.connect(self._refresh)
         prelabeller.model_changed.connect(self._refresh)
 
@@ -52,7 +57,7 @@ class Tracer(QObject):
             self._set_trace(None)
         if not (self._owners and picture and picture.complete and model):
             return
-        if settings == self._settings:
+        if settings == self._settings or self._rest.isActive():
             return
         self._picture = picture
         self._model = model

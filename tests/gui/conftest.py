@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from faceloupe.gui.app.window import Window
 from faceloupe.gui.tasks.main_thread_gc import collect_on_this_thread
 from faceloupe.gui.tasks.workers import THREAD_NAME, any_busy
+from faceloupe.gui.widgets import preferences
 from tests.data import labelled_folder
 
 
@@ -47,7 +48,9 @@ def open_window(qtbot, settle, no_leaked_threads):
     """Call it with a folder, an image or nothing for a shown, active window of 1366 × 768 that has settled."""
     windows = []
 
-    def open_window(path=None):
+    def open_window(path=None, *, first_launch=False):
+        if not first_launch:  # Tracing every image for the overlays would slow each test, and change its pixels.
+            preferences.save("layers", preferences.load("layers", []))
         window = Window()
         windows.append(window)
         window.resize(1366, 768)
@@ -77,3 +80,18 @@ def faces(tmp_path):
 def window(open_window, faces):
     """A window on `faces.root`, at its first image, with the folder pre-labelled."""
     return open_window(faces.root)
+
+
+@pytest.fixture
+def finish(qtbot, settle):
+    """Call it to wait until the Inspect view has run and drawn every stage."""
+
+    def finish(view):
+        settle()
+        qtbot.waitUntil(
+            lambda: view.selection.overview is not None and view.selection.overview is view.controller.active.drawings,
+            timeout=30_000,
+        )
+        settle()
+
+    return finish

@@ -3,7 +3,10 @@
 import cv2
 import numpy as np
 
+from faceloupe.gui.layers.stages import LAYERS
 from tests.data import portrait
+
+FIVE_POINT_LAYERS = [name for name in LAYERS if name != "scheme"]  # those that the default model shows under auto
 
 
 def drawn_face():

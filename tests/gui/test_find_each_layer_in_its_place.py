@@ -26,12 +26,11 @@ from faceloupe.gui.layers.painting.primitives import Dots, Lines, PaintContext, 
 from faceloupe.gui.layers.painting.raster import Raster
 from faceloupe.gui.layers.painting.scene import blank_image
 from faceloupe.gui.layers.painting.view_rect import ViewRect
-from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets.canvas.picture import Picture
 from faceloupe.gui.widgets.canvas.view import Canvas
 from tests.data import ROOT, portrait
 from tests.gui.hands import pixels_of
-from tests.gui.made_up import drawn_face
+from tests.gui.made_up import FIVE_POINT_LAYERS, drawn_face
 
 SIDE = 448
 
@@ -132,7 +131,8 @@ def test_the_symmetry_maps_peak_on_a_drawn_face(turn):
     across = (eyes[1] - eyes[0]) / np.linalg.norm(eyes[1] - eyes[0])
     between = eyes.mean(axis=0)
     assert abs((shown_at(drawings.drawing("mirror"), Raster, between, 20, above=0.6) - between) @ across) < 1.5
-    assert abs((shown_at(drawings.drawing("mirror"), Dots, between, 30) - between) @ across) < 1.5
+    axis = shown_at(drawings.drawing("mirror"), Lines, between, 30, which=slice(1, 2))
+    assert abs((axis - between) @ across) < 1.5
 
 
 @pytest.mark.parametrize("turn", [0, 25, -40])
@@ -183,12 +183,12 @@ def test_a_window_shows_where_it_is_centred_in_every_cascade_layer(turn):
         own = slice(index, index + 1)
         assert shown_at(drawings.drawing("regions"), Lines, start, 50, which=own) == pytest.approx(start, abs=0.15)
         assert shown_at(drawings.drawing("windows"), Lines, point, 70, which=own) == pytest.approx(point, abs=0.5)
-        assert shown_at(drawings.drawing("candidates"), Dots, start, 8) == pytest.approx(start, abs=0.1)
-        assert drawings.drawing("depth").probe(point) == "passed 50 features"
+        assert drawings.drawing("depth").probe(point) == "passed 50 of C1's 50 features"
         assert drawings.drawing("windows").probe(point) == "accepted by C1"
         assert drawings.drawing("windows").probe(start) == "rejected"
     middle = rough.mean(axis=0)
-    assert shown_at(drawings.drawing("candidates"), Lines, middle, 160) == pytest.approx(middle, abs=1)
+    window = shown_at(drawings.drawing("candidates"), Lines, middle, 160, which=slice(1))
+    assert window == pytest.approx(middle, abs=1)
     aligned = drawings.drawing("aligned")
     left, right = geometry.apply(aligned.view_rect.to_screen(500, 500), points[EYES])
     assert (left[1], left[0] + right[0]) == pytest.approx((right[1], 500))
@@ -199,7 +199,7 @@ def test_a_window_shows_where_it_is_centred_in_every_cascade_layer(turn):
 def test_the_real_cascades_show_on_the_landmarks_of_a_turned_portrait(turn):
     pixels, points = portrait("grace-hopper.jpg", eye_distance=60, degrees=turn, size=(320, 320))
     drawings = Experiment(Picture(pixels)).run()
-    assert list(drawings.stages()) == list(LAYERS)
+    assert list(drawings.stages()) == FIVE_POINT_LAYERS
     for landmark in EYES:
         eye, vote = points[landmark], drawings.traced.face.searches[landmark].point
         for name, kind in (("windows", Raster), ("refinement", Dots), ("landmarks", Dots)):

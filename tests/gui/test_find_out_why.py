@@ -18,26 +18,13 @@ from faceloupe.core.media.images import write_image
 from faceloupe.gui.layers.stages import LAYERS
 from tests.data import portrait
 from tests.gui.hands import aim, choose, click, click_button, drag, mouse, pixels_of, press, wheel
-from tests.gui.made_up import drawn_face
-
-
-@pytest.fixture
-def finish(qtbot, settle):
-    """Call it to wait until the Inspect view has run and drawn every stage."""
-
-    def finish(view):
-        settle()
-        qtbot.waitUntil(
-            lambda: view.selection.overview is not None and view.selection.overview is view.controller.active.drawings
-        )
-        settle()
-
-    return finish
+from tests.gui.made_up import FIVE_POINT_LAYERS, drawn_face
 
 
 @pytest.fixture
 def view(window, finish):
     click(window.tabs["Inspect"])
+    click(window.view.side.tabs["Settings"])
     finish(window.view)
     return window.view
 
@@ -55,13 +42,13 @@ def trace_of(view):
     return view.controller.active.drawings.traced.trace
 
 
-def test_switch_on_layers_while_labelling(window, settle):
+def test_switch_on_layers_while_labelling(window, settle, qtbot):
     layers, canvas = window.view.layers, window.view.canvas
     plain = pixels_of(canvas)
     assert window.session.tracer.trace is None
     row = layers.panel.rows["magnitude"]
     QTest.mouseClick(row.switch, Qt.MouseButton.LeftButton)
-    settle()
+    qtbot.waitUntil(lambda: layers.selection.drawings is not None, timeout=30_000)
     full = pixels_of(canvas)
     assert np.abs(full.astype(int) - plain).mean() > 10
     assert row.details.legend.entries[0].text.startswith("M, grey levels")
@@ -75,27 +62,27 @@ def test_switch_on_layers_while_labelling(window, settle):
     assert np.abs(pixels_of(canvas).astype(int) - plain).mean() < 1
     press(window, "T")
     settle()
-    click(layers.strip.cards["edges"])
-    assert layers.selection.on == ["edges"]
-    assert list(layers.selection.overview.thumbnails) == list(LAYERS)
+    click(layers.strip.cards["verifier"])
+    assert layers.selection.on == ["verifier"]
+    assert list(layers.selection.overview.thumbnails) == FIVE_POINT_LAYERS
 
 
 def test_step_through_every_stage(window, view):
-    click(view.strip.cards["wavelets"])
+    click(view.strip.cards["proposals"])
     pictures = set()
-    for name in LAYERS:
+    for name in FIVE_POINT_LAYERS:
         drawing = view.stage.caption.drawing
         assert view.selection.on == [name] == [view.stage.caption.name]
-        assert drawing.seconds > 0 and drawing.metrics and view.stage.details.legend.entries
+        assert (name == "aligned" or drawing.seconds > 0) and drawing.metrics and view.stage.details.legend.entries
         pictures.add(pixels_of(view.controller.active).tobytes())
         press(window, ".")
-    assert len(pictures) == len(LAYERS)
-    assert list(view.selection.overview.thumbnails) == list(LAYERS)
+    assert len(pictures) == len(FIVE_POINT_LAYERS)
+    assert list(view.selection.overview.thumbnails) == FIVE_POINT_LAYERS
 
 
 def test_read_each_layer_under_the_cursor(window, view):
     pane = view.controller.active
-    for name in LAYERS:
+    for name in FIVE_POINT_LAYERS:
         view.show_stage(name)
         mouse(pane, "move", aim(pane, window.session.selection.face.points[0]), Qt.MouseButton.NoButton)
         assert len(window.status.readout.text().split("·")) == 3, name
@@ -116,20 +103,15 @@ def test_be_told_the_first_stage_that_went_wrong(window, view, finish):
     points = window.session.selection.face.points.copy()
     confirm(window, points)
     finish(view)
-    assert not view.stage.errors.verdicts["landmarks"].wrong
-    assert {"pca", "mirror", "radial", "track", "candidates", "votes", "refinement"} < set(view.stage.errors.verdicts)
-    # The finder and the regions allow for this much, but no cascade accepts a window there.
+    checks = {check.stage: check for check in view.why.errors.checks}
+    assert checks["landmarks"].passed and checks["pca"].title.endswith("(not used)")
+    assert {"pca", "mirror", "radial", "track", "verifier", "votes", "refinement"} < set(checks)
     points[0, 1] += 0.16 * np.linalg.norm(points[0] - points[1])
     confirm(window, points)
     finish(view)
-    first = view.selection.drawings.first_wrong()
-    assert first in ("windows", "votes")
-    assert view.header.diagnosis.text().startswith(f"First to go wrong: {LAYERS[first].title}. Left eye is off by 0.")
+    assert view.header.diagnosis.text().startswith("Left eye is off by 0.16 eye distances: refinement started 0.")
     press(window, "F")
-    assert view.selection.on == [first]
-    confirm(window, points - 100)
-    finish(view)
-    assert view.header.diagnosis.text().startswith("First to go wrong: Face candidates")
+    assert view.selection.on == ["refinement"]
 
 
 def test_only_the_stages_downstream_of_a_slider_run_again(view, finish):
@@ -180,7 +162,7 @@ def test_make_a_confirmed_face_the_standard_face(window, view, finish):
     assert not controls.standard.isEnabled()
     confirm(window, window.session.selection.face.points)
     finish(view)
-    click(controls.standard)
+    controls.standard.click()
     finish(view)
     assert trace_of(view).settings.symmetry.standard != Settings().symmetry.standard
     assert window.session.prelabeller.settings == Settings()
@@ -202,6 +184,7 @@ def test_compare_two_methods_side_by_side(window, view, finish):
     choose(view.controller.controls.lists["method"], "cascade")
     finish(view)
     assert [pane.drawings.traced.trace.settings.method for pane in (left, right)] == [Method.CASCADE, Method.SYMMETRY]
+    view.show_stage("pca")
     assert view.stage.details.remark.text() == "The cascade method does not run this stage."
     press(window, "C")
     assert right.isHidden() and not left.tag
@@ -225,6 +208,7 @@ def test_compare_two_models(window, view, finish, tmp_path, monkeypatch):
 
 def test_follow_a_window_through_the_cascade(window, view, settle):
     pane, explorer = view.controller.active, view.explorer
+    view.show_stage("depth")
     search = pane.drawings.traced.face.searches[1]
     for wanted in (True, False):
         column = int(search.accepted.any(axis=(1, 2)).argmax())
@@ -254,6 +238,7 @@ def test_watch_the_pca_follow_the_turned_and_scaled_input(open_window, tmp_path,
     window = open_window(tmp_path / "plain")
     click(window.tabs["Inspect"])
     view = window.view
+    click(view.side.tabs["Settings"])
     click_button(view, "Paper's preset")
     nudge(view.controller.controls.sliders["edge_share"], -27)
     finish(view)
@@ -292,13 +277,14 @@ def test_inspect_a_group_a_blank_and_a_broken_file(open_window, tmp_path, finish
     for _ in range(2):
         press(window, "D")
         finish(view)
-        assert view.header.diagnosis.text().startswith("No face was found: the ")
+        assert view.header.diagnosis.text().startswith("No face was found. The proposal network's best cell scored")
         for name in LAYERS:
             view.show_stage(name)
             view.grab()
+        view.show_tab("Cascade")
         click(view.controller.active)
         settle()
-        assert view.explorer.outcome.text() == "Face finder: rejected"
+        assert view.explorer.outcome.text() == "Cascade finder: rejected"
     press(window, "D")
     settle()
     assert view.empty.isVisible() and "not an image" in view.empty.text.text()

@@ -11,7 +11,7 @@ from faceloupe.core.media.images import read_image
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.present.screen import Screen
 from tests.gui.hands import click, pixels_of, press
-from tests.gui.made_up import write_video
+from tests.gui.made_up import FIVE_POINT_LAYERS, write_video
 
 
 @pytest.fixture(autouse=True)
@@ -61,12 +61,14 @@ def test_present_the_samples_with_no_folder_open(open_window, present, cameras, 
     window = open_window()
     screen = present(window)
     assert screen.isFullScreen() and title(screen) == "Finding a face"
-    for index, layer in enumerate(LAYERS.values()):
+    for index, layer in enumerate(map(LAYERS.get, FIVE_POINT_LAYERS)):
         press(screen, ("Right", "Space", "PgDown")[index % 3])
+        if title(screen) == "Down and across":
+            press(screen, "Right")
         slide = screen.slides.walkthrough.slides[screen.slides.slide]
         assert (slide.title, slide.equation) == (layer.title, layer.equation) and slide.metrics
     press(screen, "PgUp")
-    assert title(screen) == "Landmarks"
+    assert title(screen) == "Coarse to fine"
     press(screen, "End")
     click(screen, (50, 50))
     settle()
@@ -128,8 +130,12 @@ def test_play_a_video_and_keep_a_frame_for_labelling(window, present, tmp_path, 
     assert turns[:4] == turns[4:8] and live.rate > 0
     press(screen, "P")
     together = pixels_of(screen)
+    press(screen, "Z")
+    assert np.abs(pixels_of(screen).astype(int) - together).mean() > 5
+    press(screen, "Z")
+    assert np.array_equal(pixels_of(screen)[:500, :400], together[:500, :400])
     press(screen, "Right", "K")
-    assert live.layer == "wavelets" and not np.array_equal(pixels_of(screen), together)
+    assert live.layer == "proposals" and not np.array_equal(pixels_of(screen), together)
     qtbot.waitUntil(lambda: len(window.session.images.files) == 7, timeout=30_000)
     kept = next(faces.root.glob("frame-*.png"))
     assert np.array_equal(read_image(kept), live.drawings.traced.picture.pixels)

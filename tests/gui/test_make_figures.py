@@ -13,11 +13,13 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from faceloupe.core.media.images import read_image, write_image
 from faceloupe.gui.figures.stills import Figure
+from faceloupe.gui.layers.drawing_cache import MAIN_OVERLAYS
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.views import VIEWS
 from faceloupe.main import run_command
 from tests.data import faceloupe, portrait
 from tests.gui.hands import pixels_of, press
+from tests.gui.made_up import FIVE_POINT_LAYERS
 
 
 @pytest.fixture
@@ -52,10 +54,35 @@ def test_render_needs_no_display(photo, tmp_path):
     assert changed[points[:, 1], points[:, 0]].all() and changed.mean() < 0.03
 
 
+def test_render_with_no_options_shows_the_head_large_under_the_main_overlays(render, tmp_path):
+    assert render(tmp_path / "out.svg") == (0, "")
+    text = (tmp_path / "out.svg").read_text()
+    assert all(LAYERS[name].title in text for name in MAIN_OVERLAYS) and 'viewBox="0 0 1000 ' in text
+    # A reader that lacks the one family that is named drops the words.
+    assert all(family.endswith(", sans-serif") for family in re.findall(r'font-family="([^"]*)"', text))
+
+
+def test_save_the_picture_alone_for_a_paper(window, save_as, tmp_path, settle):
+    window.views.switch_to("Inspect")
+    settle()
+    window.view.show_stage("pca")
+    for name in ("alone.png", "alone.svg", "alone.pdf"):
+        save_as(tmp_path / name)
+        press(window, "Ctrl+Shift+P")
+        settle()
+    height, width = read_image(tmp_path / "alone.png").shape[:2]
+    words = re.findall(r">([^<>]+)</text>", (tmp_path / "alone.svg").read_text())
+    assert max(width, height) == 1600 and len(words) == 1 and words[0].startswith("β = ")
+    pdf = (tmp_path / "alone.pdf").read_bytes()
+    page = re.search(rb"MediaBox \[0 0 ([\d.]+) ([\d.]+)\]", pdf)
+    assert b"/Font" in pdf and list(map(float, page.groups())) == pytest.approx([0.75 * width, 0.75 * height], abs=1)
+
+
 def test_render_a_sheet_of_all_stages(render, tmp_path):
     assert render(tmp_path / "sheet.svg", "--sheet", "--theme", "light") == (0, "")
     text = (tmp_path / "sheet.svg").read_text()
-    assert re.findall(r"\([a-z]\)  ([^<]+)<", text) == [layer.title for layer in LAYERS.values()]
+    assert re.findall(r"\([a-z]\)  ([^<]+)<", text) == [LAYERS[name].title for name in FIVE_POINT_LAYERS]
+    assert " ms" not in text
     assert render(tmp_path / "two.png", "--sheet", "--layers", "edges,pca", "--width", "600") == (0, "")
     assert read_image(tmp_path / "two.png").shape[1] == 600
 
@@ -95,10 +122,10 @@ def test_render_the_walk_through(render, tmp_path):
 @pytest.mark.parametrize(
     ("output", "options", "cause"),
     [
-        ("out.pdf", [], "out.pdf: the name must end in"),
+        ("out.eps", [], "out.eps: the name must end in"),
         ("out.gif", ["--sheet"], "a sheet is a still figure"),
         ("photo.png", [], "this is the image itself"),
-        ("out.png", ["--layers", "edgse"], "no layer called edgse; choose from wavelets"),
+        ("out.png", ["--layers", "edgse"], "no layer called edgse; choose from proposals"),
         ("out.png", ["--layers", "edges@50"], "an opacity must be from 0 to 1"),
         ("out.png", ["--layers", "angle:9"], "angle has no variant 9; it has 2, 1"),
         ("out.png", ["--face", "2"], "there is no face 2; 1 face found"),
@@ -134,7 +161,7 @@ def test_save_any_view_as_png_or_svg(window, save_as, tmp_path, settle):
         assert cv2.absdiff(cv2.blur(drawn, (15, 15)), cv2.blur(saved, (15, 15))).mean() < 2, view.name
         if view.name == "Inspect":
             assert np.abs(pixels_of(window.view.figure).astype(int) - saved).mean() < 4
-            assert "PCA axis and scale" in (tmp_path / "view.svg").read_text()
+            assert "Face candidates" in (tmp_path / "view.svg").read_text()
 
 
 def test_save_the_sheet_and_the_walk_through_as_they_are_being_tried(open_window, save_as, tmp_path, settle):

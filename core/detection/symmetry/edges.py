@@ -48,8 +48,7 @@ def edge_set(level: Level, settings: SymmetrySettings, *, image_shape: tuple[int
 def _inside_image(level: Level, image_shape: tuple[int, ...]) -> np.ndarray:
     """Which pixels of a level, whose axes are the image's, have their centres in the image."""
     height, width = image_shape
-    (left, top), (right, bottom) = geometry.apply(
-        geometry.invert(level.to_image), np.array([(0, 0), (width, height)]) - 0.5
-    )
+    corners = np.array([(0, 0), (width, height)]) - 0.5
+    left, top, right, bottom = geometry.apply(geometry.invert(level.to_image), corners).ravel().tolist()
     rows, columns = np.indices(level.gradient.shape, sparse=True)
     return ((top <= rows) & (rows <= bottom)) & ((left <= columns) & (columns <= right))

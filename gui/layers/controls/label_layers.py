@@ -6,13 +6,18 @@ from PySide6.QtGui import QPainter
 from faceloupe.gui.layers.controls.panel import LayersPanel
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.controls.strip import StageStrip
-from faceloupe.gui.layers.drawing_cache import DrawingCache
+from faceloupe.gui.layers.drawing_cache import MAIN_OVERLAYS, DrawingCache
+from faceloupe.gui.layers.experiment import selected_subject, with_own_symmetry
 from faceloupe.gui.layers.layer import TracedFace
 from faceloupe.gui.layers.painting.scene import Overlay
 from faceloupe.gui.session import Session
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets import preferences
 from faceloupe.gui.widgets.canvas.view import Canvas
+
+
+def _remembered_layers() -> list[str]:
+    return preferences.load("layers", list(MAIN_OVERLAYS))
 
 
 class LabelLayers(QObject):
@@ -24,7 +29,7 @@ class LabelLayers(QObject):
         self._canvas = canvas
         self._worker = Worker(self)
         self._overlay = Overlay()
-        self.selection = LayerSelection(self, preferences.load("layers", []))
+        self.selection = LayerSelection(self, _remembered_layers())
         self.panel = LayersPanel(self.selection)
         self.strip = StageStrip(self.selection)
         self.selection.picked.connect(self._toggle_alone)
@@ -51,12 +56,14 @@ class LabelLayers(QObject):
         return False
 
     def _toggle_alone(self, name: str) -> None:
-        already_alone = self.selection.on == [name]
-        self.selection.show_only([] if already_alone else [name])
+        if self.selection.on == [name]:
+            self.selection.show_only([])
+        else:
+            self.selection.show_alone(name)
 
     def _follow_selection(self) -> None:
         on = self.selection.on
-        if on != preferences.load("layers", []):
+        if on != _remembered_layers():
             preferences.save("layers", on)
         if self.selection.drawings is None or not on:
             self._request_drawings()
@@ -74,10 +81,11 @@ class LabelLayers(QObject):
         if traced is None:
             self._worker.cancel()
             return
+        earlier = current.traced if current and current.traced.picture is traced.picture else None
         pixel_ratio = self._canvas.devicePixelRatioF()
 
         def prepare() -> DrawingCache:
-            drawings = DrawingCache(traced)
+            drawings = DrawingCache(with_own_symmetry(traced, earlier))
             drawings.overlay(styles)
             if with_thumbnails:
                 drawings.make_thumbnails(pixel_ratio)
@@ -90,12 +98,10 @@ class LabelLayers(QObject):
         session = self._session
         picture = session.navigation.picture
         trace = session.tracer.trace
-        if not (picture and picture.complete and trace):
+        model = session.prelabeller.model
+        if not (picture and picture.complete and trace and model and model.scheme.ids == session.scheme.ids):
             return None
-        face = session.selection.face
-        if face is None:
-            return TracedFace(picture, trace, session.scheme)
-        return TracedFace(picture, trace, session.scheme, points=face.points, confirmed=face.confirmed)
+        return TracedFace(picture, trace, session.scheme, subject=selected_subject(session), model=model)
 
     def _update_overlay(self) -> None:
         drawings = self.selection.drawings

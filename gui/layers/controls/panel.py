@@ -35,7 +35,7 @@ class LayerDetails(QWidget):
         remark = ""
         if drawings:
             drawing = drawings.drawing(name, variant)
-            remark = drawings.why_refused(name) if drawing else drawings.why_absent(name)
+            remark = drawings.remark(name)
         self._offer_variants(list(drawing.variants) if drawing else [], variant)
         self.legend.show_entries(drawing.legend if drawing else ())
         self.remark.setText(remark)

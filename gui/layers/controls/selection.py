@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from faceloupe.gui.layers.drawing_cache import DrawingCache, LayerStyle
+from faceloupe.gui.layers.drawing_cache import MAIN_OVERLAYS, DrawingCache, LayerStyle
+from faceloupe.gui.layers.painting.drawing import FAINT
 from faceloupe.gui.layers.stages import LAYERS
 
 
@@ -21,6 +22,8 @@ class LayerSelection(QObject):
         super().__init__(parent)
         self.on = [name for name in on if name in LAYERS]  # the latest last
         self.styles = dict.fromkeys(LAYERS, LayerStyle())
+        if self.shows_main_overlays:
+            self.styles |= MAIN_OVERLAYS
         self.drawings: DrawingCache | None = None
         self.overview: DrawingCache | None = None  # the latest drawings that have their thumbnails, which come later
 
@@ -33,6 +36,22 @@ class LayerSelection(QObject):
     def latest(self) -> str | None:
         """The layer that was switched on last."""
         return self.on[-1] if self.on else None
+
+    @property
+    def shows_main_overlays(self) -> bool:
+        """Whether the four main overlays are on, and no other layer."""
+        return set(self.on) == set(MAIN_OVERLAYS)
+
+    def toggle_main_overlays(self) -> None:
+        """Show the four main overlays alone or, if they are showing, no layer."""
+        self.styles |= MAIN_OVERLAYS
+        self.show_only([] if self.shows_main_overlays else MAIN_OVERLAYS)
+
+    def show_alone(self, name: str) -> None:
+        """Show one layer alone, and in full if it was drawn faintly."""
+        if self.styles[name].variant == FAINT:
+            self.styles[name] = replace(self.styles[name], variant="")
+        self.show_only([name])
 
     def set_drawings(self, drawings: DrawingCache | None) -> None:
         """Show another face or another run. If it has its thumbnails already, it is the overview too."""

@@ -1,26 +1,26 @@
-"""The stages in a row, each with a thumbnail, its time, its main metric and its error."""
-
-from itertools import groupby
+"""The pipeline's graph over its stages in a row, each with a thumbnail, its time, its main metric and its error."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent, QPalette, QPen, QWheelEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QPalette, QPen, QWheelEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea, QWidget
 
 from faceloupe.core.base.wording import milliseconds
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.drawing_cache import THUMBNAIL_HEIGHT, THUMBNAIL_WIDTH, DrawingCache
-from faceloupe.gui.layers.painting.colours import CORAL, MINT, WHITE
+from faceloupe.gui.layers.graph_layout import GRAPH_HEIGHT, GraphLayout
+from faceloupe.gui.layers.painting.colours import AMBER, CORAL, MINT, WHITE
 from faceloupe.gui.layers.painting.drawing import Drawing
 from faceloupe.gui.layers.painting.scene import round_corners
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.text import NIGHT, draw_tag, font
-from faceloupe.gui.widgets.common import container, row
+from faceloupe.gui.widgets.common import column, container, plain_tip, row
 
 _PADDING = 4
 _LINE_HEIGHT = 15
 _CAPTION_GAP = 3
 _TAG_LETTERS = 9
+_GRAPH_LETTERS = 11
 _THUMBNAIL = QRectF(_PADDING, _PADDING, THUMBNAIL_WIDTH, THUMBNAIL_HEIGHT)
 _ADDING_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
@@ -47,10 +47,10 @@ class StageCard(QAbstractButton):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_card(painter, overview)
             if drawing:
-                _paint_tags(painter, drawing)
+                _paint_tags(painter, drawing, is_aside=bool(overview and overview.is_aside(self._name)))
                 _write_caption(painter, (self.text(), "text"), (drawing.summary, "muted"))
             else:
-                summary = "not run" if overview else ""
+                summary = "nothing to show" if overview else ""
                 _write_caption(painter, (self.text(), "disabled"), (summary, "disabled"))
 
     @property
@@ -83,8 +83,11 @@ class StageCard(QAbstractButton):
             self._selection.picked.emit(self._name)
 
 
-def _paint_tags(painter: QPainter, drawing: Drawing) -> None:
-    """Put the stage's time and its verdict on the thumbnail's right-hand corners."""
+def _paint_tags(painter: QPainter, drawing: Drawing, *, is_aside: bool) -> None:
+    """Put on the thumbnail's corners the stage's time, its verdict, and a mark if the answer does not depend on it."""
+    if is_aside:
+        corner = _THUMBNAIL.bottomLeft() + QPointF(2, -2)
+        draw_tag(painter, corner, "not used", QColor(AMBER), size=_TAG_LETTERS, anchor=(0, 1))
     if drawing.seconds is not None:
         corner = _THUMBNAIL.bottomRight() - QPointF(2, 2)
         draw_tag(painter, corner, milliseconds(drawing.seconds), QColor(WHITE), size=_TAG_LETTERS, anchor=(1, 1))
@@ -114,58 +117,100 @@ def _write_caption(painter: QPainter, title: tuple[str, str], summary: tuple[str
         line.translate(0, _LINE_HEIGHT)
 
 
-class StageStrip(QScrollArea):
-    """A card for each stage, in a row that the wheel scrolls sideways."""
+class PipelineGraph(QWidget):
+    """The parts of the pipeline as they ran on the face. A click picks a part's first stage."""
 
     def __init__(self, selection: LayerSelection) -> None:
         super().__init__()
         self._selection = selection
-        self.cards = {name: StageCard(selection, name) for name in LAYERS}
-        layout = row(margins=(6, 5, 6, 1), spacing=1)
-        for _, layers in groupby(LAYERS.values(), key=lambda layer: layer.group):
-            if layout.count():
-                rule = container("rule")
-                rule.setFixedWidth(1)
-                layout.addLayout(row(rule, margins=(5, 6, 5, 6)))
-            for layer in layers:
-                layout.addWidget(self.cards[layer.name])
-        layout.addStretch(1)
-        self.setWidget(container("panel", layout))
-        self.setWidgetResizable(True)
+        self.setFixedHeight(round(GRAPH_HEIGHT * _GRAPH_LETTERS) + 7)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def graph_layout(self) -> GraphLayout:
+        """Where the parts lie on this widget."""
+        overview = self._selection.overview
+        area = QRectF(self.rect()).adjusted(10.5, 5.5, -10, 0)
+        return GraphLayout(overview.graph if overview else [], area, _GRAPH_LETTERS)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        latest = self._selection.latest
+        with QPainter(self) as painter:
+            self.graph_layout().paint(painter, LAYERS[latest].group if latest else None)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        overview = self._selection.overview
+        boxes = self.graph_layout().boxes
+        for name in overview.order if overview else ():
+            if boxes[LAYERS[name].group].contains(event.position()):
+                self._selection.picked.emit(name)
+                return
+
+
+class _CardRow(QScrollArea):
+    """A row that the wheel scrolls sideways."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self.setWidget(content)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedHeight(layout.sizeHint().height() + 10)
-        selection.changed.connect(self._repaint_cards)
-        selection.overview_changed.connect(self._follow_overview)
-
-    def reveal(self, name: str) -> None:
-        """Scroll to a stage, with its neighbours in view."""
-        self.ensureWidgetVisible(self.cards[name], THUMBNAIL_WIDTH, 0)
+        self.setFixedHeight(content.sizeHint().height() + 10)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         turn = event.angleDelta()
         scroll_bar = self.horizontalScrollBar()
         scroll_bar.setValue(scroll_bar.value() - turn.x() - turn.y())
 
+
+class StageStrip(QWidget):
+    """The graph, and a card for each stage that the run's method has, in the order in which they run."""
+
+    def __init__(self, selection: LayerSelection) -> None:
+        super().__init__()
+        self._selection = selection
+        self.graph = PipelineGraph(selection)
+        self.cards = {name: StageCard(selection, name) for name in LAYERS}
+        self._order = list(LAYERS)
+        self._card_layout = row(*self.cards.values(), None, margins=(6, 2, 6, 1), spacing=1)
+        self._card_row = _CardRow(container("panel", self._card_layout))
+        self.setLayout(column(container("panel", column(self.graph, self._card_row, spacing=0))))
+        self.setFixedHeight(self.graph.height() + self._card_row.height())
+        selection.changed.connect(self._repaint)
+        selection.overview_changed.connect(self._follow_overview)
+
+    def reveal(self, name: str) -> None:
+        """Scroll to a stage, with its neighbours in view."""
+        self._card_row.ensureWidgetVisible(self.cards[name], THUMBNAIL_WIDTH, 0)
+
     def _follow_overview(self) -> None:
         overview = self._selection.overview
         if overview:
-            for name, card in self.cards.items():
-                card.setToolTip(_tool_tip(overview, name))
-        self._repaint_cards()
+            self._arrange(overview.order)
+            for name in overview.order:
+                self.cards[name].setToolTip(plain_tip(_tool_tip(overview, name)))
+        self._repaint()
 
-    def _repaint_cards(self) -> None:
-        for card in self.cards.values():
-            card.update()
+    def _arrange(self, order: list[str]) -> None:
+        if order == self._order:
+            return
+        self._order = order
+        for name, card in self.cards.items():
+            card.setVisible(name in order)
+        for place, name in enumerate(order):
+            self._card_layout.insertWidget(place, self.cards[name])
+
+    def _repaint(self) -> None:
+        for part in (self.graph, *self.cards.values()):
+            part.update()
 
 
 def _tool_tip(drawings: DrawingCache, name: str) -> str:
     drawing = drawings.drawing(name)
     if drawing is None:
-        return drawings.why_absent(name)
+        return drawings.remark(name)
     lines = [f"{title}: {value}" for title, value in drawing.metrics]
     if drawing.verdict:
         lines.append(drawing.verdict.text)
-    return "\n".join(lines)
+    return "\n".join([*lines, drawings.remark(name)]).strip()

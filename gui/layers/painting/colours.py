@@ -1,6 +1,6 @@
 """Perceptual colour maps, colours that stay legible on a photograph, and the legend entries that explain them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
@@ -11,6 +11,7 @@ CYAN = "#5ee6ff"
 AMBER = "#ffc64d"
 CORAL = "#ff7a70"
 MINT = "#63f2b0"
+PINK = "#ff6bd6"
 GREY = "#b4bcc9"
 
 _MOST_SAMPLED = 20_000  # values that a percentile is estimated from
@@ -35,6 +36,12 @@ class ColourBar:
     high: float
     unit: str = ""
     power: float = 1.0  # below 1 gives more of the bar to low values
+    clips_low: bool = False  # whether some values lie beyond that end, which the legend then marks
+    clips_high: bool = False
+
+    def for_values(self, values: np.ndarray) -> "ColourBar":
+        """This bar, knowing which of its ends these values go beyond."""
+        return replace(self, clips_low=bool(values.min() < self.low), clips_high=bool(values.max() > self.high))
 
     def colours(self, values: np.ndarray) -> np.ndarray:
         """The colours, uint8 (h, w, 3), of values (h, w)."""

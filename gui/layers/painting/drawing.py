@@ -11,6 +11,9 @@ from faceloupe.gui.layers.painting.colours import ColourBar, LegendKey
 from faceloupe.gui.layers.painting.primitives import Primitive
 from faceloupe.gui.layers.painting.view_rect import ViewRect
 
+FAINT = "Drawn faintly"  # the variant that leaves the photograph clear, for showing several layers at once
+IN_FULL_OR_FAINT = ("Drawn fully", FAINT)
+
 Probe = Callable[[np.ndarray], str]  # the layer's value at an image point, or "" where it has none
 
 
@@ -27,6 +30,8 @@ class Drawing:
     seconds: float | None = None
     verdict: Verdict | None = None
     variants: Sequence[str] = ()  # other drawings of the same stage, such as its levels; the first is the default
+    description: str = ""  # where this run calls for other words than the layer's
+    equation: str = ""  # likewise
 
 
 def map_probe(values: np.ndarray, to_image: np.ndarray, describe: Callable[..., str]) -> Probe:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from faceloupe.core.base.wording import number
@@ -85,16 +86,30 @@ def _lay_out(entries: Entries, width: float, size: float) -> list[QRectF]:
 
 def _paint_bar(painter: QPainter, box: QRectF, bar: ColourBar, *, size: float) -> None:
     strip = QRectF(box.left(), box.top() + 0.15 * size, box.width(), 0.7 * size)
-    painter.drawImage(strip, to_qimage(bar.table[None]))
+    point = QPointF(0.7 * size, 0)
+    strip.adjust(point.x() * bar.clips_low, 0, -point.x() * bar.clips_high, 0)
+    painter.drawImage(strip, to_qimage(bar.colours(np.linspace(bar.low, bar.high, 256)[None])))
+    if bar.clips_low:
+        _paint_pointed_end(painter, (strip.topLeft(), strip.bottomLeft()), -point, colour=bar.table[0])
+    if bar.clips_high:
+        _paint_pointed_end(painter, (strip.topRight(), strip.bottomRight()), point, colour=bar.table[-1])
     captions = {
-        Qt.AlignmentFlag.AlignLeft: _end_caption(bar, bar.low),
+        Qt.AlignmentFlag.AlignLeft: ("≤ " if bar.clips_low else "") + _end_caption(bar, bar.low),
         Qt.AlignmentFlag.AlignHCenter: bar.text,
-        Qt.AlignmentFlag.AlignRight: _end_caption(bar, bar.high),
+        Qt.AlignmentFlag.AlignRight: ("≥ " if bar.clips_high else "") + _end_caption(bar, bar.high),
     }
     below = box.adjusted(0, size, 0, 0)
     painter.setPen(theme.colour("muted"))
     for side, text in captions.items():
         painter.drawText(below, side | Qt.AlignmentFlag.AlignVCenter, text)
+
+
+def _paint_pointed_end(painter: QPainter, edge: tuple[QPointF, QPointF], point: QPointF, *, colour: np.ndarray) -> None:
+    """The triangle that says that a colour bar's end also stands for the values beyond it."""
+    top, bottom = edge
+    painter.setPen(QPen(theme.colour("disabled"), 0.5))
+    painter.setBrush(QColor(*colour.tolist()))
+    painter.drawPolygon(QPolygonF([top, bottom, (top + bottom) / 2 + point]))
 
 
 def _end_caption(bar: ColourBar, value: float) -> str:

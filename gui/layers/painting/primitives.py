@@ -85,7 +85,8 @@ class Lines:
         """Draw the lines."""
         path = context.to_screen.map(self._path)
         width = self._width * context.weight
-        if self._width < 1 or context.layers > _MOST_LAYERS_WITH_WIDE_LINES:
+        layers = context.layers if context.weight <= 1 else 1  # Figures and slides are not panned, and must be clear.
+        if self._width < 1 or layers > _MOST_LAYERS_WITH_WIDE_LINES:
             width = min(width, 1)
         pen = QPen(self._colour, width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
         pen.setCosmetic(width <= 1)
@@ -93,7 +94,7 @@ class Lines:
             painter.fillPath(path, self._fill)
         if self._dashed:
             pen.setDashPattern([4, 4])
-        elif self._width > 1 and context.layers <= _MOST_LAYERS_WITH_RIMS and context.weight >= 1:
+        elif self._width > 1 and layers <= _MOST_LAYERS_WITH_RIMS and context.weight >= 1:
             rim = tint(NIGHT, 0.4 * self._colour.alphaF())
             painter.strokePath(path, QPen(rim, width + 2 * context.weight))
         painter.strokePath(path, pen)

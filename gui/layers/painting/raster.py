@@ -4,7 +4,8 @@ from functools import cache
 
 import cv2
 import numpy as np
-from PySide6.QtGui import QImage, QPainter, QTransform
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QPainterPath, QPolygonF, QTransform
 
 from faceloupe.core.data import geometry
 from faceloupe.gui.layers.painting.colours import ColourBar
@@ -63,13 +64,25 @@ class Raster:
         return cls(image, to_image, smooth=smooth)
 
     @classmethod
-    def cloud(cls, mask: np.ndarray, colour: str, to_image: np.ndarray) -> "Raster":
+    def cloud(cls, mask: np.ndarray, colour: str, to_image: np.ndarray, *, alpha: float = 0.8) -> "Raster":
         """A round dot in each cell where `mask` is true."""
         cell_side = min(max(_CLOUD_SIDE // max(mask.shape), 1), _LARGEST_CLOUD_CELL)
         offsets = np.indices((cell_side, cell_side), np.float32) - (cell_side - 1) / 2
         dot = (0.3 * cell_side + 0.5 - np.hypot(*offsets)).clip(0, 1)
         to_cells = geometry.magnify(1 / cell_side, 1 / cell_side)
-        return cls.mask(np.kron(mask, dot), colour, geometry.compose(to_image, to_cells), alpha=0.8, smooth=True)
+        return cls.mask(np.kron(mask, dot), colour, geometry.compose(to_image, to_cells), alpha=alpha, smooth=True)
+
+    def clear_outside(self, size: tuple[int, int]) -> None:
+        """Make the part of the map that lies beyond an image of this (width, height) transparent."""
+        if (self.corners >= -0.5).all() and (self.corners <= np.array(size) - 0.5).all():
+            return
+        to_map, _ = self._to_image.inverted()
+        beyond = QPainterPath()
+        beyond.addRect(self._image.rect().toRectF().adjusted(-1, -1, 1, 1))
+        beyond.addPolygon(to_map.map(QPolygonF(QRectF(-0.5, -0.5, *size))))
+        with QPainter(self._image) as painter:
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
+            painter.fillPath(beyond, Qt.GlobalColor.transparent)
 
     def paint(self, painter: QPainter, context: PaintContext) -> None:
         """Draw the map."""

@@ -79,3 +79,8 @@ def window_outline(to_image: np.ndarray, cell: np.ndarray, size: float | np.ndar
 def squares(centres: np.ndarray, sides: np.ndarray | float) -> np.ndarray:
     """The corners, (n, 4, 2), of upright squares."""
     return centres[:, None] + np.reshape(sides, (-1, 1, 1)) * _UNIT_SQUARE
+
+
+def box_outlines(boxes: np.ndarray) -> np.ndarray:
+    """The corners, (n, 4, 2), of boxes that are given as left, top, right and bottom."""
+    return boxes.reshape(-1, 4)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]

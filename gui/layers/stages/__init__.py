@@ -1,8 +1,16 @@
-"""The layers, by name, in the order in which their stages run. Each module has those of one part of the pipeline."""
+"""The layers, by name, in the order in which `auto` runs their stages. Each module has those of one part."""
 
-from faceloupe.gui.layers.stages import cascades, finder, gradients, result, symmetry
+from faceloupe.gui.layers.stages import cascades, eyes, finder, gradients, result, symmetry
 
 LAYERS = {
     layer.name: layer
-    for layer in (*gradients.LAYERS, *symmetry.LAYERS, *finder.LAYERS, *cascades.LAYERS, *result.LAYERS)
+    for layer in (
+        *finder.LAYERS,
+        *cascades.LAYERS,
+        *result.LAYERS,
+        *gradients.LAYERS,
+        *symmetry.LAYERS,
+        *eyes.LAYERS,
+        result.ALIGNED,
+    )
 }

@@ -6,38 +6,27 @@ import numpy as np
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data import geometry
-from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fit_pose, to_complex
 from faceloupe.core.detection.trace import LandmarkSearch
 from faceloupe.gui.layers.layer import Group, Layer, TracedFace
-from faceloupe.gui.layers.painting.colours import INFERNO, WHITE, ColourBar, LegendKey
-from faceloupe.gui.layers.painting.drawing import Drawing, Probe, point_probe
+from faceloupe.gui.layers.painting.colours import INFERNO, PINK, WHITE, ColourBar, LegendKey
+from faceloupe.gui.layers.painting.drawing import FAINT, IN_FULL_OR_FAINT, Drawing, Probe, point_probe
 from faceloupe.gui.layers.painting.primitives import Dots, Lines, Primitive, Shade, ellipse
 from faceloupe.gui.layers.painting.raster import Raster
-from faceloupe.gui.layers.painting.view_rect import ViewRect, map_outline, window_outline
+from faceloupe.gui.layers.painting.view_rect import squares, window_outline
+from faceloupe.gui.layers.stages.searches import (
+    colours_of,
+    dot_keys,
+    search_area,
+    search_regions,
+    search_seconds,
+    searches_of,
+)
 
 _TIMED_STEP = "the landmark cascades"
 _EVERY_COLUMN = slice(None)
-
-
-def search_area(searches: Sequence[LandmarkSearch]) -> ViewRect:
-    """One rectangle for all the layers of these searches, so that the picture holds still from one to the next."""
-    return ViewRect.around(_regions(searches), margin=0.22)
-
-
-def landmark_keys(scheme: Scheme) -> list[LegendKey]:
-    """A legend's entry for each landmark."""
-    return [LegendKey(landmark.title, landmark.colour, "dot") for landmark in scheme.landmarks]
-
-
-def depth_bar(deepest: int) -> ColourBar:
-    """The colour bar for how many features a window passed."""
-    return ColourBar(text="Features passed", table=INFERNO, high=max(deepest, 1), power=0.5)
-
-
-def _regions(searches: Sequence[LandmarkSearch]) -> np.ndarray:
-    """The corners, (landmarks, 4, 2), round the centres of each search's windows."""
-    return np.array([map_outline(search.to_image, search.depth.shape) for search in searches])
+_DEPTH_BAR = ColourBar(text="Share of its sub-classifier passed", table=INFERNO, high=100, unit="%", power=0.5)
 
 
 def _column_variants(searches: Sequence[LandmarkSearch]) -> dict[str, slice]:
@@ -62,94 +51,100 @@ def _window_probe(searches: Sequence[LandmarkSearch], describe: Callable[[int, t
 
 
 def _draw_regions(traced: TracedFace, variant: str) -> Drawing | None:
-    face = traced.face
-    if not (face and face.searches):
+    landmarks, searches = searches_of(traced)
+    if not searches:
         return None
-    searches = face.searches
-    regions = _regions(searches)
+    regions = search_regions(searches)
     height, width = searches[0].depth.shape[1:]
     step = geometry.scale_of(searches[0].to_image)
     outlines = [
         Lines([region], colour, width=1.8, closed=True)
-        for region, colour in zip(regions, FIVE_POINTS.colours, strict=True)
+        for region, colour in zip(regions, colours_of(landmarks), strict=True)
     ]
 
     def describe(landmark: int, cell: tuple[int, int]) -> str:
-        return f"{FIVE_POINTS.titles[landmark].lower()}'s region"
+        return f"{landmarks[landmark].title.lower()}'s region"
 
     return Drawing(
         primitives=[
             Shade(traced.picture.size, 0.55, holes=regions),
             *outlines,
-            Dots(regions.mean(axis=1), FIVE_POINTS.colours, radius=2.5),
+            Dots(regions.mean(axis=1), colours_of(landmarks), radius=2.5),
         ],
-        view_rect=search_area(searches),
-        legend=landmark_keys(FIVE_POINTS),
+        view_rect=search_area(traced),
+        legend=dot_keys(landmarks),
         probe=_window_probe(searches, describe),
         summary=f"{width} × {height} each",
         metrics=[
             ("windows each", f"{width} × {height}"),
-            ("in all", f"{len(searches) * width * height:,}"),
+            ("in all", f"{sum(search.depth[0].size for search in searches):,}"),
             ("step", f"{step:.1f} px"),
         ],
-        seconds=face.seconds.get("cascades"),
+        seconds=search_seconds(traced),
     )
 
 
 def _draw_depth(traced: TracedFace, variant: str) -> Drawing | None:
-    face = traced.face
-    if not (face and face.searches):
+    _, searches = searches_of(traced)
+    if not searches:
         return None
-    searches = face.searches
     variants = _column_variants(searches)
     columns = variants.get(variant, _EVERY_COLUMN)
     depths = np.concatenate([search.depth[columns].ravel() for search in searches])
-    deepest = int(depths.max())
     median = np.median(depths)
-    computed = depths.sum(dtype=int) + len(depths)
-    bar = depth_bar(deepest)
-    depth_maps = [search.depth[columns].max(axis=0, initial=0) for search in searches]
+    computed = sum(_features_computed(search, columns) for search in searches)
+    # Sub-classifiers differ in length tenfold, so a count of features would hide how near the short ones came.
+    shares = [100 * search.depth[columns] / search.lengths[columns, None, None] for search in searches]
     rasters = [
-        Raster.heat_map(depth_map, bar, search.to_image, alphas=(0.55, 1))
-        for depth_map, search in zip(depth_maps, searches, strict=True)
+        Raster.heat_map(share.max(axis=0), _DEPTH_BAR, search.to_image, alphas=(0.55, 1))
+        for share, search in zip(shares, searches, strict=True)
+        if len(share)
     ]
 
     def describe(landmark: int, cell: tuple[int, int]) -> str:
-        return f"passed {counted(depth_maps[landmark][cell], 'feature')}"
+        search = searches[landmark]
+        if not len(shares[landmark]):
+            return "not run"
+        column = (columns.start or 0) + int(shares[landmark][:, *cell].argmax())
+        return f"passed {search.depth[column, *cell]} of C{column + 1}'s {counted(search.lengths[column], 'feature')}"
 
     return Drawing(
         primitives=[Shade(traced.picture.size, 0.5), *rasters],
-        view_rect=search_area(searches),
-        legend=[bar],
+        view_rect=search_area(traced),
+        legend=[_DEPTH_BAR],
         probe=_window_probe(searches, describe),
-        summary=f"median {median:.0f} of {deepest}",
+        summary=f"median {counted(round(median), 'feature')}",
         metrics=[
             ("median depth", f"{median:.0f}"),
-            ("deepest", f"{deepest:,}"),
-            ("features computed", f"{computed:,}"),
+            ("deepest", f"{depths.max():,}"),
+            ("features met", f"{computed:,}"),
         ],
-        seconds=face.seconds.get("cascades"),
+        seconds=search_seconds(traced),
         variants=list(variants),
     )
 
 
+def _features_computed(search: LandmarkSearch, columns: slice) -> int:
+    """The features that windows passed, and the one that each rejected window failed."""
+    return int(search.depth[columns].sum(dtype=int) + np.count_nonzero(~search.accepted[columns]))
+
+
 def _draw_windows(traced: TracedFace, variant: str) -> Drawing | None:
-    face = traced.face
-    if not (face and face.searches):
+    landmarks, searches = searches_of(traced)
+    if not searches:
         return None
-    searches = face.searches
     variants = _column_variants(searches)
     columns = variants.get(variant, _EVERY_COLUMN)
     primitives: list[Primitive] = [Shade(traced.picture.size, 0.62)]
     accepted = tried = 0
-    for search, colour in zip(searches, FIVE_POINTS.colours, strict=True):
+    for search, colour in zip(searches, colours_of(landmarks), strict=True):
         counts = search.accepted[columns].sum(axis=0)
         strength = np.sqrt(counts / max(counts.max(), 1))
         primitives.append(Raster.mask(strength, colour, search.to_image, alpha=0.95))
         if counts.any():
             primitives.append(Lines([_typical_window(search, counts)], colour, width=1, closed=True, alpha=0.8))
         accepted += int(np.count_nonzero(counts))
-        tried += counts.size
+        tried += counts.size if len(search.accepted[columns]) else 0
 
     def describe(landmark: int, cell: tuple[int, int]) -> str:
         accepting = np.flatnonzero(searches[landmark].accepted[:, *cell])
@@ -158,8 +153,8 @@ def _draw_windows(traced: TracedFace, variant: str) -> Drawing | None:
 
     return Drawing(
         primitives=primitives,
-        view_rect=search_area(searches),
-        legend=landmark_keys(FIVE_POINTS),
+        view_rect=search_area(traced),
+        legend=dot_keys(landmarks),
         probe=_window_probe(searches, describe),
         summary=counted(accepted, "window"),
         metrics=[
@@ -167,7 +162,7 @@ def _draw_windows(traced: TracedFace, variant: str) -> Drawing | None:
             ("tried", f"{tried:,}"),
             ("sub-classifiers", str(len(variants) - 1)),
         ],
-        seconds=face.seconds.get("cascades"),
+        seconds=search_seconds(traced),
         variants=list(variants),
     )
 
@@ -182,7 +177,8 @@ def _typical_window(search: LandmarkSearch, counts: np.ndarray) -> np.ndarray:
 
 def _draw_votes(traced: TracedFace, variant: str) -> Drawing | None:
     face = traced.face
-    if not (face and face.searches) or face.rough is None:
+    landmarks, searches = searches_of(traced)
+    if not (face and searches) or face.rough is None:
         return None
     settings = traced.trace.settings
     _, axis = fit_pose(to_complex(face.rough))
@@ -190,7 +186,7 @@ def _draw_votes(traced: TracedFace, variant: str) -> Drawing | None:
     half_axes = radius * np.eye(2)
     primitives: list[Primitive] = [Shade(traced.picture.size, 0.62)]
     names = []
-    for search, colour in zip(face.searches, FIVE_POINTS.colours, strict=True):
+    for search, colour in zip(searches, colours_of(landmarks), strict=True):
         circles = [ellipse(vote, *half_axes) for vote in search.votes]
         primitives += [
             Raster.mask(search.accepted.max(axis=0), colour, search.to_image, alpha=0.22),
@@ -198,16 +194,18 @@ def _draw_votes(traced: TracedFace, variant: str) -> Drawing | None:
             Dots(search.votes, colour, radius=2.6),
         ]
         names += [f"C{column}'s vote, weight {weight:.2f}," for column, weight in enumerate(search.weights, 1)]
-    answers = np.array([search.point for search in face.searches])
-    votes = np.concatenate([search.votes for search in face.searches])
+    answers = np.array([search.point for search in searches])
+    votes = np.concatenate([search.votes for search in searches])
     votes_cast = int(np.isfinite(votes[:, 0]).sum())
+    primitives.append(Dots(answers, WHITE, radius=3.4))
+    legend = [LegendKey("A vote and its radius", FIVE_POINTS.colours[0], "ring"), LegendKey("Answer", WHITE, "dot")]
+    if variant == FAINT:
+        primitives = [Lines(squares(answers, 2 * radius), PINK, width=1.5, closed=True)]
+        legend = [LegendKey("Cascade's point", PINK, "box")]
     return Drawing(
-        primitives=[*primitives, Dots(answers, WHITE, radius=3.4)],
-        view_rect=search_area(face.searches),
-        legend=[
-            LegendKey("A vote and its radius", FIVE_POINTS.colours[0], "ring"),
-            LegendKey("Answer", WHITE, "dot"),
-        ],
+        primitives=primitives,
+        view_rect=search_area(traced),
+        legend=legend,
         probe=point_probe(votes, names, reach=2 * radius),
         summary=counted(votes_cast, "vote"),
         metrics=[
@@ -215,7 +213,8 @@ def _draw_votes(traced: TracedFace, variant: str) -> Drawing | None:
             ("radius r", f"{radius:.1f} px"),
             ("strategy", settings.strategy.value),
         ],
-        seconds=face.seconds.get("cascades"),
+        seconds=search_seconds(traced),
+        variants=IN_FULL_OR_FAINT,
     )
 
 

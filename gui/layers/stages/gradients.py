@@ -15,8 +15,8 @@ from faceloupe.gui.layers.painting.colours import (
     LegendKey,
     robust_maximum,
 )
-from faceloupe.gui.layers.painting.drawing import Drawing, map_probe
-from faceloupe.gui.layers.painting.primitives import Shade
+from faceloupe.gui.layers.painting.drawing import FAINT, IN_FULL_OR_FAINT, Drawing, map_probe
+from faceloupe.gui.layers.painting.primitives import Primitive, Shade
 from faceloupe.gui.layers.painting.raster import Raster
 from faceloupe.gui.layers.painting.view_rect import ViewRect, map_outline
 
@@ -94,7 +94,8 @@ def _colour_band(level: Level, band: str, details: np.ndarray) -> tuple[np.ndarr
         bar = ColourBar(text="Grey", table=GREYS, high=255)
     else:
         bar = ColourBar(text="Detail", table=BLUE_ORANGE, low=-limit, high=limit)
-    return bar.colours(getattr(level, band)), [bar]
+    values = getattr(level, band)
+    return bar.colours(values), [bar.for_values(values)]
 
 
 def _draw_magnitude(traced: TracedFace, variant: str) -> Drawing | None:
@@ -111,7 +112,7 @@ def _draw_magnitude(traced: TracedFace, variant: str) -> Drawing | None:
             Raster.heat_map(magnitude, bar, level.to_image),
         ],
         view_rect=working_area(traced),
-        legend=[bar],
+        legend=[bar.for_values(magnitude)],
         probe=map_probe(magnitude, level.to_image, lambda value: f"M {value:.1f}"),
         summary=f"peak {magnitude.max():.0f}",
         metrics=[
@@ -162,11 +163,14 @@ def _draw_edges(traced: TracedFace, variant: str) -> Drawing | None:
         return None
     at_noise_floor = 0 < edges.threshold <= edges.noise_floor
     threshold_name = "T, the noise floor" if at_noise_floor else "threshold T"
+    primitives: list[Primitive] = [
+        Shade(traced.picture.size, 0.55),
+        Raster.mask(edges.mask, CYAN, edges.to_image, alpha=0.72),
+    ]
+    if variant == FAINT:
+        primitives = [Raster.cloud(edges.mask, CYAN, edges.to_image, alpha=0.5)]
     return Drawing(
-        primitives=[
-            Shade(traced.picture.size, 0.55),
-            Raster.mask(edges.mask, CYAN, edges.to_image, alpha=0.72),
-        ],
+        primitives=primitives,
         view_rect=working_area(traced),
         legend=[LegendKey("Edge point", CYAN, "box")],
         probe=map_probe(edges.mask, edges.to_image, lambda inside: "edge" if inside else "no edge"),
@@ -177,6 +181,7 @@ def _draw_edges(traced: TracedFace, variant: str) -> Drawing | None:
             ("points N", f"{edges.mask.sum():,}"),
         ],
         seconds=edges.seconds,
+        variants=IN_FULL_OR_FAINT,
     )
 
 

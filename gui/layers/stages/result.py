@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from faceloupe.core.alignment.templates import Template, alignment
+from faceloupe.core.alignment.templates import AlignmentError, Template, alignment
 from faceloupe.core.base.wording import counted, degrees, number
 from faceloupe.core.data import geometry
-from faceloupe.core.data.boxes import square_around
 from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.matching import face_size
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS, Scheme
-from faceloupe.core.data.shapes import fill_missing_points
 from faceloupe.core.detection.trace import FaceTrace
 from faceloupe.gui.layers.layer import Group, Layer, TracedFace
-from faceloupe.gui.layers.painting.colours import AMBER, WHITE, LegendKey, step_colours
+from faceloupe.gui.layers.painting.colours import AMBER, CORAL, GREY, VIRIDIS, WHITE, ColourBar, LegendKey, step_colours
 from faceloupe.gui.layers.painting.drawing import Drawing, Probe, point_probe
 from faceloupe.gui.layers.painting.primitives import Dots, Lines, Primitive, Shade
-from faceloupe.gui.layers.painting.view_rect import ViewRect, map_outline
-from faceloupe.gui.layers.stages.cascades import landmark_keys, search_area
+from faceloupe.gui.layers.painting.view_rect import ViewRect, box_outlines, map_outline
+from faceloupe.gui.layers.stages.searches import landmark_keys, search_area
 
-_FACE_VIEW_SCALE = 2.9  # the side of the square that is shown, in extents of the face's points
+_FACE_MARGIN = 0.15  # of the face's box, on each side
+_MOST_DOTS = 3000  # beyond these, the smallest faces of a crowd go without
 
 
 def _draw_refinement(traced: TracedFace, variant: str) -> Drawing | None:
@@ -44,12 +44,15 @@ def _draw_refinement(traced: TracedFace, variant: str) -> Drawing | None:
         primitives.append(Dots(shape, colours[step], radius=6 if is_start else 2.8, ring=is_start))
         legend.append(LegendKey(name, colours[step], "ring" if is_start else "dot"))
         point_names += [name.lower()] * len(shape)
+    if face.improved is not None and not face.improved.all():
+        primitives.append(Dots(last[~face.improved], CORAL, radius=8, ring=True))
+        legend.append(LegendKey("Not used: the verifier's point stands", CORAL, "ring"))
     furthest_move = np.linalg.norm(last - first, axis=1).max()
     last_step = np.linalg.norm(np.diff(shapes[-2:], axis=0), axis=2).max(initial=0)
     eye_distance = float(FIVE_POINTS.eye_distance(last))
     return Drawing(
         primitives=primitives,
-        view_rect=search_area(face.searches),
+        view_rect=search_area(traced),
         legend=legend,
         probe=point_probe(shapes.reshape(-1, 2), point_names, reach=eye_distance / 5),
         summary=f"moved {furthest_move:.1f} px",
@@ -74,36 +77,76 @@ def _shapes_in_order(face: FaceTrace) -> dict[str, np.ndarray]:
     return shapes
 
 
+def _dot_radius(scheme: Scheme) -> float:
+    """The more landmarks a face has, the smaller their dots."""
+    return max(1.3, 5.2 * min(1, 8 / len(scheme)) ** 0.35)
+
+
+def _draw_scheme(traced: TracedFace, variant: str) -> Drawing | None:
+    face = traced.answer
+    if face is None or face.five is None or face.reference is None:
+        return None
+    prediction = face.prediction
+    placed = np.isfinite(prediction.points[:, 0])
+    bar = ColourBar(text="Confidence", table=VIRIDIS, high=1)
+    colours = ["#" + bytes(colour).hex() for colour in bar.colours(prediction.point_confidence[None])[0]]
+    return Drawing(
+        primitives=[
+            Shade(traced.picture.size, 0.5),
+            Dots(face.reference, GREY, radius=3.2, ring=True),
+            Dots(face.five.points, WHITE, radius=7, ring=True),
+            Dots(prediction.points, colours, radius=_dot_radius(traced.scheme)),
+        ],
+        view_rect=traced.around_face(_FACE_MARGIN),
+        legend=[bar, LegendKey("The five points", WHITE, "ring"), LegendKey("The network's 68", GREY, "ring")],
+        probe=_landmark_probe([prediction], traced.scheme),
+        summary=counted(int(placed.sum()), "point"),
+        metrics=[
+            ("points", str(placed.sum())),
+            ("mean confidence", f"{prediction.point_confidence[placed].mean():.2f}"),
+            ("lowest", f"{prediction.point_confidence[placed].min():.2f}"),
+        ],
+        seconds=face.seconds.get("scheme"),
+    )
+
+
 def _draw_landmarks(traced: TracedFace, variant: str) -> Drawing | None:
-    faces = traced.trace.faces
-    if not faces:
+    answer = traced.answer
+    others = [face for face in traced.trace.faces if face not in (answer, traced.passage.found)]
+    if not (answer or others):
         return None
     scheme = traced.scheme
-    predictions = [face.prediction for face in faces]
-    skeletons = [prediction.points[list(pair)] for prediction in predictions for pair in scheme.skeleton]
-    primitives: list[Primitive] = [Lines(skeletons, WHITE, width=1, alpha=0.55)]
-    for face in faces:
-        radius = 5.2 if face is traced.face else 3
-        primitives.append(Dots(face.prediction.points, scheme.colours, radius=radius))
+    radius = _dot_radius(scheme)
+    predictions = [face.prediction for face in ([answer] if answer else []) + others]
+    drawn = predictions[: max(1, _MOST_DOTS // len(scheme))]
+    skeletons = [prediction.points[list(pair)] for prediction in drawn for pair in scheme.skeleton]
+    boxes_only = [each.box for each in predictions if each.box and np.isnan(each.points).all()]
+    primitives: list[Primitive] = [
+        Lines(skeletons, WHITE, width=1, alpha=0.55),
+        Lines(box_outlines(np.array(boxes_only)), WHITE, width=1.2, closed=True),
+    ]
+    for prediction in drawn:
+        is_meant = answer and prediction is answer.prediction
+        primitives.append(Dots(prediction.points, scheme.colours, radius=radius if is_meant else 0.6 * radius))
     legend = landmark_keys(scheme)
-    if traced.label is not None:
-        primitives.append(Dots(traced.label, WHITE, radius=9, ring=True))
+    if answer and answer.five and answer.reference is None and traced.has_points:  # The scheme may lack these.
+        primitives.append(Dots(answer.five.points, FIVE_POINTS.colours, radius=_dot_radius(FIVE_POINTS)))
+    if boxes_only:
+        legend.append(LegendKey("Box only", WHITE))
+    if traced.truth:
+        primitives.append(Dots(traced.truth.points, WHITE, radius=1.7 * radius, ring=True))
         legend.append(LegendKey("Confirmed label", WHITE, "ring"))
-    view_rect = traced.whole_image
     summary = "not this face"
-    metrics = [("found", counted(len(faces), "face"))]
-    if traced.face:
-        prediction = traced.face.prediction
-        square = square_around(fill_missing_points(prediction.points, scheme), scale=_FACE_VIEW_SCALE)
-        view_rect = ViewRect.around(np.array(square))
-        summary = f"confidence {prediction.confidence:.2f}"
-        metrics += [
-            ("confidence", f"{prediction.confidence:.2f}"),
-            ("eyes apart", f"{scheme.eye_distance(prediction.points):.1f} px"),
-        ]
+    metrics = [("found", counted(len(traced.trace.faces), "face"))]
+    if answer:
+        summary = f"confidence {answer.prediction.confidence:.2f}"
+        metrics.append(("confidence", f"{answer.prediction.confidence:.2f}"))
+        eye_distance = scheme.eye_distance(answer.prediction.points)
+        if eye_distance > 0:
+            metrics.append(("eyes apart", f"{eye_distance:.1f} px"))
     return Drawing(
         primitives=primitives,
-        view_rect=view_rect,
+        view_rect=traced.around_face(_FACE_MARGIN),
         legend=legend,
         probe=_landmark_probe(predictions, scheme),
         summary=summary,
@@ -119,21 +162,28 @@ def _landmark_probe(predictions: Sequence[Prediction], scheme: Scheme) -> Probe:
         for prediction in predictions
         for title, confidence in zip(scheme.titles, prediction.point_confidence, strict=True)
     ]
-    widest = float(scheme.eye_distance(shapes).max())
+    widest = np.nan_to_num([face_size(prediction, scheme) for prediction in predictions]).max()
     return point_probe(shapes.reshape(-1, 2), names, reach=widest / 4)
 
 
 def _draw_aligned(traced: TracedFace, variant: str) -> Drawing | None:
     """Step 7 of the symmetry method, for any method's eyes."""
-    if traced.face is None:
+    face = traced.answer
+    if face is None:
         return None
-    points = traced.scheme.to_five(traced.face.prediction.points)
+    points = traced.scheme.to_five(face.prediction.points)
+    if face.five and np.isnan(points[EYES]).any():
+        points = face.five.points
+    try:
+        to_image, (width, height) = alignment(points, Template.PAPER)
+    except AlignmentError:
+        return None
     eyes = points[EYES]
-    to_image, (width, height) = alignment(points, Template.PAPER)
     corners = map_outline(to_image, (height, width))
     alpha = geometry.angle_of(to_image)
-    k = geometry.scale_of(geometry.invert(to_image))
-    normalisation = traced.symmetry.normalisation if traced.symmetry else None
+    to_crop = geometry.invert(to_image)
+    k = geometry.scale_of(to_crop)
+    m, n = to_crop[:, 2]
 
     def probe(point: np.ndarray) -> str:
         cell = geometry.cell_at(to_image, (height, width), point)
@@ -160,9 +210,9 @@ def _draw_aligned(traced: TracedFace, variant: str) -> Drawing | None:
         metrics=[
             ("turn α", degrees(alpha)),
             ("scale k", number(k)),
-            ("crop", f"{width} × {height}"),
+            ("shift m", number(m, 1)),
+            ("shift n", number(n, 1)),
         ],
-        seconds=normalisation.seconds if normalisation else None,
     )
 
 
@@ -170,29 +220,38 @@ LAYERS = (
     Layer(
         name="refinement",
         title="Refinement",
-        group=Group.CASCADE,
-        description="A point that does not fit the others is put back in line. Two steps read the image round all the "
-        "points and move them together. The last looks closely at each one.",
+        group=Group.REFINEMENT,
+        description="Each vote is averaged with the finder's point, or dropped if far from it. A small network then "
+        "moves all the points together, twice, and one for each point looks closely.",
         equation="sₜ₊₁ = sₜ + Rₜ( image, sₜ )",
         draw=_draw_refinement,
     ),
     Layer(
+        name="scheme",
+        title="The scheme's points",
+        group=Group.SCHEME,
+        description="From the five points, a convolutional network places 68. The scheme's own landmarks follow from "
+        "those, with what was learnt from your labels.",
+        equation="p = Σ wᵢ · (referenceᵢ + offsetᵢ) + shift",
+        draw=_draw_scheme,
+    ),
+    Layer(
         name="landmarks",
         title="Landmarks",
-        group=Group.RESULT,
+        group=Group.ANSWER,
         description="This is the answer. "
         "It counts as right when no point is further from the truth than a tenth of the eye distance.",
         equation="error = ‖ p − p* ‖ / eye distance ≤ 0.1",
         draw=_draw_landmarks,
-        timed_step="every stage together",
+        timed_step="all that led to it",
     ),
-    Layer(
-        name="aligned",
-        title="Aligned face",
-        group=Group.RESULT,
-        description="Two eyes fix a turn, a scale and a shift. "
-        "Undo them, and every face has its eyes in the same two places.",
-        equation="(u, v) = k · R(α) · (x, y) + (m, n)",
-        draw=_draw_aligned,
-    ),
+)
+ALIGNED = Layer(
+    name="aligned",
+    title="Aligned face",
+    group=Group.ALIGNMENT,
+    description="The answer's two eyes fix a turn, a scale and a shift. "
+    "Undo them, and every face has its eyes in the same two places.",
+    equation="(u, v) = k · R(−α) · (x, y) + (m, n)",
+    draw=_draw_aligned,
 )

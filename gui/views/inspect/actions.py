@@ -7,14 +7,29 @@ from faceloupe.gui.widgets.actions import Action, AnyAction, Toggle, only_in
 
 if TYPE_CHECKING:
     from faceloupe.gui.views.inspect.view import InspectView
+    from faceloupe.gui.views.label.view import LabelView
 
 
 def _view(context: Context) -> "InspectView":
     return cast("InspectView", context.views.get("Inspect"))
 
 
+def _toggle_main_overlays(context: Context) -> None:
+    if context.views.current_name == "Inspect":
+        _view(context).selection.toggle_main_overlays()
+    elif layers := cast("LabelView", context.views.current).layers:
+        layers.selection.toggle_main_overlays()
+
+
+def _save_picture(context: Context) -> None:
+    from faceloupe.gui.figures import saving
+
+    pane = _view(context).controller.active
+    saving.save_picture(context, pane, pane.overlay)
+
+
 def inspect_actions(context: Context) -> list[AnyAction]:
-    """The actions that work only in the Inspect view."""
+    """The actions of the Inspect view, and the key for the overlays that Label shares with it."""
     actions: list[AnyAction] = [
         Action(
             name="previous_stage",
@@ -41,6 +56,20 @@ def inspect_actions(context: Context) -> list[AnyAction]:
             icon="bug-outline",
             toolbar="Inspect",
             starts_group=True,
+        ),
+        Action(
+            name="next_mistake",
+            title="Next missed or false face",
+            menu="Inspect",
+            run=lambda: _view(context).picker.step_mistake(),
+            keys=("M",),
+        ),
+        Toggle(
+            name="from_label",
+            title="Run from my label",
+            menu="Inspect",
+            run=lambda on: _view(context).controller.run_from_label(on),
+            keys=("R",),
         ),
         Toggle(
             name="compare",
@@ -69,5 +98,25 @@ def inspect_actions(context: Context) -> list[AnyAction]:
             icon="layers-off-outline",
             toolbar="Inspect",
         ),
+        Action(
+            name="save_picture",
+            title="Save the picture alone, for a paper…",
+            menu="Inspect",
+            run=lambda: _save_picture(context),
+            keys=("Ctrl+Shift+P",),
+            icon="image-outline",
+            toolbar="Inspect",
+            starts_group=True,
+        ),
     ]
-    return only_in(["Inspect"], actions, enabled=context.session.navigation.has_picture)
+    overlays = Action(
+        name="main_overlays",
+        title="The four main overlays",
+        menu="View",
+        run=lambda: _toggle_main_overlays(context),
+        keys=("Y",),
+        icon="layers-triple-outline",
+        views=("Label", "Inspect"),
+        toolbar="Label",
+    )
+    return [*only_in(["Inspect"], actions, enabled=context.session.navigation.has_picture), overlays]

@@ -1,10 +1,10 @@
 """What the Inspect view is trying: one or two panes, their settings and models, and the input that they share."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -13,7 +13,7 @@ from faceloupe.core.detection.settings import Settings
 from faceloupe.core.detection.symmetry.settings import SymmetrySettings
 from faceloupe.core.project.model_history import load_model
 from faceloupe.gui.layers.controls.selection import LayerSelection
-from faceloupe.gui.layers.experiment import Experiment
+from faceloupe.gui.layers.experiment import Experiment, selected_subject
 from faceloupe.gui.session import Context
 from faceloupe.gui.session.trials import Trial
 from faceloupe.gui.tasks.workers import Worker
@@ -50,6 +50,8 @@ class InspectController(QObject):
         self.panes = Pane(selection), Pane(selection)
         self.active = self.panes[0]
         self.comparing = False
+        self.spot: np.ndarray | None = None  # a clicked place that is explained in place of the selected face
+        self.from_label = False
         self.panes[0].link(self.panes[1])
         for pane in self.panes:
             pane.finished.connect(self._follow_result)
@@ -79,18 +81,24 @@ class InspectController(QObject):
         model = self._session.prelabeller.model
         if not (self._view.isVisible() and picture and picture.complete and model):
             return
-        face = self._session.selection.face
+        if model.scheme.ids != self._session.scheme.ids:  # The model for a new scheme is on its way.
+            return
         experiment = Experiment(
             picture=picture,
             model=model,
             settings=self._folder_settings,
-            points=face.points if face else None,
-            confirmed=bool(face and face.confirmed),
+            subject=selected_subject(self._session, spot=self.spot),
+            from_label=self.from_label,
             turn=self.input_panel.turn.value,
             scale=2**self.input_panel.octaves.value,
         )
         for pane in self.shown:
-            pane.run(experiment)
+            pane.run(experiment, model.scheme)
+
+    def run_from_label(self, from_label: bool) -> None:
+        """Start the stages after the finder from the label, or again from what the finder gave."""
+        self.from_label = from_label
+        self.run()
 
     def start_afresh(self) -> None:
         """Drop what was being tried, as when another folder opens."""
@@ -182,7 +190,8 @@ class InspectController(QObject):
             self._loaded_models[name] = NamedModel(name, model)
             self._try_model(name)
 
-        self._worker.request(partial(load_model, path), loaded, self._report_failure)
+        scheme = self._session.scheme
+        self._worker.request(lambda: load_model(path).for_scheme(scheme), loaded, self._report_failure)
 
     def _try_model(self, name: str) -> None:
         """Run the active pane with a loaded model, or under any other name with the folder's own."""
@@ -195,6 +204,8 @@ class InspectController(QObject):
     def _follow_result(self) -> None:
         experiment = self.active.experiment
         drawings = self.active.drawings
+        if drawings:
+            self.controls.show_finder(drawings.traced.trace)
         symmetry = drawings.traced.symmetry if drawings else None
         if experiment and symmetry and experiment.settings == self.settings:
             self.input_panel.plot(experiment.turn, experiment.scale, symmetry.pose)

@@ -114,7 +114,7 @@ class InputPanel(QWidget):
         """Plot what the PCA made of an input."""
         if pose and pose.eye_distance > 0:
             self.axis_plot.add(turn, math.degrees(pose.beta), f"Axis β {degrees(pose.beta)}")
-            caption = f"k {pose.k:.2f}: eyes {pose.eye_distance:.0f} px apart"
+            caption = f"s {pose.k:.2f}: eyes {pose.eye_distance:.0f} px apart"
             self.scale_plot.add(math.log2(scale), math.log2(pose.eye_distance), caption)
 
     def clear_plots(self) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QButtonGroup, QScrollArea, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
+from faceloupe.core.base.wording import counted
 from faceloupe.gui.session import Context
 from faceloupe.gui.views.inspect.stage_column import CAPTION_WIDTH
 from faceloupe.gui.widgets.common import ElidedLabel, column, container, label, plain_tip, row, set_role
@@ -37,11 +38,12 @@ class HeaderBar(QWidget):
         layout.setStretchFactor(self.diagnosis, 1)
         self.setLayout(column(container("bar", layout)))
 
-    def show_position(self) -> None:
-        """Name the session's current image and face."""
+    def show_position(self, *, at_spot: bool) -> None:
+        """Name the session's current image, and its face unless a clicked spot is being explained."""
         selection = self._session.selection
         self.file_name.setText(self._session.navigation.file or "")
-        self.face_count.setText(f"Face {selection.face_index + 1} of {len(selection.faces)}")
+        count = len(selection.faces)
+        self.face_count.setText(counted(count, "face") if at_spot else f"Face {selection.face_index + 1} of {count}")
         self._face_chooser.setVisible(len(selection.faces) > 1)
 
     def show_diagnosis(self, text: str, role: str) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 
 from faceloupe.core.base.errors import describe
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.detection.settings import Settings
 from faceloupe.gui.layers.controls.selection import LayerSelection
 from faceloupe.gui.layers.drawing_cache import DrawingCache
@@ -56,12 +57,12 @@ class Pane(Canvas):
         self._overview_timer = QTimer(self, singleShot=True, interval=_OVERVIEW_DELAY_MILLISECONDS)
         self._overview_timer.timeout.connect(self._request_overview)
 
-    def run(self, experiment: Experiment) -> None:
+    def run(self, experiment: Experiment, scheme: Scheme) -> None:
         """Run an experiment, with this pane's own settings and model where it has any."""
         if self.settings:
             experiment = replace(experiment, settings=self.settings)
         if self.tried_model:
-            experiment = replace(experiment, model=self.tried_model.model)
+            experiment = replace(experiment, model=self.tried_model.model.for_scheme(scheme))
         self._waiting = experiment
         # A run in hand is finished and shown, or a slider that kept moving would never be answered.
         if not self._worker.busy:
@@ -80,6 +81,17 @@ class Pane(Canvas):
         """Paint this overlay over the picture."""
         self.overlay = overlay
         self.update()
+
+    def values_at(self, x: float, y: float) -> str:
+        """The pixel at an image point, and what the overlay holds there."""
+        parts = []
+        picture = self.picture
+        if picture and picture.complete:
+            width, height = picture.size
+            if -0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5:
+                parts += [f"{x:.1f}, {y:.1f}", f"grey {picture.grey[round(y), round(x)]}"]
+        parts.append(self.overlay.values_at(x, y))
+        return "  ·  ".join(filter(None, parts))
 
     def set_tag(self, tag: str, *, active: bool) -> None:
         """Set the words in the pane's corner, which are highlighted in the active pane."""

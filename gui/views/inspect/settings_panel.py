@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QWidget
 
 from faceloupe.core.detection.settings import Method, Settings, Strategy
 from faceloupe.core.detection.symmetry.settings import PAPER, RANGES, WAVELETS
+from faceloupe.core.detection.trace import Trace
 from faceloupe.gui.views.inspect.slider import NAME_WIDTH, LabelledSlider
 from faceloupe.gui.widgets.common import button, column, label, row
 
@@ -25,9 +26,34 @@ class _NumericSetting:
     step: float
     pattern: str  # for `str.format`
     tip: str
+    zero: str = ""  # the word for 0, where that turns the setting off
+
+    def text(self, value: Any) -> str:
+        """A value as it is shown."""
+        return self.zero if self.zero and not value else self.pattern.format(value)
 
 
 _NUMERIC_SETTINGS = {
+    "threshold": _NumericSetting(
+        title="Threshold",
+        step=0.01,
+        pattern="{:.2f}",
+        tip="The least score with which a candidate is reported",
+    ),
+    "proposal_threshold": _NumericSetting(
+        title="Proposals from",
+        step=0.05,
+        pattern="{:.2f}",
+        tip="The least score of a proposal that the verifier looks at. At the far left, the model's own",
+        zero="usual",
+    ),
+    "min_face": _NumericSetting(
+        title="Smallest face",
+        step=1,
+        pattern="{:.0f} px",
+        tip="The narrowest face to look for",
+        zero="any",
+    ),
     "level": _NumericSetting(
         title="Level",
         step=1,
@@ -59,7 +85,13 @@ _NUMERIC_SETTINGS = {
         tip="How near accepted windows support each other, in eye distances",
     ),
 }
-_LIMITS = RANGES | {"vote_radius": (0.02, 0.3)}
+_LIMITS = RANGES | {
+    "vote_radius": (0.02, 0.3),
+    "threshold": (0.02, 0.98),
+    "proposal_threshold": (0, 0.9),
+    "min_face": (0, 200),
+}
+_FINDER_SETTINGS = ("threshold", "proposal_threshold", "min_face")
 _PIPELINE_FIELDS = {field.name for field in fields(Settings)}  # The other settings are the symmetry method's.
 
 
@@ -85,7 +117,7 @@ def _values_by_name(settings: Settings) -> dict[str, Any]:
 def _phrase(name: str, value: object) -> str:
     if name in _NUMERIC_SETTINGS:
         setting = _NUMERIC_SETTINGS[name]
-        return f"{setting.title.lower()} {setting.pattern.format(value)}"
+        return f"{setting.title.lower()} {setting.text(value)}"
     if isinstance(value, bool):
         return f"{name} {'on' if value else 'off'}"
     if isinstance(value, str):
@@ -123,8 +155,11 @@ class SettingsPanel(QWidget):
         self.apply.setToolTip("Predict with these settings from now on. Labels do not change.")
         presets = row(self.reset, self.defaults, self.paper)
         self.footer = column(presets, self.apply, margins=(12, 8, 12, 10))
+        self.symmetry_note = label("Under auto, these change the layers but not the answer.", "warning", wrap=True)
+        self._finder_section = _section("Face finder", *(self.sliders[name] for name in _FINDER_SETTINGS))
         self._symmetry_section = _section(
             "Symmetry",
+            self.symmetry_note,
             _titled("Wavelet", self.lists["wavelet"]),
             *(slider for name, slider in self.sliders.items() if name not in _PIPELINE_FIELDS),
             self.safeguards,
@@ -138,8 +173,9 @@ class SettingsPanel(QWidget):
         layout = column(
             _titled("Method", self.lists["method"]),
             _titled("Model", self.models),
-            self._symmetry_section,
+            self._finder_section,
             self._cascade_section,
+            self._symmetry_section,
             None,
         )
         self.setLayout(layout)
@@ -159,12 +195,19 @@ class SettingsPanel(QWidget):
 
         uses_model = settings.method is not Method.SYMMETRY
         self.models.setEnabled(uses_model)
+        self._finder_section.setEnabled(uses_model)
         self._cascade_section.setEnabled(uses_model)
+        self.symmetry_note.setVisible(settings.method is Method.AUTO)
         self._symmetry_section.setEnabled(settings.method is not Method.CASCADE)
         self.reset.setEnabled(settings != folder_settings)
         self.apply.setEnabled(settings != folder_settings)
         self.defaults.setEnabled(settings != Settings())
         self.paper.setEnabled(settings != as_in_the_paper(settings))
+
+    def show_finder(self, trace: Trace) -> None:
+        """Grey out the settings that the finder of this run does not have."""
+        self.sliders["proposal_threshold"].setEnabled(trace.finding is not None)
+        self.sliders["threshold"].setEnabled(trace.candidates is not None)
 
     def _edit(self, name: str, value: Any) -> None:
         change = {name: value}
@@ -178,10 +221,10 @@ class SettingsPanel(QWidget):
             setting.title,
             limits=_LIMITS[name],
             step=setting.step,
-            to_text=setting.pattern.format,
+            to_text=setting.text,
             tip=setting.tip,
         )
-        convert = round if setting.step == 1 else float
+        convert = round if name == "level" else float
         slider.moved.connect(lambda value: self._edit(name, convert(value)))
         return slider
 

@@ -1,7 +1,7 @@
-"""The left column: what the picked stage does, this image's metrics for it, and the error after each stage."""
+"""The left column: what the picked stage does, and this image's metrics for it."""
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from faceloupe.core.base.wording import milliseconds
@@ -14,11 +14,9 @@ from faceloupe.gui.layers.painting.scene import Overlay, paint_scene
 from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.picture import Picture
-from faceloupe.gui.widgets.canvas.text import font
-from faceloupe.gui.widgets.common import column, container, label, set_role
+from faceloupe.gui.widgets.common import column, label, set_role
 
 CAPTION_WIDTH = 252
-_ROW_HEIGHT = 20
 _TURNED_HEIGHT = 170
 
 
@@ -53,11 +51,11 @@ class Caption(QWidget):
         text.write(layer.group.upper(), 11, "accent", weight=QFont.Weight.DemiBold)
         text.write(layer.title, 20, weight=QFont.Weight.DemiBold, leading=1.45)
         text.skip(2)
-        text.write(layer.description, 12, "muted", leading=1.42)
-        text.skip(10)
-        text.equation(layer.equation, 14)
-        text.skip(10)
         drawing = self.drawing
+        text.write((drawing or layer).description, 12, "muted", leading=1.42)
+        text.skip(10)
+        text.equation((drawing or layer).equation, 14)
+        text.skip(10)
         if drawing is None:
             return text.bottom
         metrics = list(drawing.metrics)
@@ -84,49 +82,8 @@ def _paint_turned(painter: QPainter, drawing: Drawing, picture: Picture, *, top:
     )
 
 
-class ErrorList(QWidget):
-    """Each stage that a confirmed label can judge, with its error. A click picks the stage."""
-
-    def __init__(self, selection: LayerSelection) -> None:
-        super().__init__()
-        self._selection = selection
-        self.verdicts: dict[str, Verdict] = {}
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-
-    def refresh(self) -> None:
-        """List the verdicts of the selection's overview."""
-        overview = self._selection.overview
-        self.verdicts = overview.traced.verdicts if overview else {}
-        self.setFixedHeight(_ROW_HEIGHT * len(self.verdicts))
-        self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        position = event.position().toPoint()
-        if self.rect().contains(position):
-            names = list(self.verdicts)
-            self._selection.picked.emit(names[position.y() // _ROW_HEIGHT])
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            for index, name in enumerate(self.verdicts):
-                line = QRectF(0, index * _ROW_HEIGHT, self.width(), _ROW_HEIGHT)
-                self._paint_row(painter, line, name)
-
-    def _paint_row(self, painter: QPainter, line: QRectF, name: str) -> None:
-        verdict = self.verdicts[name]
-        on = name in self._selection.on
-        colour = theme.colour("danger" if verdict.wrong else "good")
-        icon = "close-circle" if verdict.wrong else "check-circle-outline"
-        theme.draw_icon(painter, QRectF(0, line.top() + 3, 14, 14).toRect(), icon, colour)
-        painter.setFont(font(12, QFont.Weight.DemiBold if on else QFont.Weight.Normal))
-        painter.setPen(theme.colour("text" if on else "muted"))
-        painter.drawText(line.adjusted(20, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, LAYERS[name].title)
-        painter.setPen(colour)
-        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, verdict.brief)
-
-
 class StageColumn(QWidget):
-    """The caption, legend and verdict of the layer that was switched on last, over the list of errors."""
+    """The caption, legend and verdict of the layer that was switched on last."""
 
     def __init__(self, selection: LayerSelection) -> None:
         super().__init__()
@@ -134,25 +91,11 @@ class StageColumn(QWidget):
         self.caption = Caption()
         self.details = LayerDetails(selection)
         self.verdict = label(wrap=True)
-        self.errors = ErrorList(selection)
-        self._heading = label("ERROR AFTER EACH STAGE", "heading")
-        self._rule = container("rule")
-        self._rule.setFixedHeight(1)
-        self._layout = column(
-            self.caption,
-            self.details,
-            self.verdict,
-            self._rule,
-            self._heading,
-            self.errors,
-            None,
-            spacing=8,
-        )
+        self._layout = column(self.caption, self.details, self.verdict, None, spacing=8)
         self._layout.setSizeConstraint(QLayout.SizeConstraint.SetMinimumSize)
         self.setLayout(self._layout)
         selection.changed.connect(self._refresh)
         selection.drawings_changed.connect(self._refresh)
-        selection.overview_changed.connect(self._list_errors)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -166,17 +109,10 @@ class StageColumn(QWidget):
         if name:
             self.details.show_layer(name)
         self._show_verdict(drawing.verdict if drawing else None)
-        self._list_errors()
+        self._layout.activate()  # Left to the scroll area, the parts would overlap for a moment.
 
     def _show_verdict(self, verdict: Verdict | None) -> None:
         self.verdict.setVisible(verdict is not None)
         if verdict:
             self.verdict.setText(f"{verdict.text}.")
             set_role(self.verdict, "danger" if verdict.wrong else "good")
-
-    def _list_errors(self) -> None:
-        self.errors.refresh()
-        has_errors = bool(self.errors.verdicts)
-        self._rule.setVisible(has_errors)
-        self._heading.setVisible(has_errors)
-        self._layout.activate()  # Left to the scroll area, the parts would overlap for a moment.

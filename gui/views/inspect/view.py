@@ -19,7 +19,9 @@ from faceloupe.gui.views.inspect.controller import InspectController
 from faceloupe.gui.views.inspect.explorer.panel import Explorer
 from faceloupe.gui.views.inspect.layout import HeaderBar, TabbedColumn, scrolling
 from faceloupe.gui.views.inspect.pane import Pane
+from faceloupe.gui.views.inspect.picker import FacePicker
 from faceloupe.gui.views.inspect.stage_column import CAPTION_WIDTH, StageColumn
+from faceloupe.gui.views.inspect.why_panel import WhyPanel
 from faceloupe.gui.widgets.common import EmptyState, column, container, row
 
 _LEFT_WIDTH = CAPTION_WIDTH + 28
@@ -37,13 +39,15 @@ class InspectView(QWidget):
         self._picture = context.session.navigation.picture
         self._wants_whole_image = False  # whatever the stage
         self._face_is_new = True  # until the view has zoomed to it
-        self.selection = LayerSelection(self, ["pca"])
+        self.selection = LayerSelection(self, ["candidates"])
         self.controller = InspectController(self, context, self.selection)
         self.header = HeaderBar(context)
         self.stage = StageColumn(self.selection)
         self.strip = StageStrip(self.selection)
         self.layers = LayersPanel(self.selection)
         self.explorer = Explorer()
+        self.picker = FacePicker(context.session, self.controller)
+        self.why = WhyPanel(self.selection, context.actions)
         self.empty = EmptyState()
         self._lay_out()
         self._connect_signals()
@@ -61,17 +65,17 @@ class InspectView(QWidget):
     def show_stage(self, name: str) -> None:
         """Show one stage alone."""
         if self.exploring:
-            self.show_tab("Settings")
-        self.selection.show_only([name])
+            self.show_tab("Why")
+        self.selection.show_alone(name)
         self.strip.reveal(name)
         if self._zoom_follows_stage:
             self.zoom_to_stage()
 
     def step_stage(self, by: int) -> None:
         """Go to the next or the previous stage that ran."""
-        names = list(LAYERS)
         drawings = self.selection.drawings
-        index = names.index(self.selection.latest) if self.selection.latest else -1
+        names = drawings.order if drawings else list(LAYERS)
+        index = names.index(self.selection.latest) if self.selection.latest in names else -1
         for _ in names:
             index = (index + by) % len(names)
             if drawings and drawings.drawing(names[index]):
@@ -79,9 +83,9 @@ class InspectView(QWidget):
         self.show_stage(names[index])
 
     def show_first_wrong(self) -> None:
-        """Go to the first stage that a confirmed label shows to be wrong."""
+        """Go to the stage that dropped the face or misplaced its points."""
         drawings = self.selection.drawings
-        name = drawings.first_wrong() if drawings else None
+        name = drawings.diagnosis.stage if drawings else None
         if name:
             self.show_stage(name)
 
@@ -117,6 +121,7 @@ class InspectView(QWidget):
     def _lay_out(self) -> None:
         controls = self.controller.controls
         pages = {
+            "Why": scrolling(self.why),
             "Settings": container("", column(scrolling(controls), controls.footer, spacing=0)),
             "Input": scrolling(self.controller.input_panel),
             "Layers": scrolling(self.layers),
@@ -148,6 +153,7 @@ class InspectView(QWidget):
             pane.clicked.connect(partial(self._click, pane))
             pane.hovered.connect(partial(self._hover, pane))
             pane.overview_ready.connect(partial(self._show_overview, pane))
+        self.picker.picked.connect(self._follow_pick)
         session = self._session
         session.folder_changed.connect(self.controller.start_afresh)
         session.folder_changed.connect(self._follow_session)
@@ -181,7 +187,7 @@ class InspectView(QWidget):
         for pane in self.controller.shown:
             if pane.drawings is None:
                 pane.set_picture(picture)
-        self.header.show_position()
+        self.header.show_position(at_spot=self.controller.spot is not None)
         self._show_content_or_why_not()
         if self.selection.drawings is None and picture:
             self.header.show_diagnosis("Running the stages…", "muted")
@@ -205,8 +211,14 @@ class InspectView(QWidget):
         self._forget_face()
         self._follow_session()
 
+    def _follow_pick(self) -> None:
+        self._face_is_new = self.controller.panes[0].is_fitted  # A view that was zoomed to find the face stays.
+        self.show_tab("Why")
+        self._follow_session()
+
     def _forget_face(self) -> None:
         self._face_is_new = True
+        self.controller.spot = None
         self.explorer.clear()
         self.controller.input_panel.clear_plots()
 
@@ -253,19 +265,12 @@ class InspectView(QWidget):
     def _click(self, pane: Pane, x: float, y: float) -> None:
         if pane is not self.controller.active:
             self.controller.activate(pane)
-        elif pane.drawings:
+        elif self.exploring or not self.picker.pick(np.array([x, y])):
             self._explore(pane, np.array([x, y]))
             self.show_tab("Cascade")
 
     def _hover(self, pane: Pane, x: float, y: float) -> None:
-        parts = []
-        picture = pane.picture
-        if picture and picture.complete:
-            width, height = picture.size
-            if -0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5:
-                parts += [f"{x:.1f}, {y:.1f}", f"grey {picture.grey[round(y), round(x)]}"]
-        parts.append(pane.overlay.values_at(x, y))
-        self._context.readout.setText("  ·  ".join(filter(None, parts)))
+        self._context.readout.setText(pane.values_at(x, y))
 
     def _show_overview(self, pane: Pane, drawings: DrawingCache) -> None:
         if pane is self.controller.active:
@@ -273,5 +278,5 @@ class InspectView(QWidget):
 
     def _show_diagnosis(self) -> None:
         overview = self.selection.overview
-        text, role = overview.diagnosis() if overview else ("", "muted")
+        text, role, _ = overview.diagnosis if overview else ("", "muted", None)
         self.header.show_diagnosis(text, role)

@@ -14,7 +14,7 @@ from faceloupe.gui.layers.painting.drawing import Drawing
 from faceloupe.gui.layers.painting.primitives import polygon
 from faceloupe.gui.layers.painting.scene import Overlay, paint_scene
 from faceloupe.gui.layers.painting.view_rect import ViewRect
-from faceloupe.gui.views.inspect.explorer.drawing import FEATURES_SHOWN, feature_primitives
+from faceloupe.gui.layers.window_drawing import FEATURES_SHOWN, feature_primitives
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas.picture import Picture
 from faceloupe.gui.widgets.canvas.text import font, tint
@@ -39,6 +39,7 @@ class CascadeGrid(QWidget):
         self.paths: tuple[ColumnPath, ...] = ()
         self.column = 0
         self._last_row = 0  # which says whether each accepted the window
+        self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_paths(self, paths: "tuple[ColumnPath, ...]", column: int) -> None:
@@ -59,6 +60,16 @@ class CascadeGrid(QWidget):
         share = (event.position().x() - _MARGIN) / (self.width() - _MARGIN)
         if self.paths and 0 <= share < 1:
             self.picked.emit(int(share * len(self.paths)))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.setToolTip(self._rates_at(event.position()))
+
+    def _rates_at(self, position: QPointF) -> str:
+        for column, path in enumerate(self.paths):
+            for row, (detection, false_alarms) in enumerate(() if path.column.rates is None else path.column.rates, 1):
+                if self.cell(column, row).contains(position):
+                    return f"Down to here, C{column + 1} detects {detection:.1%} with {false_alarms:.3%} false alarms"
+        return ""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.paths:

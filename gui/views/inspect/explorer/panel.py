@@ -1,5 +1,6 @@
 """The explorer's controls and results, and the worker that scans the windows round a clicked pixel."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,9 +11,9 @@ from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.gui.layers.layer import TracedFace
 from faceloupe.gui.layers.painting.drawing import Drawing
 from faceloupe.gui.layers.painting.legend import Legend
+from faceloupe.gui.layers.window_drawing import draw_scan
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.inspect.explorer.charts import CascadeGrid, FeatureRow, ScoreChart
-from faceloupe.gui.views.inspect.explorer.drawing import draw_scan
 from faceloupe.gui.widgets.common import column, label, row, set_role
 
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 
 _HINT = "Click any pixel of the image to follow the window that is centred on it through the cascade."
 _GRID_HINT = (
-    "Sub-classifiers run across and their stages down. A cell holds the score, over the threshold that decided."
+    "Sub-classifiers run across and their stages down. A cell holds the score, over the threshold that decided. "
+    "Point at one for its detection and false-alarm rates."
 )
 
 
@@ -63,7 +65,7 @@ class Explorer(QWidget):
     def _lay_out_controls(self) -> None:
         self.cascades = QComboBox()
         self.cascades.setAccessibleName("Cascade")
-        self.cascades.addItems(["Nearest cascade", *FIVE_POINTS.titles, "Face finder"])
+        self.cascades.addItems(["Nearest cascade", *FIVE_POINTS.titles, "Cascade finder"])
         self.cascades.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.cascades.activated.connect(self._request_scan)
         self.grid = CascadeGrid()
@@ -110,13 +112,14 @@ class Explorer(QWidget):
         index = self.cascades.currentIndex()
         cascade = index - 1 if index else None
         missed = None
-        if traced.face is None and traced.label is not None:
-            missed = traced.scheme.to_five(traced.label)
+        if traced.face is None and traced.truth and np.isfinite(traced.truth.five.points).any():
+            missed = traced.truth.five.points
+        trace = replace(traced.trace, faces=(traced.face, *traced.trace.faces)) if traced.face else traced.trace
 
         def work() -> "WindowScan":
             from faceloupe.core.detection.window_scan import scan_windows  # Late, since it imports Numba.
 
-            return scan_windows(traced.picture.grey, model, point, trace=traced.trace, cascade=cascade, missed=missed)
+            return scan_windows(traced.picture.grey, model, point, trace=trace, cascade=cascade, missed=missed)
 
         self._worker.request(work, self._show_scan)
 
@@ -126,7 +129,7 @@ class Explorer(QWidget):
         outcome = f"accepted by {accepted}" if accepted else "rejected"
         self.outcome.setText(f"{scan.title}: {outcome}")
         set_role(self.outcome, "good" if accepted else "danger")
-        self.remark.setText(_remark(scan))
+        self.remark.setText(_remark(scan, self._traced))
         self._set_results_visible(True)
         self._show_column(scan.furthest)
 
@@ -144,7 +147,7 @@ class Explorer(QWidget):
         self.changed.emit()
 
 
-def _remark(scan: "WindowScan") -> str:
+def _remark(scan: "WindowScan", traced: TracedFace | None) -> str:
     """Where the chosen window is and how far it got, in a sentence or two."""
     x, y = scan.centre
     text = f"The {scan.side:.0f} px window at {x:.0f}, {y:.0f}"
@@ -155,4 +158,6 @@ def _remark(scan: "WindowScan") -> str:
         text += " is in this landmark's search region"
     if scan.searched is False:
         return f"{text}. The pipeline does not search here."
+    if scan.searched is None and traced and (traced.trace.finding or traced.trace.candidates is None):
+        return f"{text}. This finder did not run: it is the cascade method's."
     return f"{text}."

@@ -3,12 +3,11 @@
 from typing import TYPE_CHECKING
 
 from faceloupe.core.base.wording import counted
-from faceloupe.gui.layers.painting.colours import CORAL, CYAN, MINT, WHITE, LegendKey
+from faceloupe.gui.layers.painting.colours import CORAL, CYAN, INFERNO, MINT, WHITE, ColourBar, LegendKey
 from faceloupe.gui.layers.painting.drawing import Drawing, map_probe
 from faceloupe.gui.layers.painting.primitives import Dots, Lines, Primitive, Shade
 from faceloupe.gui.layers.painting.raster import Raster
 from faceloupe.gui.layers.painting.view_rect import ViewRect, map_outline, window_outline
-from faceloupe.gui.layers.stages.cascades import depth_bar
 from faceloupe.gui.widgets.canvas.text import tint
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ def draw_scan(scan: "WindowScan", column: int, image_size: tuple[int, int], *, w
     """The drawing of what one sub-classifier made of the windows."""
     depth = scan.depth[column]
     window = window_outline(scan.to_image, scan.cell, scan.cascade.side)
-    bar = depth_bar(len(scan.paths[column].column))
+    bar = ColourBar(text="Features passed", table=INFERNO, high=max(len(scan.paths[column].column), 1), power=0.5)
     primitives: list[Primitive] = [Shade(image_size, 0.5, holes=[] if with_map else [window])]
     if with_map:
         primitives.append(Raster.heat_map(depth, bar, scan.to_image, alphas=(0.15, 0.95)))
