@@ -6,19 +6,20 @@ import typer
 
 from faceloupe.core.base.garbage import collection_paused
 from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.project.model_choice import ModelChoice, model_for
 
 
-def read_labels_quickly(path: Path) -> LabelSet:
+def read_labels_quickly(path: Path, *, scheme: Scheme | None = FIVE_POINTS) -> LabelSet:
     """Read labels with the garbage collector paused, as a command may and the library may not."""
     with collection_paused():
-        return read_labels(path)
+        return read_labels(path, scheme=scheme)
 
 
-def choose_model(path: Path, named: Path | None) -> ModelChoice:
+def choose_model(path: Path, named: Path | None, *, to_train: bool = False) -> ModelChoice:
     """The model for the images at `path`. A folder's own is named on standard error."""
-    choice = model_for(path, named)
+    choice = model_for(path, named, to_train=to_train)
     if choice.notice:
         typer.echo(typer.format_filename(choice.notice), err=True)
     return choice

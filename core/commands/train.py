@@ -1,7 +1,7 @@
 """`faceloupe train`: a model that has learnt from some labels."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,14 +11,20 @@ from faceloupe.core.commands.inputs import choose_model, read_labels_quickly
 from faceloupe.core.commands.options import Labels, ModelFile, Overwrite
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.data.scheme import built_in
 from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.summary import table_text
 from faceloupe.core.outputs.files import OutputFile
+from faceloupe.core.project.model_choice import model_for
+from faceloupe.core.project.project import Project
 from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
 from faceloupe.core.training.comparison import EXCESS_ERROR
-from faceloupe.core.training.run import adapt_and_compare
+from faceloupe.core.training.learners.scheme_cascades import rows_named, with_cascades
+from faceloupe.core.training.run import Outcome, adapt_and_compare
 from faceloupe.core.training.scratch import TrainingSettings
 
+_SCHEME_HELP = "The landmarks to learn; labels keeps the file's own.  [default: the folder's, or else the model's]"
+_CASCADE_HELP = "Also train the paper's cascade for this landmark, for --method cascade. May be repeated."
 _SCRATCH_HELP = "Train anew, on all of the labels. Takes minutes."
 _BACKGROUNDS_HELP = "Photos without faces, for --scratch."
 
@@ -27,6 +33,8 @@ def command(
     labels: Labels,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     model: ModelFile = None,
+    scheme: Annotated[Literal["five", "ibug68", "labels"] | None, typer.Option(help=_SCHEME_HELP)] = None,
+    cascade: Annotated[list[str] | None, typer.Option(metavar="LANDMARK", help=_CASCADE_HELP)] = None,
     scratch: Annotated[bool, typer.Option("--scratch", help=_SCRATCH_HELP)] = False,
     backgrounds: Annotated[Path | None, typer.Option(metavar="FOLDER", help=_BACKGROUNDS_HELP)] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")] = 0,
@@ -39,45 +47,70 @@ def command(
     if backgrounds and not scratch:
         raise FaceloupeError("--backgrounds is for --scratch; adapting learns from images that are marked “no face”")
     destination = OutputFile(output, "model", overwrite=overwrite, inputs=(labels,))
-    label_set = read_labels_quickly(labels)
+    label_set = _read(labels, scheme, model)
+    cascade_rows = rows_named(label_set.scheme, cascade or [])
+    settings = TrainingSettings(seed=seed)
     if scratch:
-        options = FromScratch(TrainingSettings(seed=seed), backgrounds)
-        _train_from_scratch(label_set, options, destination)
+        with progress_bar() as progress:
+            outcome = train_untested(label_set, FromScratch(settings, backgrounds), progress)
+        chosen, done = outcome.model, f"trained on {counted(outcome.counts.faces, 'face')}"
     else:
-        old = choose_model(label_set.root, model).load()
-        _adapt(old, label_set, destination, seed=seed, force=force)
-
-
-def _train_from_scratch(labels: LabelSet, options: FromScratch, output: OutputFile) -> None:
-    with progress_bar() as progress:
-        outcome = train_untested(labels, options, progress)
-    _save(outcome.model, output)
-    name = typer.format_filename(output.path)
-    typer.echo(f"Wrote {name}, trained on {counted(outcome.counts.faces, 'face')}.")
+        old = choose_model(label_set.root, model, to_train=True).for_scheme(label_set.scheme).load()
+        outcome = _adapt(old, label_set, seed=seed)
+        is_kept = takes_over(outcome) or outcome.unchanged or force
+        chosen = outcome.model if is_kept else old
+        done = f"adapted to {counted(outcome.counts.faces, 'face')}" if is_kept else ""
+    for line in (*_unconfirmed(labels), *outcome.left_out):
+        typer.echo(line)
+    if cascade_rows:
+        with progress_bar() as progress:
+            chosen = with_cascades(chosen, label_set, cascade_rows, settings=settings, progress=progress)
+        done = f"{done or 'which is the old model'}, with {counted(len(cascade_rows), 'new cascade')}"
+    _write(chosen, destination, done)
     exit_on_problems(outcome.problems)
 
 
-def _save(model: Model, output: OutputFile) -> None:
-    with output.writing() as draft:
-        model.write(draft)
+def _read(path: Path, scheme_name: str | None, model: Path | None) -> LabelSet:
+    """The labels, as landmarks of the scheme that the options ask for. A labelled folder has its own."""
+    if scheme_name == "labels":
+        return read_labels_quickly(path, scheme=None)
+    scheme = built_in(scheme_name) if scheme_name else model_for(path, model).load().scheme
+    labels = read_labels_quickly(path, scheme=scheme)
+    if scheme_name and labels.scheme.ids != scheme.ids:
+        raise FaceloupeError(
+            f"{path}: this folder is labelled in the scheme “{labels.scheme.name}”; leave out --scheme"
+        )
+    return labels
 
 
-def _adapt(old: Model, labels: LabelSet, output: OutputFile, *, seed: int, force: bool) -> None:
+def _unconfirmed(path: Path) -> list[str]:
+    """Lines that count the images of a labelled folder that are not among its confirmed labels, by cause."""
+    if not path.is_dir():
+        return []
+    project = Project(path)
+    return project.left_out() if project.store.counts() else []
+
+
+def _adapt(old: Model, labels: LabelSet, *, seed: int) -> Outcome:
     with progress_bar() as progress:
         outcome = adapt_and_compare(old, labels, seed=seed, progress=progress)
     if outcome.comparison and not outcome.unchanged:
         table = table_text([("", "Old", "New"), *outcome.comparison.rows()])
         typer.echo(f"{table}\n\n{EXCESS_ERROR}\n")
     typer.echo(f"{outcome.verdict()} {outcome.caveat()}".strip())
+    return outcome
 
+
+def _write(model: Model, output: OutputFile, done: str) -> None:
+    """Write a model of which `done` says how it was made. If that is empty, it is the old model."""
     name = typer.format_filename(output.path)
-    if takes_over(outcome) or outcome.unchanged or force:
-        _save(outcome.model, output)
-        typer.echo(f"Wrote {name}, adapted to {counted(outcome.counts.faces, 'face')}.")
-    elif output.path.exists():
+    if not done and output.path.exists():
         typer.echo(f"Left {name} as it was. --force writes the new model.")
+        return
+    # The old model is written too, so that whatever runs next finds a model there, and never a worse one.
+    with output.writing() as draft:
+        model.write(draft)
+    if done:
+        typer.echo(f"Wrote {name}, {done}.")
     else:
-        # Whatever runs next finds a model there, and never a worse one.
-        _save(old, output)
         typer.echo(f"Wrote the old model, unchanged, to {name}. --force writes the new one.")
-    exit_on_problems(outcome.problems)

@@ -61,7 +61,8 @@ def train(
     Parameters
     ----------
     labels : LabelSet, str or path-like
-        Labels, or a path for `read_labels`.
+        Labels of any scheme, or a path. A label file is read as landmarks of the model's scheme, so to learn its own,
+        pass ``read_labels(path, scheme="labels")``.
     model : Model, str or path-like, optional
         The model to adapt, in place of the default. It is not changed.
     scratch : bool, optional
@@ -110,7 +111,9 @@ def train(
         return outcome.model
 
     old = as_model(model)
-    outcome = adapt_and_compare(old, _as_labels(labels), seed=seed, progress=progress)
+    label_set = labels if isinstance(labels, LabelSet) else loading.read_labels(Path(labels), scheme=old.scheme)
+    old = as_model(old, label_set.scheme)
+    outcome = adapt_and_compare(old, label_set, seed=seed, progress=progress)
     warn_of_unreadable(outcome.problems)
     if takes_over(outcome) or outcome.unchanged or force:
         return outcome.model

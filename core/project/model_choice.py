@@ -38,9 +38,10 @@ class ModelChoice(NamedTuple):
         return f"Using {self.title}, which was trained for {self.folder}. --model {DEFAULT} uses the default one."
 
 
-def model_for(path: Path, named: Path | None = None) -> ModelChoice:
+def model_for(path: Path, named: Path | None = None, *, to_train: bool = False) -> ModelChoice:
     """The model in the file `named`, or else that of the nearest folder at or above `path` that has trained any.
 
+    A model `to_train` is never one that was learnt in the background, but the one that that started from.
     The name "default" stands for the default model. Raises FaceloupeError if the model cannot be read.
     """
     default = ModelChoice(None, DEFAULT_RECORD.title)
@@ -53,8 +54,9 @@ def model_for(path: Path, named: Path | None = None) -> ModelChoice:
         history = ModelHistory(folder)
         try:
             index = history.read()
-            if index.current != DEFAULT:
-                return ModelChoice(history.load(index.current), index.current_record.title, folder)
+            record = index.base_record if to_train else index.current_record
+            if record.identity != DEFAULT:
+                return ModelChoice(history.load(record.identity), record.title, folder)
         except FaceloupeError as error:
             raise FaceloupeError(f"{error}; --model {DEFAULT} uses the default model instead") from error
         if len(index.records) > 1:

@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 DEFAULT = "default"  # stands for whichever model ships with the release that is running
 
 _MODELS_DIRECTORY = "models"
+_BACKGROUND_TITLE = "Learnt while labelling"
 _INDEX_FILE = "history.json"
 _NUMBERED_TITLE = re.compile(r"Model (\d{1,9})")
 _IDENTITY = re.compile(r"[0-9a-f]{6,64}")
@@ -37,6 +38,7 @@ class ModelRecord:
     title: str
     summary: str = ""  # how it was made and how it tested
     made: str = field(default_factory=_now)
+    built_on: str = ""  # for a model that was learnt in the background, the identity of the one that it started from
 
 
 DEFAULT_RECORD = ModelRecord(DEFAULT, "Default model", "Ships with Faceloupe.", made="")
@@ -57,6 +59,11 @@ class ModelIndex:
     def current_record(self) -> ModelRecord:
         """The record of the model in use."""
         return self.record(self.current) or DEFAULT_RECORD
+
+    @property
+    def base_record(self) -> ModelRecord:
+        """The record of the model that a person last chose or trained, which all further learning starts from."""
+        return self.record(self.current_record.built_on or self.current) or DEFAULT_RECORD
 
 
 class NewerHistory(FaceloupeError):
@@ -110,8 +117,8 @@ class ModelHistory:
             return ModelIndex()
         if in_use is None:
             return index
-        if index.record(in_use.identity):
-            return replace(index, current=in_use.identity)
+        if index.record(in_use.origin):
+            return replace(index, current=in_use.origin)
         return replace(index, current=DEFAULT)
 
     def load(self, identity: str) -> "Model":
@@ -129,8 +136,11 @@ class ModelHistory:
         except FaceloupeError as error:
             return self.load(DEFAULT), f"The default model stands in for this folder's own. {error}"
 
-    def add(self, model: "Model", summary: str) -> ModelRecord:
-        """Keep a model, without choosing it. One that is already kept keeps its record."""
+    def add(self, model: "Model", summary: str, *, built_on: str = "") -> ModelRecord:
+        """Keep a model, without choosing it. One that is already kept keeps its record.
+
+        A model that was learnt in the background, which has a `built_on`, is kept only until another takes its place.
+        """
         if model.identity == self.load(DEFAULT).identity:
             return DEFAULT_RECORD
         with _index_lock:
@@ -141,9 +151,11 @@ class ModelHistory:
         with _index_lock:
             index = self.read()
             record = index.record(model.identity)
-            if record is None:
-                record = ModelRecord(model.identity, _next_title(index), summary)
-                self._write(replace(index, records=(*index.records, record)))
+            if record is None or (record.built_on and not built_on):
+                others = tuple(each for each in index.records if each != record)
+                title = _BACKGROUND_TITLE if built_on else _next_title(index)
+                record = ModelRecord(model.identity, title, summary, built_on=built_on)
+                self._write_pruned(replace(index, records=(*others, record)), keep=record.identity)
         return record
 
     def choose(self, identity: str) -> None:
@@ -152,7 +164,7 @@ class ModelHistory:
             index = self.read_or_rebuild()
             if index.record(identity) is None:
                 raise FaceloupeError(f"{self.folder}: that model is no longer in the folder's history")
-            self._write(replace(index, current=identity))
+            self._write_pruned(replace(index, current=identity), keep=identity)
 
     def remove(self, identity: str) -> None:
         """Delete a model for good, unless it is the default or the current one."""
@@ -183,6 +195,13 @@ class ModelHistory:
 
     def _writable_directory(self) -> Path:
         return writable_directory(self.folder) / _MODELS_DIRECTORY
+
+    def _write_pruned(self, index: ModelIndex, *, keep: str) -> None:
+        """Write the index, and delete the models from the background but for the current one and `keep`."""
+        stale = [each for each in index.records if each.built_on and each.identity not in (index.current, keep)]
+        self._write(replace(index, records=tuple(each for each in index.records if each not in stale)))
+        for record in stale:
+            (self._writable_directory() / f"{record.identity}.npz").unlink(missing_ok=True)
 
     def _write(self, index: ModelIndex) -> None:
         document = {
@@ -219,6 +238,7 @@ def _next_title(index: ModelIndex) -> str:
 
 
 def _parse_record(saved: dict[str, str]) -> ModelRecord:
+    saved = {"built_on": ""} | saved
     values = [str(saved[each.name]) for each in fields(ModelRecord)]
     record = ModelRecord(*values)
     datetime.fromisoformat(record.made)

@@ -95,7 +95,7 @@ class Project:
     @property
     def model(self) -> Model:
         """The model that the folder uses, read from its file. Raises FaceloupeError if that is damaged."""
-        return self.models.load(self.models.read().current)
+        return self.models.load(self.models.read().current).for_scheme(self.scheme)
 
     @property
     def settings(self) -> Settings:
@@ -240,10 +240,10 @@ class Project:
         """
         from faceloupe.core.project.retraining import train_successor
 
-        old = self.models.read_or_rebuild().current_record
+        old = self.models.read_or_rebuild().base_record
         run = train_successor(self.models, old, self.labels(), scratch=None, seed=seed, progress=progress)
         warn_of_unreadable(run.outcome.problems)
-        if run.takes_over_from(self.models.read().current):
+        if run.takes_over_from(self.models.read()):
             self.models.choose(run.new.identity)
         return run
 

@@ -1,15 +1,17 @@
 """Training a successor to a folder's model, and deciding whether it takes over."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from faceloupe.core.base.progress import Progress, Reporter, subrange
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import LabelSet
-from faceloupe.core.project.model_history import ModelHistory, ModelRecord
+from faceloupe.core.project.model_history import ModelHistory, ModelIndex, ModelRecord
 from faceloupe.core.training.data.training_set import count_examples, gather, gather_backgrounds
-from faceloupe.core.training.run import Outcome, adapt_and_compare, retrain_and_compare
-from faceloupe.core.training.scratch import TrainingSettings, train_from_scratch
+from faceloupe.core.training.learners.scheme_cascades import with_cascades
+from faceloupe.core.training.run import Outcome, adapt_and_compare, retrain_and_compare, train_any_scheme
+from faceloupe.core.training.scratch import TrainingSettings
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,10 @@ class TrainingRun:
     old: ModelRecord
     new: ModelRecord
 
-    def takes_over_from(self, in_use: str) -> bool:
-        """Whether the new model replaces the one whose identity is `in_use`."""
+    def takes_over_from(self, index: ModelIndex) -> bool:
+        """Whether the new model replaces the current one of `index`."""
         # If the person chose another model meanwhile, the comparison says nothing about that one.
-        return in_use == self.old.identity and takes_over(self.outcome)
+        return index.base_record.identity == self.old.identity and takes_over(self.outcome)
 
 
 def takes_over(outcome: Outcome) -> bool:
@@ -43,8 +45,8 @@ def train_untested(labels: LabelSet, options: FromScratch, progress: Reporter) -
     """Train from scratch on all of `labels`, holding nothing out for a comparison."""
     backgrounds, background_problems = gather_backgrounds(options.backgrounds, subrange(progress, 0, 0.002))
     examples = gather(labels, subrange(progress, 0.002, 0.01))
-    model = train_from_scratch(
-        examples.labels,
+    model = train_any_scheme(
+        examples,
         backgrounds=backgrounds,
         settings=options.settings,
         progress=subrange(progress, 0.01, 1),
@@ -55,7 +57,19 @@ def train_untested(labels: LabelSet, options: FromScratch, progress: Reporter) -
         comparison=None,
         counts=count_examples(examples.labels),
         problems=examples.problems + background_problems,
+        left_out=examples.left_out,
     )
+
+
+def train_cascades(
+    history: ModelHistory, labels: LabelSet, rows: Sequence[int], *, settings: TrainingSettings, progress: Reporter
+) -> ModelRecord:
+    """Give the model in use a cascade for each landmark in `rows`, and add it to the history without choosing it."""
+    old = history.read_or_rebuild().current_record
+    model = history.load(old.identity).for_scheme(labels.scheme)
+    model = with_cascades(model, labels, rows, settings=settings, progress=progress)
+    titles = ", ".join(labels.scheme.titles[row] for row in rows)
+    return history.add(model, f"{old.title} with a cascade for: {titles}.")
 
 
 def train_successor(
@@ -69,7 +83,7 @@ def train_successor(
 ) -> TrainingRun:
     """Adapt the model `old`, or train from scratch, and add the result to the history without choosing it."""
     history.read_or_rebuild()  # A history that cannot take the result should say so before the work.
-    old_model = history.load(old.identity)
+    old_model = history.load(old.identity).for_scheme(labels.scheme)
     if scratch:
         outcome = retrain_and_compare(old_model, labels, scratch.settings, scratch.backgrounds, progress=progress)
         origin = "Trained from scratch on"
@@ -80,4 +94,4 @@ def train_successor(
     progress(Progress("Saving", 1.0))
     faces = counted(outcome.counts.faces, "face")
     summary = f"{origin} {faces}. {outcome.finding().capitalize()}."
-    return TrainingRun(outcome, old, history.add(outcome.model, summary))
+    return TrainingRun(outcome, old, old if outcome.unchanged else history.add(outcome.model, summary))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faceloupe.core.data.faces import LabelledImage, LabelSet
+from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.training.data.training_set import TrainingSet, usable_faces
 
 _PARTS = 5
@@ -26,19 +27,22 @@ class Fold:
 def make_folds(examples: TrainingSet, seen: Container[str], seed: int) -> list[Fold]:
     """Folds whose held-out parts do not overlap. Of a few faces, each is held out in turn; a lone face gives none.
 
-    `seen` holds the fingerprints that the old model trained on. Those images are held out only if there are no others.
+    Copies of a picture, the frames of a clip and the pictures of one person stay on the same side. `seen` holds the
+    fingerprints that the old model trained on. Those images are held out only if there are no others.
     """
-    # Images are grouped by fingerprint, so that copies of one stay on the same side.
     copies: dict[str, list[LabelledImage]] = defaultdict(list)
     for image in examples.labels.images:
-        copies[examples.fingerprints[image.file]].append(image)
+        copies[examples.groups.get(image.file) or examples.fingerprints[image.file]].append(image)
     with_faces = [key for key, images in copies.items() if any(map(usable_faces, images))]
-    unseen = [key for key in with_faces if key not in seen]
+    new = {
+        key for key, images in copies.items() if not any(examples.fingerprints[each.file] in seen for each in images)
+    }
+    unseen = [key for key in with_faces if key in new]
     if len(with_faces) == 1:
         return _folds_within_image(examples.labels, copies[with_faces[0]], independent=bool(unseen))
 
     random = np.random.default_rng(seed)
-    without_faces = [key for key in copies.keys() - with_faces if key not in seen]
+    without_faces = [key for key in copies.keys() - with_faces if key in new]
     positives = random.permutation(sorted(unseen or with_faces)).tolist()
     negatives = random.permutation(sorted(without_faces)).tolist()
     # A few new faces among many old ones can all be held out at once.
@@ -60,7 +64,7 @@ def _folds_within_image(labels: LabelSet, copies: list[LabelledImage], *, indepe
     """The folds of a single group photo, each of which takes some of its faces as unconfirmed."""
     image = max(copies, key=lambda copy: len(usable_faces(copy)))
     usable = usable_faces(image)
-    if len(usable) < 2:
+    if len(usable) < 2 or split_name(image.file)[1] is not None:
         return []
     others = _without(labels, copies).images
     parts = min(_PARTS, len(usable))

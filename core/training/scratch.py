@@ -43,6 +43,10 @@ class TrainingSettings:
     seed: int = 0
     effort: float | None = None  # scales every sample count; by default 1, or less for few faces
 
+    def effort_for(self, faces: int) -> float:
+        """The share of the full sample counts that is used with so many faces."""
+        return self.effort or min(1.0, max(0.05, faces / FULL_EFFORT_FACES))
+
     def cascade_config(self) -> CascadeConfig:
         """How the landmark cascades are trained, at full effort."""
         return CascadeConfig(
@@ -72,7 +76,7 @@ def train_from_scratch(
     _check_enough_faces(labels)
     backgrounds = [path for number, path in enumerate(backgrounds, 1) if number % HELD_OUT_BACKGROUNDS]
     images = load_training_images(labels, backgrounds=backgrounds, progress=subrange(progress, 0, 0.02))
-    effort = settings.effort or min(1.0, max(0.05, len(images.crops) / FULL_EFFORT_FACES))
+    effort = settings.effort_for(len(images.crops))
     crops = oversample_turned(images.crops)
     train_landmark = partial(
         train_landmark_cascade,

@@ -11,6 +11,7 @@ from faceloupe.core.labels.store import Store
 from faceloupe.core.project.listing import Query
 from faceloupe.core.project.project import Project
 from faceloupe.gui.session.labels import Labels
+from faceloupe.gui.session.learner import Learner
 from faceloupe.gui.session.listing import Listing
 from faceloupe.gui.session.navigation import FolderImages, Navigation
 from faceloupe.gui.session.prelabeller import Prelabeller
@@ -46,6 +47,7 @@ class Session(QObject):
         self.navigation = navigation = Navigation(self)
         self.labels = labels = Labels(self)
         self.prelabeller = prelabeller = Prelabeller(self, images=images, navigation=navigation)
+        self.learner = Learner(self, navigation=navigation, labels=labels, prelabeller=prelabeller)
         self.tracer = Tracer(self, navigation=navigation, prelabeller=prelabeller)
         self.listing = Listing(self, images=images, navigation=navigation, labels=labels, prelabeller=prelabeller)
         self.selection = Selection(
@@ -128,6 +130,7 @@ class Session(QObject):
         parts = (self.images, self.navigation, self.labels, self.prelabeller, self.listing, self.selection, self.queue)
         for part in parts:
             part.reset(project)
+        self.learner.reset(project)
         self.navigation.go_to(file)
         self.folder_changed.emit()
         self.navigation.announce()

@@ -10,7 +10,7 @@ import pytest
 from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.formats.csv_writer import point_cells, point_columns, safe_name, writing_table
 from faceloupe.core.media.images import fingerprint
-from faceloupe.core.project import retraining
+from faceloupe.core.training import run
 from faceloupe.core.training.scratch import FEWEST_FACES, TrainingSettings
 from faceloupe.main import run_command
 from tests.data import faceloupe, labelled_folder
@@ -62,25 +62,23 @@ def test_train_adapts_and_evaluate_reports_the_trained_on_faces_apart(command, l
 
 
 def test_a_worse_model_is_written_only_by_force(command, labels, tmp_path, monkeypatch):
-    from faceloupe.core.training import run as runs
-
     # Whatever its labels, this learns a nose that is far too high.
-    wrong = runs.adapt(default_model(), relabelled(labels, partial(slipped, by=-0.24)))
-    monkeypatch.setattr(runs, "adapt", lambda *arguments, **options: wrong)
+    wrong = run.adapt(default_model(), relabelled(labels, partial(slipped, by=-0.24)))
+    monkeypatch.setattr(run, "adapt", lambda *arguments, **options: wrong)
     model, table = tmp_path / "model.npz", table_of(labels)
     assert "is worse on 6 held-out faces" in command("train", table, "-o", model)[1]
     assert Model.load(model).identity == default_model().identity
     model.write_bytes(b"an earlier model")
-    assert "as it was" in command("train", table, "-o", model)[1]
+    assert "as it was" in command("train", table, "-o", model, "--overwrite")[1]
     assert model.read_bytes() == b"an earlier model"
-    command("train", table, "-o", model, "--force")
+    command("train", table, "-o", model, "--force", "--overwrite")
     assert Model.load(model).identity == wrong.identity
 
 
 def test_scratch_trains_on_every_label(command, tmp_path, monkeypatch):
     labels, calls = labelled_folder(tmp_path / "faces", FEWEST_FACES), []
     monkeypatch.setattr(
-        retraining, "train_from_scratch", lambda *given, **options: calls.append((given, options)) or default_model()
+        run, "train_from_scratch", lambda *given, **options: calls.append((given, options)) or default_model()
     )
     walls = labelled_folder(tmp_path / "walls", 2).root
     (walls / "face-001.png").write_bytes(b"broken")

@@ -158,8 +158,8 @@ def test_the_manuals_examples_run(labels, capsys):
         exec(block, {})
     assert "6 faces on 6 images" in capsys.readouterr().out
     assert len(faceloupe.read_labels("labels.json").images) == 6
-    assert len(faceloupe.Project("photos").model.adapted_on) == 6
-    assert len(faceloupe.Model.load("mine.npz").adapted_on) == 6
+    assert len(faceloupe.Project("photos").model.dense.learnt_from) == 6
+    assert len(faceloupe.Model.load("mine.npz").dense.learnt_from) == 6
 
 
 def test_a_script_with_no_main_guard_keeps_its_process_as_it_was(labels, tmp_path):

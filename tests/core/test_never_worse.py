@@ -11,8 +11,7 @@ from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.evaluation.evaluation import UNSEEN, Predictor, evaluate
 from faceloupe.core.media.images import fingerprint, read_grey, write_image
-from faceloupe.core.training.adapting.adapt import adapt
-from faceloupe.core.training.adapting.error_analysis import analyse_errors
+from faceloupe.core.training.adapting.adapt import adapt, analyse
 from faceloupe.core.training.comparison import HeldOutImage, compare
 from faceloupe.core.training.data.training_set import Counts, TrainingSet, count_examples, gather, usable_faces
 from faceloupe.core.training.folds import make_folds
@@ -42,12 +41,20 @@ def files(images):
 
 
 def test_closer_is_better_and_further_is_worse():
-    assert compared(([Face(FACE)], [FACE + 3], [FACE + 1])).finding() == "better on 1 held-out face"
+    closer = ([Face(FACE)], [FACE + 3], [FACE + 1])
+    assert compared(*[closer] * 3).finding() == "better on 3 held-out faces"
     assert not compared(([Face(FACE)], [FACE + 1], [FACE + 3])).no_worse
 
 
+def test_a_gain_on_one_face_is_not_called_better():
+    same, found = ([Face(FACE)], [FACE + 1], [FACE + 1]), ([Face(FACE)], [], [FACE])
+    assert compared(found).finding() == "no worse on 1 held-out face"
+    assert compared(found, *[same] * 20).finding() == "no worse on 21 held-out faces"
+
+
 def test_accepted_predictions_do_not_make_the_old_model_unbeatable():
-    assert compared(([Face(FACE)], [FACE], [FACE + 0.4])).no_worse
+    assert compared(([Face(FACE)], [FACE], [FACE + 1.2])).no_worse
+    assert not compared(([Face(FACE)], [FACE], [FACE + 3])).no_worse
 
 
 @pytest.mark.parametrize("wrong", [swapped(FACE), slipped(FACE, by=1.0)])
@@ -183,8 +190,8 @@ def test_a_shared_analysis_gives_each_fold_only_its_own_faces(labels):
     write_image(labels.root / "group.png", np.hstack(pixels))
     faces = tuple(Face(image.faces[0].points + np.array([240 * at, 0])) for at, image in enumerate(labels.images[:3]))
     group = gather(replace(labels, images=(LabelledImage("group.png", faces),)), no_progress)
-    analysis = analyse_errors(default_model(), group.labels, fingerprints=group.fingerprints, progress=no_progress)
+    analysis = analyse(default_model(), group)
     folds = make_folds(group, (), 0)
-    assert [len(analysis.errors_in(fold.training).faces) for fold in folds] == [2, 2, 2]
+    assert [len(analysis.errors.errors_in(fold.training).faces) for fold in folds] == [2, 2, 2]
     shared = adapt(default_model(), folds[0].training, analysis=analysis)
     assert shared.identity == adapt(default_model(), folds[0].training).identity

@@ -101,7 +101,9 @@ def test_an_occluded_point_is_not_trained_on_and_an_earlier_correction_is_kept(l
     def hidden(face, index):
         return replace(with_low_nose(face, index), occluded=np.arange(5) == NOSE)
 
-    assert not adapt(default_model(), changed(labels, hidden)).refiner.correction[:, NOSE].any()
+    assert errors(adapt(default_model(), changed(labels, hidden)), others)[NOSE] == pytest.approx(
+        errors(default_model(), others)[NOSE], abs=0.003
+    )
     first = adapt(default_model(), changed(labels, with_low_nose))
     assert errors(adapt(first, changed(others, hidden)), changed(others, with_low_nose))[NOSE] < 0.03
 

@@ -1,8 +1,8 @@
 """Running the shipped network, which places the 68 points and the five on a face whose five are roughly known."""
 
-import os
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,21 +10,19 @@ from faceloupe.core.base.resources import RESOURCES
 from faceloupe.core.data.scheme import FIVE_POINTS, IBUG68
 from faceloupe.core.data.shapes import to_complex
 from faceloupe.core.detection.dense.frame import SIDE, SPAN, crop_frame
+from faceloupe.core.detection.network_finder.runtime import open_session
 from faceloupe.core.media.pyramid import Pyramid, sample_patches
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 GRAPH = RESOURCES / "ibug68.onnx"
 MIRROR = IBUG68.mirror + [len(IBUG68) + row for row in FIVE_POINTS.mirror]
 
 
 @cache
-def load_network(path: Path = GRAPH) -> onnxruntime.InferenceSession:
-    """The network in an ONNX file, on one thread."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(path, options)
+def _session(graph: Path) -> "InferenceSession":
+    return open_session(graph.read_bytes())
 
 
 def run_network(
@@ -33,7 +31,7 @@ def run_network(
     """The complex shape, 68 points and then five, of the face near `five`, and each one's expected error in pixels."""
     centre, axis = crop_frame(five)
     crop = sample_patches(pyramid, centre, axis * (SPAN / SIDE), SIDE, mirrored=np.array([mirrored]))[0]
-    points, errors = load_network(graph).run(None, {"crop": crop})
+    points, errors = _session(graph).run(None, {"crop": crop})
     local = to_complex(points)
     if mirrored:
         local, errors = -local[MIRROR].conj(), errors[MIRROR]

@@ -1,12 +1,13 @@
 """Adapting a model to a user's labels, in seconds and without the data that it was first trained on."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.base.progress import Progress, Reporter, no_progress, subrange
+from faceloupe.core.base.progress import Reporter, no_progress, subrange
 from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.cascade.bootstrap import CascadeConfig, train_cascade
 from faceloupe.core.detection.cascade.classifier import Cascade
 from faceloupe.core.detection.finder.screening import Finder
@@ -14,14 +15,14 @@ from faceloupe.core.detection.mirror_pairs import UNMIRRORED, pair_mask
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.refinement.exemplars import add_exemplars
 from faceloupe.core.detection.refinement.regressor import Mirroring, Regressor
-from faceloupe.core.media.images import fingerprint
 from faceloupe.core.media.pyramid import build_pyramid
-from faceloupe.core.training.adapting.correction import fit_correction
 from faceloupe.core.training.adapting.error_analysis import ErrorAnalysis, FaceErrors, analyse_errors
 from faceloupe.core.training.adapting.finding_errors import learn_finding
 from faceloupe.core.training.data.face_crops import FaceCrop
 from faceloupe.core.training.data.negatives import NegativeImages
-from faceloupe.core.training.data.training_set import is_trainable
+from faceloupe.core.training.data.training_set import TrainingSet, gather, is_box_only
+from faceloupe.core.training.dense.observations import Observer
+from faceloupe.core.training.dense.scheme_learner import SchemeLearner
 from faceloupe.core.training.learners.cascade_finder import JUDGE, SCREEN, negative_windows, positive_windows
 from faceloupe.core.training.learners.landmark_cascades import landmark_regions, negatives_in, positives_in
 from faceloupe.core.training.learners.regressors import Starts
@@ -40,59 +41,73 @@ _SURE_LOGIT = 8.0  # the log-odds that an exemplar gives a missed face; a false 
 _EXEMPLARS_PER_FACE = 16
 
 
+class Analysis(NamedTuple):
+    """What a model makes of some labels, from which each cross-validation fold takes its own part."""
+
+    learner: SchemeLearner
+    errors: ErrorAnalysis | None  # None if only the places of the points are to be learnt
+
+
+def analyse(model: Model, examples: TrainingSet, progress: Reporter = no_progress) -> Analysis:
+    """Run `model`, which has the scheme of `examples`, on their images."""
+    labels = examples.labels
+    five_points = labels.scheme == FIVE_POINTS
+    learner = SchemeLearner(Observer(model), examples, subrange(progress, 0, 0.4 if five_points else 0.8))
+    for_finder = any(
+        image.no_face or image.false_faces or any(map(is_box_only, image.faces)) for image in labels.images
+    )
+    # Labels of another scheme say nothing of the five points' cascades, and leave only the finder to mend.
+    if not (five_points or for_finder or learner.missed_faces):
+        return Analysis(learner, None)
+    errors = analyse_errors(
+        replace(model, dense=None),
+        learner.as_five_points(labels),
+        fingerprints=examples.fingerprints,
+        progress=subrange(progress, 0.4 if five_points else 0.8, 1),
+    )
+    return Analysis(learner, errors)
+
+
 def adapt(
     model: Model,
     labels: LabelSet,
     *,
-    analysis: ErrorAnalysis | None = None,
+    analysis: Analysis | None = None,
     progress: Reporter = no_progress,
 ) -> Model:
     """Adapt `model` to the confirmed faces, the deleted false faces and the "no face" images of `labels`.
 
     `analysis` is of this model on these labels, or on more that include them. Without one, it is made here.
     """
+    model = model.for_scheme(labels.scheme)
     if analysis is None:
-        files = [image.file for image in labels.images if is_trainable(image)]
-        by_file = {file: fingerprint(labels.root / file) for file in files}
-        analysis = analyse_errors(model, labels, fingerprints=by_file, progress=subrange(progress, 0, 0.6))
+        examples = gather(labels, subrange(progress, 0, 0.05))
+        labels = examples.labels
+        analysis = analyse(model, examples, subrange(progress, 0.05, 0.6))
         progress = subrange(progress, 0.6, 1)
+    if analysis.errors:
+        five_labels = analysis.learner.as_five_points(labels)
+        model = _adapt_search(model, five_labels, analysis.errors, subrange(progress, 0, 0.8))
+        progress = subrange(progress, 0.8, 1)
+    return analysis.learner.fit(model, labels, progress)
+
+
+def _adapt_search(model: Model, labels: LabelSet, analysis: ErrorAnalysis, progress: Reporter) -> Model:
+    """`model` with its face finders and the five points' cascades adapted to five-point `labels`."""
     errors = analysis.errors_in(labels)
     if not errors.faces:
-        raise FaceloupeError(f"{labels.root}: there is no confirmed face to learn from")
+        return replace(model, finder_memory=learn_finding(model, errors.examples))
     random = np.random.default_rng(0)
-
     finder = _refuse_false_faces(model.finder, errors.false_faces, errors.faces)
     missed = [face.crop for face in errors.faces if not face.found]
     if missed:
         negatives = analysis.negative_images(labels)
         finder = _accept_missed_faces(finder, missed, negatives, random=random, progress=subrange(progress, 0, 0.5))
     cascades = tuple(
-        _adapt_cascade(model, landmark, errors.faces, random=random, progress=subrange(progress, 0.5, 0.9))
+        _adapt_cascade(model, landmark, errors.faces, random=random, progress=subrange(progress, 0.5, 1))
         for landmark in UNMIRRORED
     )
-    progress(Progress("Learning where the points belong", 0.9))
-    corrected = _with_correction(model, errors.faces, errors.fingerprints)
-    fingerprints = np.array(sorted(model.trained_on | errors.fingerprints))
-    memory = learn_finding(model, errors.examples)
-    return replace(corrected, finder=finder, finder_memory=memory, cascades=cascades, fingerprints=fingerprints)
-
-
-def _with_correction(model: Model, faces: list[FaceErrors], fingerprints: set[str]) -> Model:
-    """`model` with its refiner's correction fitted to `faces`, which are in the images with these `fingerprints`."""
-    descriptors = np.array([face.descriptor for face in faces])
-    residuals = np.array([face.residuals for face in faces])
-    earlier = model.refiner.correction
-    earlier_images = set(model.adapted_on.tolist())
-    # An earlier correction is built on, unless it came from these same images: fitting them twice would overfit.
-    if earlier is None or 2 * len(earlier_images & fingerprints) > len(earlier_images):
-        correction = fit_correction(descriptors, residuals)
-        adapted_on = fingerprints
-    else:
-        remaining = residuals - descriptors @ earlier[:-1] - earlier[-1]
-        correction = earlier + fit_correction(descriptors, remaining)
-        adapted_on = earlier_images | fingerprints
-    refiner = replace(model.refiner, correction=correction)
-    return replace(model, refiner=refiner, adapted_on=np.array(sorted(adapted_on)))
+    return replace(model, finder=finder, finder_memory=learn_finding(model, errors.examples), cascades=cascades)
 
 
 def _refuse_false_faces(finder: Finder, false_faces: list[np.ndarray], faces: list[FaceErrors]) -> Finder:
@@ -166,7 +181,7 @@ def _adapt_cascade(
     missed_regions = landmark_regions(missed, landmark, count, random=random)
     all_regions = landmark_regions([face.crop for face in faces], landmark, 2 * count, random=random)
     further = train_cascade(
-        model.scheme.names[landmark],
+        FIVE_POINTS.names[landmark],
         positives_in(missed_regions),
         negatives_in(all_regions),
         config=_FURTHER_COLUMN,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,7 +15,6 @@ from faceloupe.core.data.shapes import MEAN_SHAPE, fill_missing, fit_pose, to_co
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.cascade.locate import locate_landmarks
 from faceloupe.core.detection.model import Model
-from faceloupe.core.detection.refinement.refiner import check_shape, refine
 from faceloupe.core.detection.refinement.regressor import Mirroring, describe_shapes
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.detection.trace import FaceTrace
@@ -25,7 +24,7 @@ from faceloupe.core.parallel.batch import usable_cores
 from faceloupe.core.training.adapting.finding_errors import FALSE, Example, finding_examples
 from faceloupe.core.training.data.face_crops import FaceCrop, crop_face
 from faceloupe.core.training.data.negatives import BACKGROUND_SIDE, PEOPLE_SIDE, NegativeImages, reduced_pyramid
-from faceloupe.core.training.data.training_set import is_trainable, is_usable
+from faceloupe.core.training.data.training_set import is_background, is_trainable, is_usable
 
 _SETTINGS = Settings(Method.CASCADE)
 _MOST_THREADS = 4  # Each holds a decoded photo.
@@ -41,8 +40,6 @@ class FaceErrors:
     crop: FaceCrop
     found: bool
     unanswered: np.ndarray  # bool (landmarks,): visible, but its cascade accepted no window
-    descriptor: np.ndarray  # the input of the last coarse step
-    residuals: np.ndarray  # complex (landmarks,): from the model's point to the label, relative to the face's pose
     judge_descriptors: np.ndarray  # (2, length): the finder's judge's input for the face and for its mirror image
 
 
@@ -90,7 +87,7 @@ class ErrorAnalysis:
 
     def negative_images(self, labels: LabelSet) -> NegativeImages:
         """Negatives for the finder, from a sample of the images of `labels`."""
-        images = list(filter(is_trainable, labels.images))
+        images = [image for image in labels.images if is_trainable(image) and is_background(image)]
         stride = 1 + len(images) // _MOST_NEGATIVE_IMAGES
         backgrounds = []
         people = []
@@ -110,13 +107,12 @@ def analyse_errors(
     fingerprints: Mapping[str, str],
     progress: Reporter,
 ) -> ErrorAnalysis:
-    """Run `model`, without its correction, on each trainable image of `labels`. `fingerprints` is by file."""
-    uncorrected = replace(model, refiner=replace(model.refiner, correction=None))
+    """Run a five-point `model` on each trainable image of `labels`. `fingerprints` is by file."""
     images = list(filter(is_trainable, labels.images))
     by_file: dict[str, ImageErrors] = {}
     with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
         try:
-            results = pool.map(partial(_analyse_image, uncorrected, labels.root), images)
+            results = pool.map(partial(_analyse_image, model, labels.root), images)
             for image, errors in zip(images, results, strict=True):
                 progress(Progress("Reading images", len(by_file) / len(images)))
                 by_file[image.file] = errors
@@ -169,22 +165,15 @@ def _analyse_face(
             vote_radius=_SETTINGS.vote_radius,
         )
         no_vote = located.support == 0
-        refined, _ = pipeline.refine_from(pyramid, model, face.visible_points, pin=False)
     else:
         rough = _rough_shape(detection)
         no_vote = np.isnan([search.point[0] for search in detection.searches])
-        checked = check_shape(to_complex(detection.prediction.points), rough)
-        refined = refine(pyramid, model.refiner, checked[None])
     _, rough_axis = fit_pose(rough)
     was_searched = np.abs((label - rough) / rough_axis) < _SEARCH_RADIUS
-    predicted = refined.shapes[0]
-    _, axis = fit_pose(predicted)
     return FaceErrors(
         crop=crop_face(grey, face),
         found=detection is not None,
         unanswered=no_vote & was_searched,
-        descriptor=refined.descriptors[0],
-        residuals=(label - predicted) / axis,
         judge_descriptors=_judge_descriptors(model, pyramid, filled),
     )
 

@@ -9,7 +9,7 @@ from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.media.images import fingerprint, read_grey
 from faceloupe.core.training.data.face_crops import FaceCrop, crop_face
 from faceloupe.core.training.data.negatives import BACKGROUND_SIDE, PEOPLE_SIDE, NegativeImages, reduced_pyramid
-from faceloupe.core.training.data.training_set import is_trainable, usable_faces
+from faceloupe.core.training.data.training_set import is_background, is_trainable, usable_faces
 
 _MOST_PHOTOS_OF_PEOPLE = 3000  # kept whole, for negatives
 
@@ -42,6 +42,8 @@ def load_training_images(
         grey = read_grey(path)
         fingerprints.add(fingerprint(path))
         crops += [crop_face(grey, face) for face in usable_faces(image)]
+        if not is_background(image):
+            continue
         if image.no_face:
             face_free.append(reduced_pyramid(grey, BACKGROUND_SIDE))
         elif index % people_stride == 0:

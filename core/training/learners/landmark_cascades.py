@@ -12,14 +12,14 @@ from faceloupe.core.detection.cascade.bootstrap import CascadeConfig, NegativeSo
 from faceloupe.core.detection.cascade.classifier import Cascade
 from faceloupe.core.detection.cascade.locate import REACH, SIDE, UNIT
 from faceloupe.core.detection.mirror_pairs import MIRRORED, pair_mask
-from faceloupe.core.media.pyramid import sample_patches
+from faceloupe.core.media.pyramid import Pyramid, sample_patches
 from faceloupe.core.training.data.augmentation import AugmentedFace, augment
 from faceloupe.core.training.data.face_crops import FaceCrop
 from faceloupe.core.training.data.loading import load_face_crops
 
 _NEGATIVE_DISTANCE = 0.1  # face sizes; windows further than this from the landmark are negatives
 _REGION_REACH = REACH + 5  # pixels, so that negatives cover a search region that is itself off centre
-_REGION_SIDE = SIDE + 2 * _REGION_REACH
+REGION_SIDE = SIDE + 2 * _REGION_REACH
 _REGIONS_PER_LANDMARK = 3  # in each augmented face
 _MINING_REGIONS = 128  # that the source of negatives gives at a time
 _OFFSETS = np.arange(-_REGION_REACH, _REGION_REACH + 1)
@@ -58,7 +58,7 @@ def landmark_regions(
     """Cut `count` patches around `landmark` and its mirror partner. Each has a positive amid negatives."""
     pair = pair_mask(landmark)
     showing = [crop for crop in crops if crop.known[pair].any()]
-    regions = np.empty((count, _REGION_SIDE, _REGION_SIDE), np.uint8)
+    regions = np.empty((count, REGION_SIDE, REGION_SIDE), np.uint8)
     filled = 0
     for face in augment(showing, count, random=random, progress=progress, occlusion_strength=0.5):
         cut = _cut_regions(face, pair, random)[: count - filled]
@@ -67,6 +67,16 @@ def landmark_regions(
         if filled == count:
             break
     return regions
+
+
+def jittered_regions(
+    pyramid: Pyramid, centres: np.ndarray, axis: np.ndarray, *, mirrored: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Patches at complex `centres` on a face with this x `axis`, each turned, scaled and shifted a little."""
+    zooms_and_turns = np.exp(random.normal(0, (0.07, 0.1), (len(centres), 2)) @ (1, 1j))
+    steps = axis / UNIT * zooms_and_turns
+    shifts = random.uniform(-0.5, 0.5, (len(centres), 2)) @ (1, 1j)
+    return sample_patches(pyramid, centres + steps * shifts, steps, REGION_SIDE, mirrored=mirrored)
 
 
 def positives_in(regions: np.ndarray) -> np.ndarray:
@@ -95,8 +105,12 @@ def example_windows(labels: LabelSet, landmark: int, count: int) -> tuple[np.nda
     random = np.random.default_rng(0)
     # More are cut than are shown, so that those shown come from different faces.
     regions = landmark_regions(crops, landmark, 2 * _REGIONS_PER_LANDMARK * count, random=random)
-    regions = random.permutation(regions)[:count]
-    corners = random.choice(np.argwhere(_IS_NEGATIVE), count)
+    return windows_of(random.permutation(regions)[:count], random)
+
+
+def windows_of(regions: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The positive window of each region, and one of its negatives."""
+    corners = random.choice(np.argwhere(_IS_NEGATIVE), len(regions))
     negatives = [region[y : y + SIDE, x : x + SIDE] for region, (y, x) in zip(regions, corners, strict=True)]
     return positives_in(regions), np.array(negatives)
 
@@ -106,11 +120,7 @@ def _shows(image: LabelledImage, landmark: int) -> bool:
 
 
 def _cut_regions(face: AugmentedFace, pair: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Patches centred on the known landmarks of the mask `pair`, each turned, scaled and shifted a little."""
+    """Patches centred on the known landmarks of the mask `pair`."""
     landmarks = np.repeat(np.flatnonzero(pair & face.known), _REGIONS_PER_LANDMARK)
     _, axis = fit_pose(face.shape)
-    zooms_and_turns = np.exp(random.normal(0, (0.07, 0.1), (len(landmarks), 2)) @ (1, 1j))
-    steps = axis / UNIT * zooms_and_turns
-    shifts = random.uniform(-0.5, 0.5, (len(landmarks), 2)) @ (1, 1j)
-    centres = face.shape[landmarks] + steps * shifts
-    return sample_patches(face.pyramid, centres, steps, _REGION_SIDE, mirrored=MIRRORED[landmarks])
+    return jittered_regions(face.pyramid, face.shape[landmarks], axis, mirrored=MIRRORED[landmarks], random=random)

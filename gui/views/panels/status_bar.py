@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QStatusBar, QWidget
 from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.save_status import State
 from faceloupe.gui.session import Session
+from faceloupe.gui.views.learning_curve import CurveIndicator
 from faceloupe.gui.widgets.common import ElidedLabel, label, row, set_role
 
 NOTICE_MILLISECONDS = 6000
@@ -26,9 +27,12 @@ class StatusBar(QStatusBar):
         self.readout = label(role="muted")
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.readout.setMinimumWidth(1)
-        parts = row(self.progress, self.saved, self.activity, self.notice, self.readout, margins=(10, 1, 10, 2))
+        self.learning = CurveIndicator(session.learner)
+        parts = row(
+            self.progress, self.saved, self.learning, self.activity, self.notice, self.readout, margins=(10, 1, 10, 2)
+        )
         parts.setSpacing(16)
-        parts.setStretch(3, 1)
+        parts.setStretch(4, 1)
         holder = QWidget()
         holder.setLayout(parts)
         self.addPermanentWidget(holder, 1)

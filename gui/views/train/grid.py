@@ -35,13 +35,16 @@ _TRAINING_LEGEND = "Each stage: features · detection rate · false-alarm rate, 
 _STORED_LEGEND = (
     "Each column takes the positives that those before it missed; each row is a stage. Rates show as they train."
 )
+_OWN = ""  # the key of the tab for a landmark that is not one of the five
 
 
-def cells_of(model: Model | None) -> list[GridCell]:
+def cells_of(model: Model | None, own: int = 0) -> list[GridCell]:
     """The cascade stages of a finished model, which keeps no rates."""
     if model is None:
         return []
     cascades = {FINDER: model.finder.cascade}
+    if model.dense and own < len(model.scheme) and (own_cascade := model.dense.cascade_for(own)):
+        cascades[model.scheme.names[own]] = own_cascade
     for landmark in UNMIRRORED:
         cascades[FIVE_POINTS.names[landmark]] = model.cascade_for(landmark)
     return [
@@ -84,6 +87,7 @@ class SubClassifierGrid(QWidget):
         self._add_tab(FINDER, "Face finder")
         for landmark in UNMIRRORED:
             self._add_tab(FIVE_POINTS.names[landmark], _cascade_title(landmark))
+        self._add_tab(_OWN, "")
         first_landmark = FIVE_POINTS.names[UNMIRRORED[0]]
         self.tabs[first_landmark].setChecked(True)
         tabs = row(*self.tabs.values(), spacing=2)
@@ -93,24 +97,28 @@ class SubClassifierGrid(QWidget):
         """Start again from a finished model's stages, or from none."""
         self.cells = {name: {} for name in self.tabs}
         self._stay_until = 0.0
+        self.tabs[_OWN].hide()
         for cell in cells:
-            self.cells[cell.cascade][cell.column, cell.row] = cell
+            self.cells[self._tab_of(cell)][cell.column, cell.row] = cell
+        if self.tabs[_OWN].isChecked() and not self.cells[_OWN]:
+            self.tabs[FINDER].setChecked(True)
         self._legend.setText(_STORED_LEGEND if cells else _TRAINING_LEGEND)
         self._draw()
 
     def add(self, cell: GridCell) -> None:
         """Add a stage that has just been trained. Its column goes beside those of the finished model, if any."""
-        cells = self.cells[cell.cascade]
+        name = self._tab_of(cell)
+        cells = self.cells[name]
         finished_columns = {old.column for old in cells.values() if not _has_rates(old)}
         index = len(finished_columns) + cell.column
         if cell.row == 0:  # Each trial of a run trains the column afresh.
             cells = {position: old for position, old in cells.items() if position[0] != index}
-            self.cells[cell.cascade] = cells
+            self.cells[name] = cells
         cells[index, cell.row] = cell
         self._legend.setText(_TRAINING_LEGEND)
 
         now = time.monotonic()
-        tab = self.tabs[cell.cascade]
+        tab = self.tabs[name]
         if now > self._stay_until:
             tab.setChecked(True)
         if tab.isChecked():
@@ -118,6 +126,14 @@ class SubClassifierGrid(QWidget):
             self._draw()
             middle = self._drawing.cell_rect(index, cell.row).center().toPoint()
             self._area.ensureVisible(middle.x(), middle.y(), _LEAST_WIDTH_WITH_RATES, _MOST_HEIGHT)
+
+    def _tab_of(self, cell: GridCell) -> str:
+        """The key of a cell's tab. One tab serves whichever of the scheme's own landmarks is chosen."""
+        if cell.cascade in self.tabs:
+            return cell.cascade
+        self.tabs[_OWN].setText(cell.cascade[:18].replace("&", "&&"))
+        self.tabs[_OWN].show()
+        return _OWN
 
     def _add_tab(self, name: str, title: str) -> None:
         tab = QToolButton()

@@ -104,6 +104,8 @@ class TrainingSetup(QWidget):
         }
         if counts.sparse_faces:
             left_out["Faces with under two points"] = counts.sparse_faces
+        if counts.test_images:
+            left_out["Images in the test split"] = counts.test_images
         self.used.fill(_count_rows(used))
         self.left_out.fill(_count_rows(left_out))
         self.changed.emit()

@@ -95,7 +95,7 @@ class TrainingStatusCard(QWidget):
         if outcome.problems:
             unreadable = counted(len(outcome.problems), "unreadable image")
             notes += f" Left out {unreadable}: {outcome.problems[0]}"
-        self._say(outcome.finding().capitalize(), notes.strip())
+        self._say(outcome.finding().capitalize(), " ".join([notes, *outcome.left_out]).strip())
         self._show_effect(run, took_over=in_use == run.new.identity)
 
         if outcome.comparison:

@@ -11,9 +11,10 @@ from faceloupe.core.base.errors import FaceloupeError, describe
 from faceloupe.core.base.progress import Reporter
 from faceloupe.core.detection.model import Model
 from faceloupe.core.project.model_history import ModelHistory, ModelIndex, ModelRecord
-from faceloupe.core.project.retraining import FromScratch, TrainingRun, train_successor
+from faceloupe.core.project.retraining import FromScratch, TrainingRun, train_cascades, train_successor
+from faceloupe.core.training.scratch import TrainingSettings
 from faceloupe.gui.session import Session
-from faceloupe.gui.tasks.workers import Worker
+from faceloupe.gui.tasks.workers import Result, Worker
 
 
 class Training(QObject):
@@ -62,19 +63,32 @@ class Training(QObject):
         project = self._session.project
         if project is None or self.running:
             return
-        old = self.index().current_record
+        old = self.index().base_record
 
         def work(progress: Reporter) -> TrainingRun:
             return train_successor(project.models, old, project.labels(), scratch=scratch, progress=progress)
 
-        self.result = None
-        self.failure = ""
-        self.folder = project.folder
-        self.adapting = scratch is None
-        self._started_at = time.monotonic()
-        finish = partial(self._finish, project.models)
-        self._training_worker.request_with_progress(work, finish, self._fail, self.progressed.emit)
-        self.started.emit()
+        self._begin(project.folder, work, partial(self._finish, project.models), adapting=scratch is None)
+
+    def start_cascade(self, row: int) -> None:
+        """Train a cascade for a landmark of the folder's scheme, unless a run is under way."""
+        project = self._session.project
+        if project is None or self.running:
+            return
+        title = project.scheme.titles[row]
+
+        def work(progress: Reporter) -> ModelRecord:
+            return train_cascades(
+                project.models, project.labels(), [row], settings=TrainingSettings(), progress=progress
+            )
+
+        def finish(record: ModelRecord) -> None:
+            self._session.notify(f"{record.title} has a cascade for {title}.")
+            if project.folder == self._session.folder:
+                self.use(record)
+            self.changed.emit()
+
+        self._begin(project.folder, work, finish, adapting=False)
 
     def cancel(self) -> None:
         """Stop the run. The folder keeps its model."""
@@ -89,7 +103,14 @@ class Training(QObject):
 
     def use_file(self, path: Path) -> None:
         """Copy a model file into the folder's history, and predict with it."""
-        self._switch(lambda history: history.add(Model.load(path), f"From the file {path.name}."))
+        scheme = self._session.scheme
+
+        def add(history: ModelHistory) -> ModelRecord:
+            model = Model.load(path)
+            model.check_scheme(scheme, name=path.name)
+            return history.add(model, f"From the file {path.name}.")
+
+        self._switch(add)
 
     def save_copy(self, path: Path) -> None:
         """Write the model that is in use to a file of the person's choice."""
@@ -112,13 +133,25 @@ class Training(QObject):
             self._show_error,
         )
 
+    def _begin(
+        self, folder: Path, work: Callable[[Reporter], Result], finish: Callable[[Result], None], *, adapting: bool
+    ) -> None:
+        self.result = None
+        self.failure = ""
+        self.folder = folder
+        self.adapting = adapting
+        self._started_at = time.monotonic()
+        self._training_worker.request_with_progress(work, finish, self._fail, self.progressed.emit)
+        self.started.emit()
+
     def _switch(self, find_record: Callable[[ModelHistory], ModelRecord]) -> None:
         assert self._session.project
         history = self._session.project.models
+        scheme = self._session.scheme
 
         def load() -> tuple[ModelRecord, Model]:
             record = find_record(history)
-            return record, history.load(record.identity)
+            return record, history.load(record.identity).for_scheme(scheme)
 
         def loaded(answer: tuple[ModelRecord, Model]) -> None:
             record, model = answer
@@ -143,7 +176,7 @@ class Training(QObject):
         still_open = history.folder == self._session.folder
         index = self.index() if still_open else history.index_for_display(None)
         effect = "The model in use is unchanged."
-        if run.takes_over_from(index.current) and self._choose(history, run.new, run.outcome.model):
+        if run.takes_over_from(index) and self._choose(history, run.new, run.outcome.model):
             effect = "It is now in use."
         self._session.notify(f"{run.outcome.verdict()} {effect}")
         self._follow_folder()

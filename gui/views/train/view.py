@@ -16,6 +16,7 @@ from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.cards import scrolling
 from faceloupe.gui.views.train.grid import SubClassifierGrid, cells_of
+from faceloupe.gui.views.train.learning import LearningCard
 from faceloupe.gui.views.train.models import ModelList
 from faceloupe.gui.views.train.sample_windows import SampleWindows
 from faceloupe.gui.views.train.setup import TrainingSetup
@@ -45,6 +46,7 @@ class TrainView(QWidget):
         self.setup = TrainingSetup()
         self.models = ModelList(self.training)
         self.status = TrainingStatusCard(self.training, lambda: context.views.switch_to("Label"))
+        self.learning = LearningCard(self._session.learner)
         self.grid = SubClassifierGrid()
         self.windows = SampleWindows()
         self.train = button("Train", self._start, primary=True, icon="play")
@@ -59,6 +61,10 @@ class TrainView(QWidget):
 
         self._session.labels.changed.connect(self._follow_labels)
         self._session.folder_changed.connect(self._follow_folder)
+        self.windows.landmark.activated.connect(self._show_model)
+        self.windows.cascade_requested.connect(
+            lambda: self.training.start_cascade(self.windows.landmark.currentIndex())
+        )
         self.setup.changed.connect(self._refresh)
         self.training.changed.connect(self._refresh)
         self.training.changed.connect(self._show_model)
@@ -83,7 +89,10 @@ class TrainView(QWidget):
         middle = column(self.status, self.grid, self.windows, spacing=10)
         middle.setStretch(1, 1)
         self.models.setFixedWidth(264)
-        cards = row(middle, self.models, margins=(10, 10, 10, 10), spacing=10)
+        self.learning.setFixedWidth(264)
+        right = column(self.learning, self.models, spacing=10)
+        right.setStretch(1, 1)
+        cards = row(middle, right, margins=(10, 10, 10, 10), spacing=10)
         return container("", row(left, cards, spacing=0))
 
     def _start(self) -> None:
@@ -109,13 +118,14 @@ class TrainView(QWidget):
 
     def _show_labels(self, counted: _CountedLabels) -> None:
         self.setup.show_counts(counted.counts, counted.unconfirmed_images)
-        self.windows.sample(counted.labels)
+        self.windows.sample(counted.labels, self._session.prelabeller.model)
 
     def _refresh(self) -> None:
         running = self.training.running
         why_not_ready = self.setup.why_not_ready()
         index = self.training.index()
         self.train.setEnabled(not (why_not_ready or running))
+        self.windows.train_cascade.setEnabled(not (why_not_ready or running))
         self.train.setToolTip(why_not_ready)
         self.status.refresh(why_not_ready, index.current)
         self.models.show_index(index)
@@ -125,7 +135,7 @@ class TrainView(QWidget):
     def _show_model(self) -> None:
         # The grid keeps a run's stages, with their rates, for as long as its result is on show.
         if not (self.training.running or self.training.result):
-            self.grid.reset(cells_of(self._session.prelabeller.model))
+            self.grid.reset(cells_of(self._session.prelabeller.model, self.windows.landmark.currentIndex()))
 
     def _follow_start(self) -> None:
         model = self._session.prelabeller.model if self.training.adapting else None

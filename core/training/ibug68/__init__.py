@@ -1,0 +1,1 @@
+"""Training the shipped 68-point network, which needs PyTorch."""
