@@ -51,6 +51,7 @@ class Learner(QObject):
         self._changes = 0  # to those, since the last run began
         self._shown = (navigation.file, time.monotonic())
         self._worker = Worker(self)
+        labels.definitions_changed.connect(self._follow_scheme)
         labels.changed.connect(self._follow_labels)
         navigation.picture_changed.connect(self._follow_picture)
         prelabeller.model_changed.connect(self._start)
@@ -83,6 +84,10 @@ class Learner(QObject):
         self._worker.cancel()
         self._learning = None
         self._waiting = None
+
+    def _follow_scheme(self) -> None:
+        self.reset(self._project)
+        self._changes = self._confirmed
 
     def _follow_labels(self, files: Collection[str]) -> None:
         if self._project is None:

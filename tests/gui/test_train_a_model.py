@@ -16,6 +16,7 @@ from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.images import fingerprint
 from faceloupe.core.project.model_history import ModelHistory
 from faceloupe.core.training import run
+from faceloupe.gui.session.learner import Learner
 from faceloupe.gui.views.train import models
 from faceloupe.gui.views.train.status import time_left
 from tests.data import faceloupe, labelled_folder
@@ -24,6 +25,11 @@ from tests.labelling import one_face_each, summary  # noqa: F401
 from tests.mistakes import NOSE, relabelled, slipped, with_low_noses
 
 pytestmark = pytest.mark.usefixtures("one_face_each")
+
+
+@pytest.fixture(autouse=True)
+def only_on_request(monkeypatch):
+    monkeypatch.setattr(Learner, "enabled", False)
 
 
 def confirm(window, labels, count=None):

@@ -82,7 +82,8 @@ class SchemeLearner:
                 else Face(self._rough_five(known_points(face)), confirmed=is_box_only(face), box=face.box)
                 for index, face in enumerate(image.faces)
             )
-            images.append(replace(image, faces=faces, false_faces=tuple(map(self._rough_five, image.false_faces))))
+            false_faces = tuple(Face(self._rough_five(face.points), box=face.box) for face in image.false_faces)
+            images.append(replace(image, faces=faces, false_faces=false_faces))
         return replace(labels, images=tuple(images), scheme=FIVE_POINTS)
 
     def _rough_five(self, points: np.ndarray) -> np.ndarray:
