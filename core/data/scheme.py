@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
@@ -35,7 +35,7 @@ class Landmark:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Landmark":
         """The landmark that `to_json` wrote."""
-        return cls(**(fields | {"mean": tuple(fields["mean"])}))
+        return replace(cls(**fields), mean=tuple(fields["mean"]))
 
     def to_json(self) -> dict[str, Any]:
         """The landmark as an item of a scheme file."""

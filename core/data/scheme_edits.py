@@ -12,6 +12,9 @@ from faceloupe.core.data.face_parts import find_anchors
 from faceloupe.core.data.scheme import BUILT_IN_NAMES, Landmark, Scheme
 from faceloupe.core.data.scheme_files import COLOURS, SchemeError, check_name, checked
 
+_OWN_ID_PREFIX = "own_"
+_NEAR_MIRROR_IMAGE = 0.16  # eye distances
+_MIRROR_SLACK = 0.15  # more for each eye distance from the midline, since a slight turn shows most at the ears
 _ANCHOR_DRIFT = 0.03  # eye distances by which an anchor may shift when it loses a landmark
 
 
@@ -21,7 +24,7 @@ def add_landmark(scheme: Scheme, mean: tuple[float, float], *, title: str = "", 
     group_colours = (landmark.colour for landmark in scheme.landmarks if group and landmark.group == group)
     landmark = Landmark(
         # Random, so that it is never given the labels of a landmark that was undone, or of a colleague's.
-        id=f"own_{secrets.token_hex(4)}",
+        id=f"{_OWN_ID_PREFIX}{secrets.token_hex(4)}",
         name=name_of(title),
         title=title,
         colour=next(group_colours, _rarest_colour(scheme.landmarks)),
@@ -80,6 +83,16 @@ def pair(scheme: Scheme, first: str, second: str) -> Scheme:
     return _with_fields(scheme, fields | {first: {"mirror": second}, second: {"mirror": first}})
 
 
+def pair_by_place(scheme: Scheme, landmark_id: str) -> Scheme:
+    """Pair a landmark with itself if it lies on the midline, or with an unpaired one at its mirror image, if any."""
+    x, y = scheme.mean_shape[scheme.index_of[landmark_id]]
+    distances = np.linalg.norm(scheme.mean_shape - (-x, y), axis=1)
+    distances[[bool(landmark.mirror) for landmark in scheme.landmarks]] = np.inf
+    if distances.min() > _NEAR_MIRROR_IMAGE + _MIRROR_SLACK * abs(x):
+        return scheme
+    return pair(scheme, landmark_id, scheme.ids[distances.argmin()])
+
+
 def unpair(scheme: Scheme, ids: Collection[str]) -> Scheme:
     """Leave landmarks, and their partners, without a mirror."""
     return _with_fields(scheme, _unpairing(scheme, ids))
@@ -111,6 +124,11 @@ def restore(scheme: Scheme, landmark_id: str) -> Scheme:
     if partner is not None and not restored.landmarks[partner].mirror:
         restored = pair(restored, landmark_id, landmark.mirror)
     return _with_anchors(restored)
+
+
+def is_own(landmark: Landmark) -> bool:
+    """Whether a person added this landmark, so that no built-in scheme or label file could bring it back."""
+    return landmark.id.startswith(_OWN_ID_PREFIX)
 
 
 def name_of(title: str) -> str:

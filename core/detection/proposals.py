@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from faceloupe.core.data.faces import Face
+from faceloupe.core.data.boxes import Box
+from faceloupe.core.data.faces import Face, no_flags
+from faceloupe.core.data.matching import mean_shape_in
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS, NOSE, Scheme
 from faceloupe.core.data.shapes import fit_known_pose, to_complex, to_points
+from faceloupe.core.media.images import to_grey
 
 if TYPE_CHECKING:
     from faceloupe.core.detection.model import Model
@@ -43,6 +46,24 @@ def face_from_eyes(grey: np.ndarray, model: "Model | None", eyes: np.ndarray, sc
     return Face(np.where(placed, given[rows], points), moved=placed[:, 0], confirmed=False)
 
 
+def face_in_box(pixels: np.ndarray | None, model: "Model | None", box: Box, scheme: Scheme) -> Face:
+    """The face in a box that a person drew. With no model, the mean shape of `scheme` stands in."""
+    if model is None or pixels is None:
+        return Face(to_points(mean_shape_in(box, scheme)), confirmed=False, box=box)
+    from faceloupe.core.detection.pipeline import place_in_box
+
+    placed = place_in_box(pixels, model, box)
+    return Face(placed.points, placed.occluded, confirmed=False, box=box)
+
+
+def placed_again(pixels: np.ndarray, model: "Model", face: Face) -> Face:
+    """`face` with points in its box if that is all it has, and otherwise `refitted`."""
+    if face.box is None or np.isfinite(face.points).any():
+        return refitted(to_grey(pixels), model, face)
+    placed = face_in_box(pixels, model, face.box, model.scheme)
+    return replace(face, points=placed.points, occluded=placed.occluded, todo=placed.todo, confirmed=False)
+
+
 def refitted(grey: np.ndarray, model: "Model", face: Face) -> Face:
     """`face` with the points that the person has neither moved nor taken away predicted afresh."""
     from faceloupe.core.detection.pipeline import complete, refit
@@ -56,4 +77,6 @@ def refitted(grey: np.ndarray, model: "Model", face: Face) -> Face:
         start = centre + axis * to_complex(model.scheme.mean_shape)
         prediction = refit(grey, model, to_points(start))
     fixed = moved | np.isnan(face.points)
-    return replace(face, points=np.where(fixed, face.points, prediction.points), confirmed=False)
+    return replace(
+        face, points=np.where(fixed, face.points, prediction.points), todo=no_flags(len(face.todo)), confirmed=False
+    )

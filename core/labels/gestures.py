@@ -18,7 +18,7 @@ from faceloupe.core.data.expected import expected_points
 from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.data.matching import match_faces
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
-from faceloupe.core.labels.entry import Entry, Mark
+from faceloupe.core.labels.entry import Entry, Mark, any_set
 
 Rows = int | Sequence[int]  # one landmark, or several
 
@@ -40,6 +40,11 @@ def follows_drags(face: Face) -> np.ndarray:
     if face.confirmed:
         return face.todo & _present(face)
     return ~face.moved & _present(face)
+
+
+def is_done(face: Face) -> bool:
+    """Whether a face is confirmed and has no point to do."""
+    return face.confirmed and not any_set(face.todo)
 
 
 def move_face(entry: Entry, faces: Sequence[Face], face: int, shift: ArrayLike) -> Entry:
@@ -151,6 +156,28 @@ def add_face(entry: Entry, faces: Sequence[Face], face: Face) -> Entry:
     return _with_faces(entry, (*faces, face))
 
 
+def withdraw_face(entry: Entry, faces: Sequence[Face], face: int) -> Entry:
+    """Take back the adding of a face, which says nothing against it."""
+    return _with_faces(entry, (*faces[:face], *faces[face + 1 :]))
+
+
+def add_landmark(entry: Entry, faces: Sequence[Face], face: int, position: ArrayLike) -> Entry:
+    """The entry in a scheme with one more landmark at its end, which is placed on one face and to do on the rest."""
+
+    def extended(old: Face) -> Face:
+        return replace(
+            old,
+            points=np.vstack([old.points, (np.nan, np.nan)]),
+            occluded=np.append(old.occluded, False),
+            moved=np.append(old.moved, False),
+            todo=np.append(old.todo, True),
+        )
+
+    false_faces = tuple(map(extended, entry.false_faces))
+    wider = replace(entry, false_faces=false_faces, deleted=tuple(map(extended, entry.deleted)))
+    return move_point(wider, [extended(old) for old in faces], face, len(faces[face].points), position)
+
+
 def delete_face(
     entry: Entry,
     faces: Sequence[Face],
@@ -164,7 +191,7 @@ def delete_face(
     The image's `predictions`, if they are known, tell such a face from one that began as a box that the person drew.
     """
     deleted = faces[face]
-    rest = _with_faces(entry, (*faces[:face], *faces[face + 1 :]))
+    rest = withdraw_face(entry, faces, face)
     rest = replace(rest, deleted=(*rest.deleted, deleted))
     confirmation_hidden = entry.changed or (entry.faces is not None and entry.mark)
     present = _present(deleted)
@@ -175,7 +202,7 @@ def delete_face(
     return replace(rest, false_faces=(*rest.false_faces, deleted))
 
 
-def dismiss(entry: Entry, faces: Sequence[Face], suggestion: Face, *, scheme: Scheme) -> Entry:
+def dismiss(entry: Entry, faces: Sequence[Face], suggestion: Face) -> Entry:
     """Say that a suggested face is none, so that it is not offered again and the model learns from it."""
     kept = _with_faces(entry, tuple(faces))
     return replace(kept, false_faces=(*kept.false_faces, suggestion))
@@ -199,7 +226,7 @@ def set_region(entry: Entry, faces: Sequence[Face], index: int, region: Box | No
     return replace(_with_faces(entry, tuple(faces)), ignored=ignored)
 
 
-def is_inside(face: Face, region: Box, scheme: Scheme) -> bool:
+def is_inside(face: Face | Prediction, region: Box, scheme: Scheme) -> bool:
     """Whether the middle of a face lies in a region."""
     x, y = face.box.centre if face.box else expected_points(face, scheme).mean(axis=0)
     return bool(region.left <= x <= region.right and region.top <= y <= region.bottom)
@@ -222,6 +249,11 @@ def with_face(entry: Entry, faces: Sequence[Face], index: int, face: Face) -> En
     new_faces = list(faces)
     new_faces[index] = face
     return _with_faces(entry, tuple(new_faces))
+
+
+def with_points_of(face: Face, placed: Face) -> Face:
+    """`face` with the points that the model has since placed for it. Its other fields may have changed meanwhile."""
+    return replace(face, points=placed.points, occluded=placed.occluded, todo=placed.todo, confirmed=False)
 
 
 def _with_faces(entry: Entry, faces: tuple[Face, ...]) -> Entry:

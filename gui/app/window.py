@@ -106,6 +106,7 @@ class Window(QMainWindow):
         session = self.session
         self.views.switched.connect(self._follow_view)
         session.folder_changed.connect(self._follow_folder)
+        session.labels.definitions_changed.connect(self._follow_scheme)
         session.labels.changed.connect(self._show_save_status)
         session.labels.changed.connect(self._refresh_actions)
         session.navigation.picture_changed.connect(self._refresh_actions)
@@ -133,10 +134,13 @@ class Window(QMainWindow):
             opening.note_opened(folder)
         else:
             self.setWindowTitle("Faceloupe")
+        self._show_save_status()
+        self._follow_scheme()
+
+    def _follow_scheme(self) -> None:
         if self.session.scheme != self._actions_scheme:
             self._actions_scheme = self.session.scheme
             self.registry.set_records(all_actions(self.context))
-        self._show_save_status()
         self._refresh_actions()
 
     def _show_save_status(self) -> None:

@@ -17,6 +17,8 @@ class Labels(QObject):
     changed = Signal(object)  # a list of files
     replayed = Signal(object)  # the Step that was undone or redone
     definitions_changed = Signal()  # the scheme or the attribute definitions; it comes before `changed`
+    scheme_changed = Signal()  # it comes before both
+    applying = Signal(object)  # the Edit that is about to be made
     recovered = Signal()
     noticed = Signal(str)
 
@@ -64,6 +66,7 @@ class Labels(QObject):
         """Carry out an edit as one undo step. If the labels cannot be changed, say why and return False."""
         if self._store is None:
             return False
+        self.applying.emit(edit)
         try:
             files = self._store.apply(edit)
         except StoreError as error:
@@ -89,7 +92,10 @@ class Labels(QObject):
         """Tell the views that the store has changed these images' labels, as after an edit made in a worker."""
         self._announced_status = self._store.save_status if self._store else None
         if self._definitions() != self._announced_definitions:
+            old_scheme, _ = self._announced_definitions
             self._announced_definitions = self._definitions()
+            if self._store and self._store.scheme != old_scheme:
+                self.scheme_changed.emit()
             self.definitions_changed.emit()
         self.changed.emit(files)
         self.finish_fingerprints()

@@ -12,6 +12,7 @@ from faceloupe.gui.widgets import preferences, theme
 from faceloupe.gui.widgets.common import container, row
 
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}  # each key's direction, as x and y
+MOST_LANDMARK_ACTIONS = 20  # The later landmarks of a scheme would only flood the menus and the list of keys.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -110,7 +110,7 @@ class Operator:
             self.press(Qt.Key.Key_Delete)
         for landmark in wrong_points(cells()[0].tile.face, truth) if cells()[0].tile.face else ():
             cell = cells()[0]
-            target, mark = cell.to_sheet(truth[landmark]), cell.handles()[landmark]
+            target, mark = cell.to_sheet(truth[landmark]), cell.handles[landmark]
             if cell.nearest(target) == landmark and (target - mark).manhattanLength() > 12:
                 self.click(sheet, target)
             elif cell.box.contains(target.toPoint()):

@@ -77,7 +77,7 @@ def test_faces_that_have_yet_to_appear_are_not_confirmed(window, qtbot):
 def test_a_point_is_dragged_or_clicked_into_place(window, review, press, qtbot):
     sheet = review(window)
     cell = sheet.cells[2]
-    before, mark = cell.tile.face.points, cell.handles()[3]
+    before, mark = cell.tile.face.points, cell.handles[3]
     qtbot.mouseClick(sheet, LEFT, pos=mark.toPoint())
     assert (window.session.navigation.file, window.session.labels.can_undo) == (cell.tile.file, False)
 
@@ -88,9 +88,9 @@ def test_a_point_is_dragged_or_clicked_into_place(window, review, press, qtbot):
     face = window.session.selection.face
     assert face.points[3] == pytest.approx(cell.to_image(mark + QPointF(0, 15)))
     assert np.array_equal(face.points[~face.moved], np.delete(before, 3, axis=0))
-    assert sheet.cells[2].handles()[0] == cell.handles()[0], "the face stays still"
+    assert sheet.cells[2].handles[0] == cell.handles[0], "the face stays still"
 
-    beside_eye = cell.handles()[1].toPoint() + QPoint(12, -9)
+    beside_eye = cell.handles[1].toPoint() + QPoint(12, -9)
     qtbot.mouseClick(sheet, LEFT, pos=beside_eye)
     assert window.session.selection.face.points[1] == pytest.approx(cell.to_image(QPointF(beside_eye)))
     press(window, Qt.Key.Key_Z, CONTROL)
@@ -115,8 +115,8 @@ def test_one_landmark_is_centred_and_a_click_lands_on_the_pixel_meant(
     sheet = review(window)
     press(window, Qt.Key.Key_3)
     (cell,) = sheet.cells
-    assert list(cell.handles()) == [2]
-    assert (cell.handles()[2] - QRectF(cell.box).center()).manhattanLength() < 1e-6
+    assert list(cell.handles) == [2]
+    assert (cell.handles[2] - QRectF(cell.box).center()).manhattanLength() < 1e-6
 
     shot = sheet.grab().toImage()
     pixels = np.frombuffer(shot.constBits(), np.uint8).reshape(shot.height(), shot.width(), 4)

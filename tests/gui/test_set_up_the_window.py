@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 from itertools import combinations
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from faceloupe.core.base.log import log_path
 from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.data.scheme_edits import rename
 from faceloupe.core.media.images import write_image
 from faceloupe.gui.app.key_sheet import KeySheet
 from faceloupe.gui.session import Session
@@ -81,8 +81,8 @@ def test_keys_that_the_first_release_saved_still_work(open_window, faces):
 def test_the_landmarks_actions_follow_the_scheme(open_window, monkeypatch):
     preferences.save("keys", {"skip": ["2"]})
     window = open_window()
-    names = ("all", "left", *FIVE_POINTS.names[2:])  # The first two are also the names of other actions.
-    scheme = SimpleNamespace(names=names, titles=[name.title() for name in names])
+    # These are also the names of other actions.
+    scheme = rename(rename(FIVE_POINTS, "image_left_eye", "All"), "image_right_eye", "Left")
     monkeypatch.setattr(Session, "scheme", scheme)
     window.session.folder_changed.emit()
     (pick,) = [action.menu() for action in window.menu_bar.menus["Label"].actions() if action.text() == "Pick"]

@@ -7,6 +7,7 @@ from faceloupe.core.labels.entry import Mark
 from faceloupe.gui.session import Context
 from faceloupe.gui.widgets.actions import (
     ARROWS,
+    MOST_LANDMARK_ACTIONS,
     Action,
     AnyAction,
     landmark_action_name,
@@ -87,13 +88,13 @@ def _picking(context: Context) -> list[AnyAction]:
             keys=landmark_keys(index),
             starts_group=index == 0,
         )
-        for index, name in enumerate(scheme.names)
+        for index, name in enumerate(scheme.names[:MOST_LANDMARK_ACTIONS])
     ]
     whole_face = Action(
         name="pick_all",
         title="Whole face",
         menu="Label/Pick",
-        run=lambda: label_view(context).controller.pick_all(),
+        run=lambda: label_view(context).controller.pick_several([], whole_face=True),
         keys=("0",),
     )
     return [*landmarks, whole_face]
@@ -183,10 +184,10 @@ def _editing(context: Context) -> list[AnyAction]:
             name="delete_face",
             title="Delete the face",
             menu="Label",
-            run=lambda: label_view(context).editor.delete_face(),
+            run=lambda: label_view(context).delete(),
             keys=("Del", "Backspace"),
             icon="trash-can-outline",
-            enabled=session.selection.has_face,
+            enabled=session.navigation.has_picture,
             toolbar="Label",
         ),
         Action(

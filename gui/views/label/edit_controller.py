@@ -1,19 +1,23 @@
-"""The picked landmark, and the gestures that take time: dragging, nudging and placing a new face."""
+"""What is picked, and the gestures that take time: dragging, nudging and placing a new face."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face
-from faceloupe.core.data.scheme import EYES
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS
 from faceloupe.core.detection.proposals import face_from_eyes
-from faceloupe.core.labels import gestures
-from faceloupe.core.labels.undo import Edit
-from faceloupe.core.media.images import read_grey
+from faceloupe.core.media.images import to_grey
 from faceloupe.gui.session import Session
-from faceloupe.gui.tasks.workers import Worker
-from faceloupe.gui.views.label.draft import Move, NewFace
+from faceloupe.gui.views.label.draft import EdgeMove, Move, NewFace, PointMove, Tool
+from faceloupe.gui.views.label.neighbours import Neighbours
+from faceloupe.gui.views.label.proposer import Proposer
+
+AnyMove = TypeVar("AnyMove", bound=Move)
 
 # A held arrow ends with its release. This is for a nudge from the menu, and longer than a keyboard's repeat delay.
 NUDGE_MILLISECONDS = 700
@@ -28,21 +32,35 @@ class EditController(QObject):
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self.session = session
-        self.landmark: int | None = None  # the picked one
+        self.picked: list[int] = []  # landmarks, in the order of picking
         self.whole_face = False  # the arrows move every point
+        self.region: int | None = None  # the selected ignore region
+        self.tool: Tool | None = None
         self.move: Move | None = None
         self.new_face: NewFace | None = None
         self.view_centre: Callable[[], np.ndarray] = lambda: np.zeros(2)  # where placing by keys starts
-        self.proposer = Worker(self)
+        self.proposer = Proposer(self, session)
+        self.neighbours = Neighbours(self, session)
+        self._scheme = session.scheme  # that `picked` refers to
+        self._region_count = 0
         self._navigation = session.navigation
         self._selection = session.selection
         self._nudge_timer = QTimer(self, singleShot=True, interval=NUDGE_MILLISECONDS)
         self._nudge_timer.timeout.connect(self.end_nudge)
+        self.proposer.storing.connect(self.end_move)
         session.navigation.image_changed.connect(self._follow_image)
-        session.folder_changed.connect(self.proposer.cancel)
-        session.labels.changed.connect(self._drop_outdated_move)
-        session.selection.faces_changed.connect(self.changed)
-        session.selection.changed.connect(self.changed)
+        session.folder_changed.connect(self._follow_folder)
+        session.labels.scheme_changed.connect(self._follow_scheme)
+        session.labels.changed.connect(self._follow_labels)
+        self._selection.faces_changed.connect(self._check_region)
+        for signal in (self._selection.faces_changed, self._selection.changed, self.proposer.changed):
+            signal.connect(self.changed)
+        self.neighbours.refitted.connect(self.changed)
+
+    @property
+    def landmark(self) -> int | None:
+        """The landmark that was picked last."""
+        return self.picked[-1] if self.picked else None
 
     @property
     def faces(self) -> tuple[Face, ...]:
@@ -50,6 +68,11 @@ class EditController(QObject):
         if self.move:
             return self.move.faces
         return self._selection.faces if self._navigation.picture else ()
+
+    @property
+    def regions(self) -> tuple[Box, ...]:
+        """The ignore regions as they would be if the gesture ended now."""
+        return self.move.result.ignored if self.move else self._selection.ignored
 
     @property
     def face_index(self) -> int:
@@ -68,8 +91,8 @@ class EditController(QObject):
         navigation = self._navigation
         if store is None:
             return False
-        if not store.condition.editable:
-            self.session.notify(store.condition.message)
+        if not store.save_status.editable:
+            self.session.notify(store.save_status.message)
             return False
         if navigation.file and navigation.pictures.outdated:
             self.session.notify("This file has just changed, so it is being read again.")
@@ -78,39 +101,41 @@ class EditController(QObject):
         return bool(navigation.picture or navigation.problem)
 
     def pick(self, landmark: int | None) -> None:
-        """Choose the landmark that the keys work on."""
+        """Choose the one landmark that the keys work on."""
+        self.pick_several([] if landmark is None else [landmark])
+
+    def pick_several(self, landmarks: Sequence[int], *, whole_face: bool = False, region: int | None = None) -> None:
+        """Choose what the keys and a drag work on: some landmarks, the whole face, or an ignore region."""
         self.end_nudge()
-        self.landmark = landmark
-        self.whole_face = False
+        self.picked = list(dict.fromkeys(landmarks))
+        self.whole_face = whole_face
+        self.region = region
         self.changed.emit()
 
-    def pick_all(self) -> None:
-        """Make the arrows move the whole face."""
-        self.pick(None)
-        self.whole_face = True
-        self.changed.emit()
-
-    def begin_move(self, landmark: int | None, *, by_keys: bool = False) -> Move | None:
-        """Start moving a landmark of the selected face, or with None all of them."""
+    def take_tool(self, tool: Tool | None) -> None:
+        """Take up a tool, or put it down if it is in hand."""
         self.end_move()
-        store = self.session.store
-        file = self._navigation.file
-        if store and file and self.face and not self.new_face and self.can_edit():
-            self.move = Move(
-                scheme=store.scheme,
-                file=file,
-                entry=store.entry(file),
-                faces_before=self._selection.faces,
-                face_index=self._selection.face_index,
-                landmark=landmark,
-                by_keys=by_keys,
-            )
-        return self.move
+        self.new_face = None
+        self.tool = None if tool is self.tool or not self.can_edit() else tool
+        self.changed.emit()
+
+    def begin_move(self, rows: list[int] | None, *, by_keys: bool = False) -> PointMove | None:
+        """Start moving some landmarks of the selected face, or with None the whole face."""
+        self.end_move()
+        move = self._begin(PointMove, rows=rows, by_keys=by_keys) if self.face else None
+        if move and not by_keys:
+            self.neighbours.follow(move)
+        return move
+
+    def begin_resize(self, edges: tuple[int, ...]) -> EdgeMove | None:
+        """Start moving edges of the selected ignore region, or else of the selected face's box."""
+        self.end_move()
+        return self._begin(EdgeMove, edges=edges, region=self.region)
 
     def shift_to(self, shift: np.ndarray) -> None:
         """Show the move this far from its start."""
         if self.move:
-            self.move.shift = shift
+            self.move.shift_to(shift)
             self.changed.emit()
 
     def end_move(self) -> None:
@@ -130,17 +155,17 @@ class EditController(QObject):
             self.end_move()
 
     def nudge(self, x: float, y: float) -> None:
-        """Move the picked point, the whole face, or the cursor of a new face, by image pixels."""
+        """Move the picked points, the whole face, or the cursor of a new face, by image pixels."""
         shift = np.array([x, y])
         if self.new_face:
             self.aim(self.new_face.cursor + shift)
             self.steered.emit(self.new_face.cursor)
             return
-        if self.landmark is None and not self.whole_face:
+        if not self.picked and not self.whole_face:
             self.session.notify("Pick a point first, by its number or with a click.")
             return
-        move = self.move or self.begin_move(self.landmark, by_keys=True)
-        if move is None or not move.by_keys:
+        move = self.move or self.begin_move(self.picked or None, by_keys=True)
+        if not isinstance(move, PointMove) or not move.by_keys:
             return
         if move.shift is not None:
             shift = shift + move.shift
@@ -151,12 +176,14 @@ class EditController(QObject):
     def add_face(self, *, by_eyes: bool) -> None:
         """Start a new face: by its two eyes, leaving the rest to the model, or by every landmark in order."""
         self.end_move()
-        if not self.can_edit() or self.proposer.busy:
+        if not self.can_edit():
             return
-        landmarks = len(self.session.scheme)
+        scheme = FIVE_POINTS if by_eyes else self.session.scheme
+        self.tool = None
         self.new_face = NewFace(
-            points=np.full((landmarks, 2), np.nan),
-            remaining=list(EYES if by_eyes else range(landmarks)),
+            scheme=scheme,
+            points=np.full((len(scheme), 2), np.nan),
+            remaining=list(EYES if by_eyes else range(len(scheme))),
             cursor=self.view_centre(),
             by_eyes=by_eyes,
         )
@@ -184,69 +211,73 @@ class EditController(QObject):
             self._finish_face(new_face)
         self.changed.emit()
 
-    def propose(self, title: str, old: Face | None, make: Callable[[np.ndarray], Face]) -> None:
-        """Add the face that `make` finds in the grey image, or put it in place of `old`, even after paging on."""
-        folder = self.session.folder
-        file = self._navigation.file
-        picture = self._navigation.picture
-        if not (folder and file and picture) or self.proposer.busy:
-            return
-
-        def work() -> Face:
-            return make(picture.grey if picture.complete else read_grey(folder / file))
-
-        self.proposer.request(work, lambda face: self._store_face(title, file, face, replacing=old))
-
     def cancel(self) -> None:
-        """Abandon the gesture, or with none under way let go of the picked point."""
-        if not (self.move or self.new_face):
+        """Abandon the gesture or put down the tool; with neither, let go of what is picked."""
+        if not (self.move or self.new_face or self.tool):
             self.pick(None)
+        if not self.move:
+            self.tool = None
         self.move = None
         self.new_face = None
         self.changed.emit()
 
+    def _begin(self, kind: type[AnyMove], **fields: Any) -> AnyMove | None:
+        store = self.session.store
+        file = self._navigation.file
+        if not (store and file and not self.new_face and self.can_edit()):
+            return None
+        self.move = move = kind(
+            scheme=store.scheme,
+            file=file,
+            entry=store.entry(file),
+            faces_before=self._selection.faces,
+            face_index=self._selection.face_index,
+            **fields,
+        )
+        return move
+
     def _finish_face(self, new_face: NewFace) -> None:
         file = self._navigation.file
         if new_face.by_eyes:
-            model = self.session.prelabeller.model
-            self.propose("Add face", None, lambda grey: face_from_eyes(grey, model, new_face.points[EYES]))
+            find = partial(face_from_eyes, model=self.session.prelabeller.model, scheme=self.session.scheme)
+            self.proposer.propose("Add face", lambda pixels: find(to_grey(pixels), eyes=new_face.points[EYES]))
         elif file and new_face.face.moved.any():
-            self._store_face("Add face", file, new_face.face, replacing=None)
-
-    def _store_face(self, title: str, file: str, face: Face, *, replacing: Face | None) -> None:
-        assert self.session.store
-        self.end_move()
-        entry = self.session.store.entry(file)
-        faces = self._selection.faces_of(file)
-        index = len(faces) if replacing is None else _index_of(replacing, faces)
-        if index is None:  # The person has moved it meanwhile.
-            return
-        if replacing is None:
-            entry = gestures.add_face(entry, faces, face)
-        else:
-            entry = gestures.with_face(entry, faces, index, face)
-        applied = self.session.labels.apply(Edit(title, {file: entry}, index))
-        if applied and file == self._navigation.file:
-            self._selection.select_face(index)
+            self.proposer.store("Add face", file, new_face.face)
 
     def _follow_image(self) -> None:
         self.end_nudge()
         self.move = None
         self.new_face = None
+        self.region = None
         self.whole_face = False
+        self._follow_scheme()
+        self.picked = self.picked[-1:]  # Unseen, several would make the next drag move them all.
         finding = self.session.listing.findings.get(self._navigation.file or "")
         if finding and finding.landmark is not None:
-            self.landmark = finding.landmark
+            self.picked = [finding.landmark]
 
-    def _drop_outdated_move(self, files: list[str]) -> None:
+    def _follow_folder(self) -> None:
+        self.tool = None
+        self._follow_scheme()
+
+    def _follow_scheme(self) -> None:
+        scheme = self.session.scheme
+        if scheme is self._scheme:
+            return
+        picked_ids = [self._scheme.ids[row] for row in self.picked]
+        self.picked = scheme.rows_of(filter(scheme.index_of.__contains__, picked_ids))
+        self._scheme = scheme
+        self.move = None
+        self.new_face = None
+
+    def _follow_labels(self, files: list[str]) -> None:
         if self.move and self.move.file in files:
             self.move = None
             self.changed.emit()
 
-
-def _index_of(wanted: Face, faces: Sequence[Face]) -> int | None:
-    """The index of the face that still has exactly these points."""
-    for index, face in enumerate(faces):
-        if np.array_equal(face.points, wanted.points, equal_nan=True):
-            return index
-    return None
+    def _check_region(self) -> None:
+        """Let go of the selected ignore region once regions have come or gone, since its index may mean another."""
+        count = len(self._selection.ignored)
+        if count != self._region_count:
+            self._region_count = count
+            self.region = None

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QSlider, QWidget
 
+from faceloupe.core.labels.gestures import is_done
 from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.label.loupes import Loupes
 from faceloupe.gui.widgets.actions import ActionRegistry
@@ -70,15 +71,21 @@ class FacePanel(QFrame):
         self._lay_out()
         controller.changed.connect(self._refresh)
         controller.session.navigation.picture_changed.connect(self._refresh)
+        self.loupes.rebuilt.connect(self._size_loupes)
         actions.keys_changed.connect(self._refresh)
         self._refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._size_loupes()
+
+    def _size_loupes(self) -> None:
         square = self.loupes.height_for(self.width() - 2 * MARGIN)
         self.loupes.setMaximumHeight(min(square, round(LOUPES_SHARE * self.height())))
 
     def _lay_out(self) -> None:
-        heading = row(self.title, self.state, *self._face_buttons, margins=(2, 0, 0, 0))
+        heading = row(
+            self.title, self.state, *self._face_buttons, self._actions.button("edit_scheme"), margins=(2, 0, 0, 0)
+        )
         heading.setStretch(1, 1)
         buttons = row(self.confirm, self._actions.toolbar("Face"))
         buttons.setStretch(0, 1)
@@ -93,7 +100,7 @@ class FacePanel(QFrame):
         controller = self._controller
         face = controller.face
         count = len(controller.faces)
-        confirmed = face is not None and face.confirmed
+        confirmed = face is not None and is_done(face)
         self.title.setText(f"Face {controller.face_index + 1} of {count}" if count > 1 else "Face")
         self.state.setText(self._state_text())
         set_role(self.state, "good" if confirmed else "muted")
@@ -111,7 +118,7 @@ class FacePanel(QFrame):
         if face is None:
             return ""
         if face.confirmed:
-            return "confirmed"
+            return "confirmed" if is_done(face) else f"{face.todo.sum()} to do"
         if prediction and not face.moved.any():
             return f"{prediction.confidence:.0%} sure"
         return "not confirmed"

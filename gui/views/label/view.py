@@ -3,19 +3,22 @@
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent
-from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
+from faceloupe.core.data.expected import expected_points
 from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.label import guidance
 from faceloupe.gui.views.label.canvas import LabelCanvas
-from faceloupe.gui.views.label.draft import filled_points
+from faceloupe.gui.views.label.draft import Tool
+from faceloupe.gui.views.label.dragging import DraggingCanvas
 from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.label.editor import KeyEditor
 from faceloupe.gui.views.label.face_panel import FacePanel
+from faceloupe.gui.views.label.keyboard import BUTTON_KEYS, CONTROL_KEYS, leave_focus_to_canvas
+from faceloupe.gui.views.label.picking import Picker
 from faceloupe.gui.views.panels.images import ImagePanel
 from faceloupe.gui.widgets import preferences
 from faceloupe.gui.widgets.canvas.cached import CachedOverlay
@@ -24,14 +27,9 @@ from faceloupe.gui.widgets.common import Banner, ElidedLabel, EmptyState, Sectio
 
 if TYPE_CHECKING:
     from faceloupe.gui.layers.controls.label_layers import LabelLayers
+    from faceloupe.gui.views.label.scheme.panel import SchemePanel
 
 LINGER_MILLISECONDS = 200  # the last image stays this long while the next is read, so that paging does not flicker
-# A control that has been reached with Tab takes these keys for itself. A button that stands in for the image gets the
-# keyboard unasked, so it leaves alone those that page.
-_BUTTON_KEYS = {Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter}
-_CONTROL_KEYS = _BUTTON_KEYS | {
-    Qt.Key[f"Key_{name}"] for name in ["Left", "Right", "Up", "Down", "Home", "End", "PageUp", "PageDown"]
-}
 
 
 class LabelView(QWidget):
@@ -43,13 +41,15 @@ class LabelView(QWidget):
         self._session = context.session
         self.controller = EditController(self, self._session)
         self.editor = KeyEditor(self.controller)
-        self.canvas = LabelCanvas(self.controller)
+        self.picker = Picker(self.controller)
+        self.canvas = LabelCanvas(self.controller, self.editor)
         self.images = ImagePanel(self._session)
         self.panel = FacePanel(self.controller, context.actions)
         self.empty = EmptyState()
         self.hint = Banner()
         self.name = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle)
         self.layers: LabelLayers | None = None
+        self.scheme_panel: SchemePanel | None = None
         self._position = label(role="muted")
         self._shown_image: object = None  # what the zoom was last chosen for
         self._shown_face: int | None = None
@@ -59,8 +59,46 @@ class LabelView(QWidget):
         self._lay_out()
         self._connect()
         self.setFocusProxy(self.canvas)
-        self._leave_focus_to_canvas()
+        leave_focus_to_canvas(self)
         self._show_text()
+        self.show_suggestions(context.actions["suggestions"].isChecked())
+        self.refit_neighbours(context.actions["refit_neighbours"].isChecked())
+
+    @property
+    def editing_scheme(self) -> bool:
+        """Whether the scheme editor stands in for the list of images."""
+        return self._left.currentWidget() is not self.images
+
+    def edit_scheme(self, editing: bool) -> None:
+        """Show the scheme editor, or the list of images again."""
+        from faceloupe.gui.views.label.scheme.panel import SchemePanel
+
+        if editing and self.scheme_panel is None:
+            self.scheme_panel = SchemePanel(self.controller, lambda: self.edit_scheme(False))
+            self.scheme_panel.finished.connect(self.canvas.setFocus)
+            self.canvas.landmark_placed.connect(self.scheme_panel.add_at)
+            self._left.addWidget(self.scheme_panel)
+            leave_focus_to_canvas(self)
+        self._left.setCurrentIndex(int(editing))
+        if self.controller.tool is Tool.LANDMARK:
+            self.controller.take_tool(None)
+        self.canvas.setFocus()
+
+    def delete(self) -> None:
+        """Delete the selected face or ignore region or, in the scheme editor, retire the picked landmarks."""
+        if self.scheme_panel and self.editing_scheme and self.controller.picked:
+            self.scheme_panel.editor.retire()
+        else:
+            self.editor.delete_face()
+
+    def show_suggestions(self, shown: bool) -> None:
+        """Show or hide the suggested faces."""
+        self.canvas.face_overlay.suggesting = shown
+        self.controller.changed.emit()
+
+    def refit_neighbours(self, following: bool) -> None:
+        """Let the untouched points follow a dragged one, or not."""
+        self.controller.neighbours.enabled = following
 
     def fit(self) -> None:
         """Show the whole image."""
@@ -73,7 +111,7 @@ class LabelView(QWidget):
         if controller.new_face:
             point = controller.new_face.cursor
         elif controller.face and controller.landmark is not None:
-            point = filled_points(controller.face, self._session.scheme)[controller.landmark]
+            point = expected_points(controller.face, self._session.scheme)[controller.landmark]
         self.canvas.zoom_by(factor, QPointF(*self.canvas.to_widget(point)))
 
     def actual_size(self) -> None:
@@ -98,13 +136,14 @@ class LabelView(QWidget):
 
     def cancel(self) -> None:
         """Abandon the gesture, or bring the keyboard back to the image."""
-        if not self._control_has_focus() or self.controller.new_face or self.controller.move:
+        under_way = self.controller.new_face or self.controller.move or self.controller.tool
+        if not self.canvas.drop_band() and (under_way or not self._control_has_focus()):
             self.controller.cancel()
         self.canvas.setFocus()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            keys = _BUTTON_KEYS if self.empty.isAncestorOf(self.focusWidget()) else _CONTROL_KEYS
+            keys = BUTTON_KEYS if self.empty.isAncestorOf(self.focusWidget()) else CONTROL_KEYS
             event.setAccepted(self._control_has_focus() and event.key() in keys)
             return event.isAccepted()
         return super().event(event)
@@ -132,7 +171,9 @@ class LabelView(QWidget):
         middle = container("", self._middle)
         middle.setMinimumWidth(540)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for part in (self.images, middle, self.panel):
+        self._left = QStackedWidget()
+        self._left.addWidget(self.images)
+        for part in (self._left, middle, self.panel):
             self._splitter.addWidget(part)
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes(preferences.load("label columns", [256, 800, 300]))
@@ -156,9 +197,16 @@ class LabelView(QWidget):
         self.panel.tone.changed.connect(self.panel.loupes.set_tone)
         self.images.controls.finished.connect(self.canvas.setFocus)
         picture_changed.connect(self._context.readout.clear)
-        for canvas in (self.canvas, *self.panel.loupes.loupes):
+        session.folder_changed.connect(lambda: self._left.setCurrentIndex(0))
+        self.panel.loupes.rebuilt.connect(lambda: self._follow_mouse_on(*self.panel.loupes.loupes))
+        self._follow_mouse_on(self.canvas, *self.panel.loupes.loupes)
+
+    def _follow_mouse_on(self, *canvases: DraggingCanvas) -> None:
+        session = self._session
+        for canvas in canvases:
+            canvas.overlays_hidden = self.canvas.overlays_hidden
             canvas.hovered.connect(self._show_readout)
-            for signal in (picture_changed, session.tracer.changed, canvas.view_changed):
+            for signal in (session.navigation.picture_changed, session.tracer.changed, canvas.view_changed):
                 signal.connect(canvas.hover_again)
 
     def _add_layers(self, layers_class: "type[LabelLayers]") -> None:
@@ -176,16 +224,10 @@ class LabelView(QWidget):
         self.panel.sections.insertWidget(1, Section("Layers", self.layers.panel))
         self._middle.insertWidget(2, self.layers.strip)
         self.show_stages(self._context.actions["stages"].isChecked())
-        self._leave_focus_to_canvas()
+        leave_focus_to_canvas(self)
 
     def _control_has_focus(self) -> bool:
         return self.focusWidget() not in (self.canvas, None)
-
-    def _leave_focus_to_canvas(self) -> None:
-        """Stop controls from taking the focus on a click, so that the arrows and Enter still work on the face."""
-        for child in self.findChildren(QWidget):
-            if isinstance(child, QAbstractButton | QAbstractSlider | QComboBox):
-                child.setFocusPolicy(Qt.FocusPolicy(child.focusPolicy() & Qt.FocusPolicy.TabFocus))
 
     def _show_picture(self) -> None:
         picture = self._session.navigation.picture
@@ -212,9 +254,9 @@ class LabelView(QWidget):
         if last_image != self._shown_image or faces_arrived:
             self.follow_face(following)
         elif face and last_face not in (None, self._shown_face) and not self.canvas.dragging:
-            if following:
+            if following and not self.controller.tool:
                 self.canvas.zoom_to_face()
-            self.canvas.keep_in_view(filled_points(face, session.scheme).mean(axis=0))
+            self.canvas.keep_in_view(expected_points(face, session.scheme).mean(axis=0))
 
     def _show_text(self) -> None:
         navigation = self._session.navigation
@@ -238,7 +280,7 @@ class LabelView(QWidget):
         if picture and not math.isnan(x):
             parts = [
                 f"x {x:.1f}  y {y:.1f}",
-                _pixel_text(picture, x, y),
+                guidance.pixel_text(picture, x, y),
                 self.layers.values_at(x, y) if self.layers else "",
                 f"{self.canvas.zoom * self.devicePixelRatioF():.0%}",
             ]
@@ -249,15 +291,3 @@ def _import_layers() -> "type[LabelLayers]":
     from faceloupe.gui.layers.controls.label_layers import LabelLayers
 
     return LabelLayers
-
-
-def _pixel_text(picture: Picture, x: float, y: float) -> str:
-    """The value of the pixel at an image point, or "" if there is none."""
-    pixel_x = math.floor(x + 0.5)
-    pixel_y = math.floor(y + 0.5)
-    width, height = picture.size
-    if not (picture.complete and 0 <= pixel_x < width and 0 <= pixel_y < height):
-        return ""
-    values = np.atleast_1d(picture.pixels[pixel_y, pixel_x])
-    channels = "RGB" if len(values) > 1 else "grey"
-    return " ".join([channels, *map(str, values)])

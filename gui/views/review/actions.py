@@ -7,6 +7,7 @@ from faceloupe.core.labels.entry import Mark
 from faceloupe.gui.session import Context
 from faceloupe.gui.widgets.actions import (
     ARROWS,
+    MOST_LANDMARK_ACTIONS,
     Action,
     AnyAction,
     landmark_action_name,
@@ -72,7 +73,7 @@ def _showing(context: Context) -> list[AnyAction]:
             run=partial(show, index),
             keys=landmark_keys(index),
         )
-        for index, name in enumerate(scheme.names)
+        for index, name in enumerate(scheme.names[:MOST_LANDMARK_ACTIONS])
     ]
     return [
         Action(
@@ -90,6 +91,27 @@ def _showing(context: Context) -> list[AnyAction]:
             menu="Review/Show",
             run=lambda: _view(context).next_landmark(),
             keys=("Space",),
+        ),
+        Action(
+            name="review_to_do",
+            title="A landmark that is to do",
+            menu="Review/Show",
+            run=lambda: _view(context).show_to_do(),
+            keys=("T",),
+        ),
+        Action(
+            name="review_boxes",
+            title="Boxes",
+            menu="Review/Show",
+            run=lambda: _view(context).show_subject(suggestions=False),
+            keys=("B",),
+        ),
+        Action(
+            name="review_suggestions",
+            title="Suggestions",
+            menu="Review/Show",
+            run=lambda: _view(context).show_subject(suggestions=True),
+            keys=("V",),
         ),
     ]
 
@@ -138,6 +160,14 @@ def _editing(context: Context) -> list[AnyAction]:
             run=lambda: _view(context).editor.toggle_absent(),
             keys=("O",),
             icon="minus-circle-outline",
+        ),
+        Action(
+            name="review_accept",
+            title="Accept the suggestion",
+            menu="Review",
+            run=lambda: _view(context).editor.toggle_suggestion(),
+            keys=("Y",),
+            icon="account-plus-outline",
         ),
         Action(
             name="review_delete",

@@ -1,10 +1,8 @@
 """The pixels around each face on the sheet, read off the UI thread and held for two pages only."""
 
-import cmath
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,42 +11,17 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from faceloupe.core.data import geometry
-from faceloupe.core.data.faces import Face
-from faceloupe.core.data.scheme import Scheme
-from faceloupe.core.data.shapes import fill_missing, fit_known_pose
 from faceloupe.core.labels.stamps import Stamp, stat_file
 from faceloupe.core.media.images import image_size, read_preview
 from faceloupe.core.media.warp import warp
 from faceloupe.gui.session.pictures import cause_of
 from faceloupe.gui.tasks.workers import KeyedWorker
+from faceloupe.gui.views.review.focus import TilePose
 
-SPAN = 3.2  # of a cutout, in face sizes
-DETAIL = 128  # most pixels kept per face size
-DRIFT = 0.4  # face sizes; edits may take a face this far before it is cut again
+SPAN = 3.2  # of a cutout, in units of its pose
+DETAIL = 128  # most pixels kept per unit
+DRIFT = 0.4  # units; edits may take a face this far before it is cut again
 THUMBNAIL = 320  # pixels, for an image without faces
-
-
-class TilePose(NamedTuple):
-    """Where a face is in its image, how large, and how turned."""
-
-    x: float
-    y: float
-    size: float
-    angle: float
-
-    def distance(self, other: "TilePose") -> float:
-        """How far another pose is from this one, in face sizes, counting a change of size too."""
-        shift = math.hypot(self.x - other.x, self.y - other.y)
-        return (shift + abs(self.size - other.size)) / self.size
-
-
-@lru_cache(maxsize=512)  # Two pages of faces are asked for again after every click.
-def _pose_of(packed_points: bytes, scheme: Scheme) -> TilePose:
-    shape = np.frombuffer(packed_points, complex)
-    if np.isnan(shape).all():
-        return TilePose(0.0, 0.0, 40.0, 0.0)
-    centre, axis = fit_known_pose(fill_missing(shape, scheme), scheme)
-    return TilePose(centre.real, centre.imag, max(abs(axis), 4.0), cmath.phase(axis))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +31,9 @@ class Cutout:
     pixels: np.ndarray
     to_image: np.ndarray
     pose: TilePose | None  # None if it is the whole image
+
+
+_ImageCutouts = dict[TilePose | None, Cutout]
 
 
 class _ImageVersion(NamedTuple):
@@ -111,49 +87,49 @@ class Cutouts(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._cache: dict[_ImageVersion, list[Cutout] | str] = {}  # a string says why the image cannot be read
+        self._cache: dict[_ImageVersion, _ImageCutouts | str] = {}  # a string says why the image cannot be read
         self._images: dict[str, _ImageVersion] = {}
-        self._poses: dict[_ImageVersion, list[TilePose | None]] = {}
         self._worker = KeyedWorker(self, _make_cutouts, self._keep, self._keep_failure)
 
-    def want(self, folder: Path, faces_by_file: Mapping[str, Sequence[Face]], scheme: Scheme) -> None:
-        """Have these images' faces ready, in this order, and forget the rest."""
-        self._images = {}
-        self._poses = {}
+    def want(self, folder: Path, wanted: Iterable[tuple[str, TilePose | None]]) -> None:
+        """Have these poses of these images ready, in this order, and forget the rest. None is the whole image."""
+        poses_by_file: dict[str, list[TilePose | None]] = {}
+        for file, pose in wanted:
+            poses_by_file.setdefault(file, []).append(pose)
+        self._images = {file: _ImageVersion(folder / file, stat_file(folder, file)) for file in poses_by_file}
+        cache: dict[_ImageVersion, _ImageCutouts | str] = {}
         requests = []
-        for file, faces in faces_by_file.items():
-            image = _ImageVersion(folder / file, stat_file(folder, file))
-            poses: list[TilePose | None] = [_pose_of(face.points.astype(float).tobytes(), scheme) for face in faces]
-            self._images[file] = image
-            self._poses[image] = poses or [None]
-            lacking = tuple(pose for pose in self._poses[image] if self._find(image, pose) is None)
+        for file, poses in poses_by_file.items():
+            image = self._images[file]
+            found = [self.get(file, pose) for pose in poses]
+            cached = self._cache.get(image)
+            kept = {cutout.pose: cutout for cutout in found if isinstance(cutout, Cutout)}
+            cache[image] = cached if isinstance(cached, str) else kept
+            lacking = tuple(pose for pose, cutout in zip(poses, found, strict=True) if cutout is None)
             if lacking:
                 requests.append(_CutoutRequest(image, lacking))
-        self._cache = {image: cached for image, cached in self._cache.items() if image in self._poses}
+        self._cache = cache
         self._worker.want(requests)
 
-    def get(self, file: str, face: int) -> Cutout | str | None:
-        """A wanted face's cutout, why there can be none, or None if it is on its way."""
-        image = self._images.get(file)
-        return self._find(image, self._poses[image][face]) if image else None
-
-    def _find(self, image: _ImageVersion, pose: TilePose | None) -> Cutout | str | None:
-        cached = self._cache.get(image, [])
+    def get(self, file: str, pose: TilePose | None) -> Cutout | str | None:
+        """A wanted cutout, why there can be none, or None if it is on its way."""
+        cached = self._cache.get(self._images[file], {}) if file in self._images else {}
         if isinstance(cached, str):
             return cached
-        if pose is None:
-            return next((cutout for cutout in cached if cutout.pose is None), None)
-        distances = {cutout: pose.distance(cutout.pose) for cutout in cached if cutout.pose}
+        if pose is None or pose in cached:
+            return cached.get(pose)
+        distances = {cutout: pose.distance(cutout.pose) for cutout in cached.values() if cutout.pose}
         near = [cutout for cutout, distance in distances.items() if distance < DRIFT]
         return min(near, key=distances.__getitem__, default=None)
 
     def _keep(self, request: _CutoutRequest, answer: list[Cutout] | str) -> None:
-        if request.image not in self._poses:
+        cached = self._cache.get(request.image)
+        if cached is None:
             return
-        cached = self._cache.get(request.image, [])
-        if isinstance(answer, list) and isinstance(cached, list):
-            answer = cached + answer
-        self._cache[request.image] = answer
+        if isinstance(answer, str) or isinstance(cached, str):
+            self._cache[request.image] = answer if isinstance(answer, str) else cached
+        else:
+            cached.update((cutout.pose, cutout) for cutout in answer)
         self.arrived.emit()
 
     def _keep_failure(self, request: _CutoutRequest, error: Exception) -> None:

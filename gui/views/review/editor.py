@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from faceloupe.core.base.wording import counted
+from faceloupe.core.data.boxes import Box
 from faceloupe.core.labels import gestures
 from faceloupe.core.labels.entry import Entry, Mark
 from faceloupe.core.labels.undo import Edit
 from faceloupe.gui.session import Session
-from faceloupe.gui.views.review.pages import Tile
+from faceloupe.gui.views.review.pages import Tile, place_of
 from faceloupe.gui.views.review.sheet import Sheet
 
 
@@ -35,13 +36,36 @@ class SheetEditor:
         tiles = self.confirmable()
         if not tiles or store is None:
             return True
-        entries = {tile.file: gestures.confirm(store.entry(tile.file), tile.faces) for tile in tiles}
+        entries: dict[str, Entry] = {}
+        for tile in tiles:
+            earlier = entries.get(tile.file)
+            entry = earlier or store.entry(tile.file)
+            faces = earlier.faces if earlier and earlier.faces else tile.faces
+            if tile.focus.rows and faces[tile.index].confirmed:  # Its other points to do have not been seen.
+                entries[tile.file] = gestures.confirm_points(entry, faces, tile.index, tile.focus.rows)
+            else:
+                entries[tile.file] = gestures.confirm(entry, faces, tile.index)
         return self._session.labels.apply(Edit(f"Confirm {counted(len(tiles), 'face')}", entries))
 
     def place(self, tile: Tile, landmark: int, position: np.ndarray) -> None:
         """Move a tile's landmark to an image point."""
         title = f"Move {tile.scheme.titles[landmark].lower()}"
         self._edit(title, tile, gestures.move_point, tile.index, landmark, position)
+
+    def resize(self, tile: Tile, box: Box) -> None:
+        """Give a tile's face another box."""
+        self._edit("Resize box", tile, gestures.set_box, tile.index, box)
+
+    def toggle_suggestion(self, tile: Tile | None = None) -> None:
+        """Add a suggested face to its image, or take back one that was added. By default, the selected tile's."""
+        tile = tile or self._selected()
+        if not (tile and tile.face and tile.suggested):
+            return
+        if not tile.accepted:
+            self._edit("Accept suggestion", tile, gestures.add_face, tile.face)
+            return
+        places = [place_of(face) for face in self._session.selection.faces_of(tile.file)]
+        self._edit("Take back suggestion", tile, gestures.withdraw_face, places.index(place_of(tile.face)))
 
     def toggle_occluded(self) -> None:
         """Say that the selected tile's point is hidden, or that it is not."""
@@ -52,10 +76,18 @@ class SheetEditor:
         self._edit_point("Absent point", partial(gestures.toggle_absent, scheme=self._session.scheme))
 
     def delete_face(self) -> None:
-        """Delete the selected tile's face."""
+        """Delete the selected tile's face, or say that its suggestion is no face."""
         tile = self._selected()
-        if tile and tile.face:
-            self._edit("Delete face", tile, gestures.delete_face, tile.index)
+        if not (tile and tile.face):
+            return
+        if tile.accepted:
+            self.toggle_suggestion(tile)
+        elif tile.suggested:
+            self._edit("Dismiss suggestion", tile, gestures.dismiss, tile.face)
+        else:
+            candidates = self._session.selection.candidates_of(tile.file)
+            delete = partial(gestures.delete_face, scheme=tile.scheme, predictions=candidates)
+            self._edit("Delete face", tile, delete, tile.index)
 
     def toggle_mark(self, mark: Mark) -> None:
         """Set or lift a mark on the selected tile's image."""
@@ -73,11 +105,12 @@ class SheetEditor:
         tile = self._selected()
         if self.landmark is None:
             self._session.notify("Click a point first, or show a single landmark.")
-        elif tile and tile.face:
+        elif tile and tile.face and not tile.suggested:
             self._edit(title, tile, gesture, tile.index, self.landmark)
 
     def _edit(self, title: str, tile: Tile, gesture: Callable[..., Entry], *arguments: object) -> None:
         store = self._session.store
         if store:
-            entry = gesture(store.entry(tile.file), tile.faces, *arguments)
-            self._session.labels.apply(Edit(title, {tile.file: entry}, tile.index))
+            faces = self._session.selection.faces_of(tile.file) if tile.suggested else tile.faces
+            entry = gesture(store.entry(tile.file), faces, *arguments)
+            self._session.labels.apply(Edit(title, {tile.file: entry}, 0 if tile.suggested else tile.index))

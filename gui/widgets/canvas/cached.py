@@ -26,8 +26,12 @@ class CachedOverlay(QObject):
 
     def refresh(self) -> None:
         """Say that the overlay would now draw something else."""
-        self._image = None
+        self.forget()
         self._canvas.update()
+
+    def forget(self) -> None:
+        """Like `refresh`, for a caller that is about to draw it."""
+        self._image = None
 
     def __call__(self, painter: QPainter, zoom: float) -> None:
         if not self._canvas.on_screen:  # A saved figure keeps its lines as lines.
