@@ -7,8 +7,8 @@ import numpy as np
 
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.data import geometry
-from faceloupe.core.data.scheme import EYES, FIVE_POINTS, MOUTH
-from faceloupe.core.data.shapes import fill_missing_points, to_complex
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS, MOUTH, Scheme
+from faceloupe.core.data.shapes import fill_missing_points, fit_known_pose, to_complex, to_points
 from faceloupe.core.media.warp import warp
 
 # The symmetry paper's normalised face, which its method also takes as the standard face.
@@ -55,6 +55,15 @@ def align(image: np.ndarray, points: np.ndarray, template: Template = Template.P
     # ArcFace's networks were trained on bilinear crops.
     interpolation = cv2.INTER_LINEAR if template == Template.ARCFACE else cv2.INTER_CUBIC
     return warp(image, to_image, size, border=border, interpolation=interpolation)
+
+
+def five_points(points: np.ndarray, scheme: Scheme) -> np.ndarray:
+    """The five points to align a face of any scheme by. If it has too few, the mean face is laid over its own."""
+    five = scheme.to_five(points)
+    if np.isfinite(five[:, 0]).sum() >= 2 or np.isfinite(points[:, 0]).sum() < 2:
+        return five
+    centre, axis = fit_known_pose(to_complex(points), scheme)
+    return to_points(centre + axis * to_complex(FIVE_POINTS.mean_shape))
 
 
 def alignment(points: np.ndarray, template: Template = Template.PAPER) -> tuple[np.ndarray, tuple[int, int]]:

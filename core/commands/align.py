@@ -46,8 +46,7 @@ def command(
             for problem in cropped.problems:
                 batch.fail(problem)
             faces += cropped.faces
-            if cropped.labelled:
-                labelled_faces += cropped.faces
+            labelled_faces += cropped.labelled
             if not (cropped.faces or cropped.problems):
                 images_without_faces += 1
     summary = f"Aligned {counted(faces, 'face')} ({labelled_faces:,} from labels)"

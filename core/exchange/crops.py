@@ -7,21 +7,24 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from faceloupe.core.alignment.templates import AlignmentError, Template, align
+from faceloupe.core.alignment.templates import AlignmentError, Template, align, five_points
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.data.faces import Face
 from faceloupe.core.data.picture_names import is_video
+from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.labels.entry import Mark, Status, shown
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.folders import SKIP_MARKER
-from faceloupe.core.media.images import read_image, to_grey
+from faceloupe.core.media.images import read_image
 from faceloupe.core.outputs.folders import Manifest, read_manifest, sources_inside, write_manifest
 from faceloupe.core.outputs.protected import OutputExists, check_place, digest, file_digest, has_store
 from faceloupe.core.parallel.batch import stop_if_asked
@@ -38,7 +41,7 @@ class Cropped:
     """What came of one image."""
 
     faces: int
-    labelled: bool  # a person's points were used
+    labelled: int  # of the faces, those whose points a person has confirmed
     problems: tuple[str, ...]  # lines for the user
     written: Manifest
 
@@ -52,7 +55,8 @@ class Cropper:
     template: Template
     settings: Settings
     model: "Model | None"
-    labels: dict[str, list[np.ndarray]]  # by file, where a person has settled which faces there are
+    scheme: Scheme  # of the labels
+    labels: dict[str, tuple[Face, ...]]  # by file, where a person has settled which faces there are
     shared_names: frozenset[str]  # lower-case names that need their ending to tell their crops apart
     earlier: Manifest  # the crops of earlier runs
     sources: frozenset[str]  # the photos that lie in the output folder
@@ -71,7 +75,8 @@ class Cropper:
         overwrite: bool,
     ) -> "Cropper":
         """Read the labels of `files`, which are relative to `root`, and make the output folder."""
-        labels = _labels(root, files)
+        store = Store(root, writing=False)
+        store.reconcile(files)
         names = Counter(file.casefold() for file in files)
         names.update(file.rpartition(".")[0].casefold() for file in files)
         check_place(output)
@@ -83,7 +88,8 @@ class Cropper:
             template=template,
             settings=settings,
             model=model,
-            labels=labels,
+            scheme=store.scheme,
+            labels=_labels(store),
             shared_names=frozenset(name for name, count in names.items() if count > 1),
             earlier=read_manifest(output, _KIND),
             sources=frozenset(sources_inside(output, root, files)),
@@ -111,11 +117,13 @@ class Cropper:
         targets = (f"{name}_{number}.png" for number in itertools.count(1))
         problems = []
         written = {}
-        for number, points in enumerate(faces, 1):
+        labelled = 0
+        for number, face in enumerate(faces, 1):
             try:
-                crop = align(image, points, self.template)
+                crop = align(image, face.points, self.template)
                 target = next(targets)
                 written[target] = self._write(target, crop)
+                labelled += face.confirmed
             except AlignmentError as error:
                 problems.append(f"{path}: face {number}: {error}")
             except FaceloupeError as error:
@@ -124,7 +132,7 @@ class Cropper:
         for stale in itertools.takewhile(self.earlier.__contains__, targets):
             if self._is_own(stale) and not self._is_protected(stale):
                 (self.output / stale).unlink()
-        return Cropped(faces=len(written), labelled=file in self.labels, problems=tuple(problems), written=written)
+        return Cropped(faces=len(written), labelled=labelled, problems=tuple(problems), written=written)
 
     def _crop_video(self, file: str, name: str) -> Cropped:
         """Write a folder of crops for each track, named after their frames."""
@@ -142,7 +150,7 @@ class Cropper:
                 target = f"{name}/{folder}/{frame:06}.png"
                 try:
                     if np.isfinite(face.points).any():
-                        crop = align(image, clip.source.scheme.to_five(face.points), self.template)
+                        crop = align(image, five_points(face.points, clip.source.scheme), self.template)
                         written[target] = self._write(target, crop)
                 except AlignmentError as error:
                     problems.append(f"{path}: frame {frame}: {error}")
@@ -152,7 +160,7 @@ class Cropper:
             is_of_video = stale.startswith((f"{name}/track-", f"{name}/untracked-")) and stale[-10:-4].isdecimal()
             if is_of_video and self._is_own(stale) and not self._is_protected(stale):
                 (self.output / stale).unlink()
-        return Cropped(faces=len(written), labelled=False, problems=tuple(problems), written=written)
+        return Cropped(faces=len(written), labelled=0, problems=tuple(problems), written=written)
 
     def _write(self, name: str, crop: np.ndarray) -> str:
         """Save a crop, and return its digest."""
@@ -179,26 +187,44 @@ class Cropper:
         leads_out = not (self.output / name).parent.resolve().is_relative_to(self.output)
         return leads_out or name in self.sources or (has_store(self.output) and not self._is_own(name))
 
-    def _faces(self, file: str, image: np.ndarray) -> list[np.ndarray]:
+    def _faces(self, file: str, image: np.ndarray) -> list[Face]:
+        """The faces to crop, with their five points."""
         if file in self.labels:
-            return self.labels[file]
+            return [self._with_five_points(face, image) for face in self.labels[file]]
         from faceloupe.core.detection.pipeline import detect  # Late: a folder that is all labelled needs no Numba.
 
-        return [face.points for face in detect(to_grey(image), self.model, self.settings)]
+        found = detect(image, self._five_point_model, self.settings)
+        # A face that is too small or blurred for points would give no useful crop.
+        return [Face(face.points, confirmed=False) for face in found if np.isfinite(face.points).any()]
+
+    def _with_five_points(self, face: Face, image: np.ndarray) -> Face:
+        five = five_points(face.points, self.scheme)
+        if face.box is None or np.isfinite(five[:, 0]).sum() >= 2:
+            return Face(five, confirmed=face.confirmed)
+        from faceloupe.core.detection.model import default_model
+        from faceloupe.core.detection.pipeline import place_in_box
+
+        return Face(place_in_box(image, self._five_point_model or default_model(), face.box).points, confirmed=False)
+
+    @cached_property
+    def _five_point_model(self) -> "Model | None":
+        return (
+            self.model if self.model is None or self.model.scheme == FIVE_POINTS else self.model.for_scheme(FIVE_POINTS)
+        )
 
 
-def _labels(root: Path, files: Sequence[str]) -> dict[str, list[np.ndarray]]:
+def _labels(store: Store) -> dict[str, tuple[Face, ...]]:
     """Each image's faces as the window shows them, unless they are the model's or the image has changed since."""
-    store = Store(root, writing=False)
-    store.reconcile(files)
-    labels: dict[str, list[np.ndarray]] = {}
+    labels: dict[str, tuple[Face, ...]] = {}
     for file, status in store.statuses().items():
         if status is Status.SKIP:
-            labels[file] = []
+            labels[file] = ()
         elif status not in (Status.CHANGED, Status.MISSING):
             entry = store.entry(file)
-            if entry.faces is not None or status is Status.NO_FACE:
-                labels[file] = [face.points for face in shown(entry, None)]
+            faces = shown(entry, None)
+            can_align = all(face.box or (len(store.scheme) > 1 and not face.todo.all()) for face in faces)
+            if can_align and (entry.faces is not None or status is Status.NO_FACE):
+                labels[file] = faces
     return labels
 
 

@@ -1,6 +1,5 @@
 """Exporting a folder's labels: splitting them, having a format write them, and saying what was done."""
 
-import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable
@@ -12,32 +11,25 @@ from pathlib import Path
 import numpy as np
 
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.base.progress import Progress, Reporter, no_progress
+from faceloupe.core.base.progress import Progress, Reporter, keep_alive, no_progress
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.dataset.splits import TEST
+from faceloupe.core.exchange.export_selection import covers_ignored, exportable, split_images
+from faceloupe.core.exchange.export_selection import left_out as left_out
+from faceloupe.core.formats.attributes import described
 from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.output import ExportJob, Output, Tally, split_file_name
-from faceloupe.core.labels.entry import Status
-from faceloupe.core.labels.store import Store
-from faceloupe.core.media.folders import SKIP_MARKER, find_images
+from faceloupe.core.media.folders import SKIP_MARKER, find_media
 from faceloupe.core.outputs.drafts import draft_folder
 from faceloupe.core.outputs.files import OutputFile
 from faceloupe.core.outputs.folders import OutputFolder
 from faceloupe.core.parallel.batch import map_chunks, stop_if_asked
 
-_PackedImage = tuple[str, list[tuple[bytes, bytes]]]  # the file, and each face's points and occlusion
+_PackedImage = tuple[str, list[tuple[bytes, bytes]]] | LabelledImage  # the file, and each face's points and occlusion
 
 _KIND = "export"
 _CHUNK = 500  # images
-_LEFT_OUT = {
-    Status.UNLABELLED: "not labelled",
-    Status.EDITED: "with faces that are not confirmed",
-    Status.SKIP: "marked to skip",
-    Status.LOOK_AGAIN: "marked to look at again",
-    Status.CHANGED: "changed since being labelled",
-    Status.CONFLICT: "labelled differently by two people",
-    Status.MISSING: "labelled but no longer in the folder",
-}
 
 
 @dataclass(frozen=True)
@@ -49,20 +41,6 @@ class ExportReport:
     failures: tuple[str, ...]  # an image that could not be read, and the cause
 
 
-def left_out(store: Store, image_count: int, *, unconfirmed: bool) -> list[str]:
-    """What exporting the store's `label_set` leaves behind, as lines for the user."""
-    counts = store.counts()
-    counts[Status.UNLABELLED] = image_count - counts.total() + counts[Status.MISSING]
-    statuses = (Status.UNLABELLED, Status.MISSING) if unconfirmed else _LEFT_OUT
-    phrases = []
-    for status in statuses:
-        if counts[status] > 0:
-            phrases.append(f"{counted(counts[status], 'image')} {_LEFT_OUT[status]}")
-    if not phrases:
-        return []
-    return [f"Left out: {'; '.join(phrases)}."]
-
-
 def export(
     labels: LabelSet,
     format: Format,
@@ -70,28 +48,34 @@ def export(
     *,
     validation: float = 0.0,
     seed: int = 0,
+    authors: bool = False,
     overwrite: bool = False,
     progress: Reporter = no_progress,
 ) -> ExportReport:
     """Write `labels` at `path`: one label file if the path is named like one, else a folder with the images too.
 
-    `validation` is the share of the images to set apart, and `seed` chooses which.
+    `validation` is the share of the images to set apart, and `seed` chooses which. `authors` keeps
+    the names of those who labelled.
     """
     if format.per_image and path.suffix.lower() == ".yaml":
         path = path.parent
     path = Path(os.path.realpath(path))
-    paths = targets(format, path, split=validation > 0)
-    files = find_images(labels.root)
+    paths = [path]
+    files = find_media(labels.root)
     folder = None
     if is_folder_export(format, path):
         folder = OutputFolder(path, _KIND, overwrite=overwrite, root=labels.root, sources=files)
     else:
-        for target in paths:
-            OutputFile(target, _KIND, overwrite=overwrite)
-    images = [image for image in labels.images if image.faces or image.no_face]
+        for split in ("train", "val") if validation else ("",):
+            OutputFile(path.with_name(split_file_name(path.name, split)), _KIND, overwrite=overwrite)
+    lost: Counter[str] = Counter()
+    images = exportable(labels, format, authors=authors, copies_images=bool(folder), lost=lost)
     if not images:
-        raise FaceloupeError(f"{labels.root}: there is nothing to export, since no face is confirmed")
-    splits = _split(images, validation, seed)
+        cause = f"it has only {next(iter(lost))}" if lost else "no image has all of its faces confirmed"
+        raise FaceloupeError(f"{labels.root}: there is nothing to export, since {cause}")
+    splits = split_images(
+        labels, images, share=validation, seed=seed, progress=keep_alive(progress, Progress("Splitting", 0))
+    )
     with draft_folder(path) as draft:
         job = ExportJob(
             root=labels.root,
@@ -100,8 +84,10 @@ def export(
             file_name=None if folder else path.name,
             suffix=format.suffixes[0],
             shared_stems=_shared_stems(files),
+            covers_ignored=covers_ignored(format),
         )
         output = _write(format, job, splits, progress=progress)
+        output.tally.left_out += lost
         skipped = output.tally.skipped
         if len(skipped) == len(images):
             raise FaceloupeError(f"no labelled image can be exported; the first is {skipped[images[0].file]}")
@@ -109,6 +95,10 @@ def export(
             _commit_folder(draft, folder, output, labels.root)
         else:
             _commit_files(draft, path.parent, output, root=labels.root, files=files, overwrite=overwrite)
+    if format.per_video and not folder:
+        paths = [path.with_name(name) for name in output.tally.written if name.endswith(path.suffix)]
+    elif not folder:
+        paths = [path.with_name(split_file_name(path.name, name)) for name in splits]
     return _report(output, paths)
 
 
@@ -136,13 +126,6 @@ def _commit_files(draft: Path, parent: Path, output: Output, *, root: Path, file
         commits.append(partial(copies.commit, made, manifest))
     for commit in commits:
         commit()
-
-
-def targets(format: Format, path: Path, *, split: bool) -> list[Path]:
-    """The folder, or the label files, that exporting to `path` makes."""
-    if not split or is_folder_export(format, path):
-        return [path]
-    return [path.with_name(split_file_name(path.name, name)) for name in ("train", "val")]
 
 
 def is_folder_export(format: Format, path: Path) -> bool:
@@ -184,11 +167,19 @@ def _write_chunk(write: Callable[[Output], None], job: ExportJob, chunk: tuple[s
 
 
 def _pack(image: LabelledImage) -> _PackedImage:
-    """An image's labels as bytes, which pass between processes ten times faster than small arrays."""
+    """Plain labels as bytes, which pass between processes ten times faster than small arrays."""
+    if image.ignored or image.tags or any(map(_has_details, image.faces)):
+        return image
     return image.file, [(face.points.tobytes(), face.occluded.tobytes()) for face in image.faces]
 
 
+def _has_details(face: Face) -> bool:
+    return bool(face.box or described(face) or face.track is not None or not face.confirmed)
+
+
 def _unpack(packed: _PackedImage) -> LabelledImage:
+    if isinstance(packed, LabelledImage):
+        return packed
     file, packed_faces = packed
     faces = []
     for point_bytes, occluded_bytes in packed_faces:
@@ -210,32 +201,15 @@ def _report(output: Output, paths: list[Path]) -> ExportReport:
         notes.append(f"Converted {counted(tally.converted, 'image')} to upright JPEG or PNG, which every tool reads.")
     if len(output.splits) > 1:
         training = counted(image_counts["train"], "image")
-        notes.append(f"Split: {training} to train on and {image_counts['val']:,} to validate.")
+        test = (
+            f" The {image_counts['test']:,} that are fixed as the test part are apart." if image_counts["test"] else ""
+        )
+        notes.append(f"Split: {training} to train on and {image_counts['val']:,} to validate.{test}")
+    elif any(image.split == TEST for image in output.splits[""]):
+        notes.append("The images that are fixed as the test part are among these. A split keeps them apart.")
     where = " and ".join(map(str, paths))
     return ExportReport(
         written=f"Wrote {counted(face_count, 'face')} on {counted(image_counts.total(), 'image')} to {where}.",
         notes=(*notes, *output.notes),
         failures=tuple(tally.skipped.values()),
     )
-
-
-def _split(images: list[LabelledImage], share: float, seed: int) -> dict[str, list[LabelledImage]]:
-    """The images under "train" and "val", or all under "" if `share` is 0.
-
-    They are ranked by a hash of their names, so the split is the same on every machine and in every release.
-    """
-    if not share:
-        return {"": images}
-    if len(images) < 2 or not 0 < share < 1:
-        raise FaceloupeError("a split needs two labelled images or more, and a share between 0 and 1")
-
-    def rank(image: LabelledImage) -> bytes:
-        return hashlib.sha256(os.fsencode(f"{seed}/{image.file}")).digest()
-
-    count = round(share * len(images))
-    count = min(max(count, 1), len(images) - 1)
-    validation = {image.file for image in sorted(images, key=rank)[:count]}
-    return {
-        "train": [image for image in images if image.file not in validation],
-        "val": [image for image in images if image.file in validation],
-    }

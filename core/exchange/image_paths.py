@@ -3,8 +3,9 @@
 import os
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.exchange.image_index import ImageIndex, fold_case, index_near
 from faceloupe.core.formats.output import unescaped
 from faceloupe.core.media.images import ImageError, read_preview, to_grey
@@ -21,6 +23,8 @@ SPLIT_NAME = r"(?:train|val|valid|validation|test)\d*"
 # Turns an image's name in a label file into a path in the folder; empty if the rule does not apply to that name.
 PathRule = Callable[[str], str]
 
+_LABEL_FOLDER = re.compile(r"annot|label|landmark|points|pts|^gt$|^tem", re.IGNORECASE)
+_IMAGE_FOLDER = re.compile(r"image|img|photo|jpe?g|picture", re.IGNORECASE)
 _SAMPLE = 200  # names on which each rule is tried
 _PICTURES_COMPARED = 3
 _SAME_PICTURE = 4  # grey levels: the most by which two thumbnails of one picture differ on average
@@ -42,17 +46,55 @@ class _PrefixChange:
 def find_image_root(root: Path, names: Sequence[str], label_stem: str) -> Path:
     """The folder that `names` are relative to: the label file's, `root`, or one where data sets usually put images."""
     celeba = "img_align_celeba" if "align" in label_stem else "img_celeba"
-    subfolders = ["", "images", celeba, f"Img/{celeba}"]
+    subfolders = ["", "images", celeba, f"{celeba}/{celeba}", f"Img/{celeba}", "WFLW_images"]
     split = re.search(SPLIT_NAME, label_stem)
     if split:
-        subfolders += split[0], f"images/{split[0]}"
+        subfolders += split[0], f"images/{split[0]}", f"WIDER_{split[0]}/images"
     sample = _sample(names)
-    for base in (root, root / ".."):
+    for base in (root, root / "..", root / "../.."):
         for subfolder in subfolders:
             index = index_near(base / subfolder, sample)
             if any(index.candidates(name) for name in sample):
                 return base / subfolder
-    return root
+    # The names may be relative to a folder beside the label file, as in a table that lost its `image_folder`.
+    return _only_folder_with(sample[:20], _subfolders(root)) or root
+
+
+def names_beside(root: Path, names: Sequence[str]) -> dict[str, str]:
+    """Other names for the images of label files that lie apart from them, as in `annot/` beside `images/`."""
+    by_folder = defaultdict(list)
+    for name in names:
+        folder, _, base_name = name.rpartition("/")
+        by_folder[folder].append(base_name)
+    renamed = {}
+    for folder, base_names in by_folder.items():
+        here = root / folder
+        if not _LABEL_FOLDER.search(here.absolute().name) or _only_folder_with(base_names[:5], [here]):
+            continue
+        above = Path(os.path.normpath(here / ".."))
+        beside = [each for each in (above, *_subfolders(above)) if each.name != "labels"]  # LaPa has masks in that.
+        usual = [each for each in beside if _IMAGE_FOLDER.search(each.name)]
+        found = _only_folder_with(base_names[:5], usual) or _only_folder_with(base_names[:5], beside)
+        if found:
+            way = Path(os.path.relpath(found, root)).as_posix()
+            renamed |= {posixpath.join(folder, name): posixpath.normpath(f"{way}/{name}") for name in base_names}
+    return renamed
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return [folder / entry.name for entry in entries if entry.is_dir() and entry.name[0] != "."][:100]
+    return []
+
+
+def _only_folder_with(names: Sequence[str], folders: Sequence[Path]) -> Path | None:
+    """The one folder among these in which most of the names find an image."""
+    holding = []
+    for folder in folders:
+        index = index_near(folder, names)
+        if 2 * sum(bool(index.candidates(name)) for name in names) > len(names):
+            holding.append(folder)
+    return holding[0] if len(holding) == 1 else None
 
 
 def choose_path_rule(names: Sequence[str], root: Path, *, folder: Path, index: ImageIndex) -> PathRule:
@@ -180,7 +222,7 @@ def _as_prefix(folders: Sequence[str]) -> str:
 
 def _without_export_folders(depth: int) -> PathRule:
     """The rule that drops the folders, such as train/images/, into which an export sorts its copies."""
-    folders = re.compile(rf"^(?:\.\./)*(?:(?:{SPLIT_NAME}|images)/){{0,{depth}}}")
+    folders = re.compile(rf"^(?:\.\./)*(?:(?:{SPLIT_NAME}|images|labels)/){{0,{depth}}}")
     return lambda name: unescaped(folders.sub("", name, count=1))
 
 
@@ -189,7 +231,7 @@ def _by_base_name(index: ImageIndex) -> PathRule:
 
     def rule(name: str) -> str:
         files = index.in_any_folder(name)
-        if "/" in name or len(files) != 1:
+        if "/" in split_name(name)[0] or len(files) != 1:
             return ""
         return files[0]
 

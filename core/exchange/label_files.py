@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from faceloupe.core.base.progress import Progress, Reporter
-from faceloupe.core.data.scheme import Scheme
-from faceloupe.core.exchange.image_paths import SPLIT_NAME, find_image_root
+from faceloupe.core.exchange.image_paths import SPLIT_NAME, find_image_root, names_beside
 from faceloupe.core.formats.builder import LabelBuilder
 from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.registry import FORMAT_TITLES, FORMATS, LABEL_SUFFIXES
@@ -29,26 +28,29 @@ class _FileGroup(NamedTuple):
     files: list[str]
 
 
-def read_label_files(path: Path, scheme: Scheme, progress: Reporter) -> tuple[Format, LabelBuilder]:
-    """The format of the file or folder at `path`, and its faces as landmarks of `scheme`."""
+def read_label_files(path: Path, progress: Reporter) -> tuple[Format, LabelBuilder]:
+    """The format of the file or folder at `path`, and its faces."""
     if path.suffix.lower() in (".yaml", ".yml") and path.is_file():  # It describes the data set around it.
         path = path.parent
     if path.is_dir():
-        format, builder = _read_folder(path, scheme, progress)
+        format, builder = _read_folder(path, progress)
     else:
         progress(Progress(f"Reading {path.name}", 0.0))
-        format, builder = _read_file(path, scheme)
+        format, builder = _read_file(path)
     builder.drop_unlabelled_images()
     if not builder.faces_of:
-        raise LabelError(" ".join([f"{path}: there are no facial landmarks in it.", *builder.notes()]))
-    if not format.per_image:
+        notes = (f"Left out {what}: {count:,}." for what, count in builder.left_out.items())
+        raise LabelError(" ".join([f"{path}: there are no facial landmarks in it.", *notes]))
+    if format.per_image:
+        builder.rename_images(names_beside(builder.root, list(builder.faces_of)))
+    else:
         builder.root = find_image_root(builder.root, list(builder.faces_of), path.stem)
     return format, builder
 
 
-def _read_file(path: Path, scheme: Scheme) -> tuple[Format, LabelBuilder]:
+def _read_file(path: Path) -> tuple[Format, LabelBuilder]:
     source = Source(str(path), path.name)
-    builder = LabelBuilder(path.parent, scheme)
+    builder = LabelBuilder(path.parent)
     with _as_label_errors(source):
         format = _recognise(source, FORMATS)
         if format is None:
@@ -57,11 +59,11 @@ def _read_file(path: Path, scheme: Scheme) -> tuple[Format, LabelBuilder]:
     return format, builder
 
 
-def _read_folder(folder: Path, scheme: Scheme, progress: Reporter) -> tuple[Format, LabelBuilder]:
+def _read_folder(folder: Path, progress: Reporter) -> tuple[Format, LabelBuilder]:
     files = find_files(folder, LABEL_SUFFIXES)
     chunks = [files[start : start + _CHUNK] for start in range(0, len(files), _CHUNK)]
     groups: dict[str, _FileGroup] = {}
-    with closing(map_chunks(partial(_group_files, folder, scheme), chunks)) as results:
+    with closing(map_chunks(partial(_group_files, folder), chunks)) as results:
         for done, chunk_groups in enumerate(results, 1):
             progress(Progress("Reading label files", done / len(chunks)))
             for name, group in chunk_groups.items():
@@ -79,7 +81,7 @@ def _read_folder(folder: Path, scheme: Scheme, progress: Reporter) -> tuple[Form
     return format, builder
 
 
-def _group_files(folder: Path, scheme: Scheme, files: list[str]) -> dict[str, _FileGroup]:
+def _group_files(folder: Path, files: list[str]) -> dict[str, _FileGroup]:
     """The label files among `files`, by their format's name. Those of a format with a file per image are read too."""
     groups: dict[str, _FileGroup] = {}
     previous = None
@@ -95,7 +97,7 @@ def _group_files(folder: Path, scheme: Scheme, files: list[str]) -> dict[str, _F
                 continue
             if format.name not in groups:
                 root = folder if format.per_image else (folder / file).parent
-                groups[format.name] = _FileGroup(format, LabelBuilder(root, scheme), [])
+                groups[format.name] = _FileGroup(format, LabelBuilder(root), [])
             group = groups[format.name]
             group.files.append(file)
             if format.per_image:
@@ -119,7 +121,7 @@ def _only_set(folder: Path, groups: dict[str, _FileGroup]) -> _FileGroup:
 
 def _is_one_set(folder: Path, group: _FileGroup) -> bool:
     """Whether the files are one for each image, a single file, or the splits of one set side by side."""
-    if group.format.per_image or len(group.files) == 1:
+    if group.format.per_image or group.format.per_video or len(group.files) == 1:
         return True
     paths = [folder / file for file in group.files]
     return all(re.fullmatch(SPLIT_NAME, path.stem) and path.parent == group.builder.root for path in paths)

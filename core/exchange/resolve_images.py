@@ -1,6 +1,7 @@
 """Putting the faces that were read on their images, in the coordinates in which we show those."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from faceloupe.core.base.progress import Progress, Reporter, no_progress
-from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.data.picture_names import split_name
+from faceloupe.core.exchange.image_index import original_name
 from faceloupe.core.formats.builder import LabelBuilder
 from faceloupe.core.media.headers import Header
 from faceloupe.core.media.images import ImageError, read_header
@@ -23,38 +25,102 @@ class Unplaced(NamedTuple):
     cause: str
 
 
-def resolve_images(
-    builder: LabelBuilder, root: Path, find: Callable[[str], list[str]], *, progress: Reporter = no_progress
-) -> tuple[LabelSet, list[Unplaced]]:
-    """The builder's faces on the images under `root` that `find` gives for each name, and the names left over."""
-    points, occluded = builder.arrays()
-    faces: dict[str, list[Face]] = {}
-    image_sizes = np.ones((len(points), 2))
-    unplaced = []
-    prefix = f"{root}{os.sep}"
-    for done, (name, indices) in enumerate(builder.faces_of.items()):
-        if done % 500 == 0:
-            progress(Progress("Finding the images", done / len(builder.faces_of)))
+class Placement:
+    """Which image each of a label file's names means, and how the file's coordinates become that image's.
+
+    `find` gives the images under `root` that fit a name. Unless `every_size`, an image is opened only if the
+    coordinates depend on it.
+    """
+
+    def __init__(
+        self,
+        builder: LabelBuilder,
+        root: Path,
+        find: Callable[[str], list[str]],
+        *,
+        every_size: bool,
+        progress: Reporter = no_progress,
+    ) -> None:
+        self.root = root
+        self.files: dict[str, str] = {}  # by the label file's name
+        self.unplaced: list[Unplaced] = []
+        self.headers: dict[str, Header] = {}  # by the label file's name, for the images that were opened
+        self._builder = builder
+        self._prefix = f"{root}{os.sep}"
+        self._turned: list[str] = []
+        needs_size = builder.conventions.normalised or builder.conventions.y_up
+        for done, name in enumerate(builder.faces_of):
+            if done % 500 == 0:
+                progress(Progress("Finding the images", done / len(builder.faces_of)))
+            try:
+                file = _only_file(name, find(name), builder)
+                if needs_size or every_size or name in builder.sizes:
+                    self._open(name, file, needs_size=needs_size)
+                self.files[name] = file
+            except ValueError as error:
+                self.unplaced.append(Unplaced(name, str(error)))
+        self._leave_out_augmented()
+        self.sizes = np.full((builder.face_count, 2), np.nan)  # of each face's image, where it is known
+        faces = [(index, *header.size) for name, header in self.headers.items() for index in builder.faces_of[name]]
+        if faces:
+            table = np.array(faces)
+            self.sizes[table[:, 0]] = table[:, 1:]
+
+    def in_images(self, points: np.ndarray) -> np.ndarray:
+        """`points`, (faces, any number, 2) for all of the builder's faces, in the coordinates of their images."""
+        points = self._from_format(points, self.sizes[:, None])
+        for name in self._turned:
+            faces = self._builder.faces_of[name]
+            points[faces] = _turned(points[faces], self.headers[name])
+        return points
+
+    def in_image(self, name: str, points: np.ndarray) -> np.ndarray:
+        """`points`, (..., 2), in the coordinates of the image that `name` means."""
+        header = self.headers.get(name)
+        points = self._from_format(points, np.array(header.size if header else (np.nan, np.nan)))
+        return _turned(points, header) if header and name in self._turned else points
+
+    def mirrored_faces(self) -> list[int]:
+        """The faces that `in_images` mirrors, so that their left landmarks become their right ones."""
+        names = (name for name in self._turned if self.headers[name].orientation in (5, 7))
+        return [face for name in names for face in self._builder.faces_of[name]]
+
+    def leave_out(self, name: str, cause: str) -> None:
+        """Give up the labels of an image."""
+        del self.files[name]
+        self.unplaced.append(Unplaced(name, cause))
+
+    def _from_format(self, points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        conventions = self._builder.conventions
+        if conventions.normalised:
+            points = points * sizes
+        if conventions.y_up:
+            points = points * (1, -1) + sizes * (0, 1)
+        return points - conventions.offset
+
+    def _open(self, name: str, file: str, *, needs_size: bool) -> None:
+        is_absolute = file[0] == "/" or file[1:2] == ":"
         try:
-            file = _only_file(name, find(name), builder)
-            if builder.normalised:
-                size = _image_size(_full_path(prefix, file))
-                for index in indices:
-                    image_sizes[index] = size
-            elif name in builder.sizes:
-                _fit_to_image(points, indices, labelled_size=builder.sizes[name], path=_full_path(prefix, file))
-        except ValueError as error:
-            unplaced.append(Unplaced(name, str(error)))
-            continue
-        image_faces = faces.setdefault(file, [])
-        for index in indices:
-            confirmed = index not in builder.unconfirmed
-            image_faces.append(Face(points[index], occluded[index], confirmed=confirmed))
-    if builder.normalised:  # In place, as the faces are views of it.
-        points *= image_sizes[:, None]
-        points -= 0.5
-    images = tuple(LabelledImage(file, tuple(found), no_face=not found) for file, found in faces.items())
-    return LabelSet(root, images, builder.scheme), unplaced
+            header = read_header(file if is_absolute else self._prefix + file)
+        except ImageError as error:
+            if needs_size or split_name(file)[1] is not None:
+                raise ValueError(error.cause) from error
+            return  # Whoever opens it will name the cause.
+        labelled_size = self._builder.sizes.get(name, header.size)
+        if labelled_size != header.size:
+            if labelled_size != header.stored_size:
+                sizes = *labelled_size, *header.size
+                raise ValueError("it was labelled at {} × {} pixels, but this image is {} × {}".format(*sizes))
+            self._turned.append(name)  # The other tool ignored the EXIF orientation.
+        self.headers[name] = header
+
+    def _leave_out_augmented(self) -> None:
+        """Roboflow's flipped and turned copies of one image have one name, and any of them may be the plain one."""
+        renamed = {name: file for name, file in self.files.items() if ".rf." in name and original_name(name) != name}
+        copies = Counter(file for file in renamed.values() if ".rf." not in file)
+        for name, file in renamed.items():
+            if copies[file] > 1:
+                self.leave_out(name, f"it is one of several altered copies of {file}; export without augmentation")
 
 
 def _only_file(name: str, files: list[str], builder: LabelBuilder) -> str:
@@ -67,32 +133,6 @@ def _only_file(name: str, files: list[str], builder: LabelBuilder) -> str:
     if file != name and file in builder.faces_of and file.casefold() != name.casefold():
         raise ValueError(NOT_FOUND)
     return file
-
-
-def _full_path(prefix: str, file: str) -> str:
-    is_absolute = file[0] == "/" or file[1:2] == ":"
-    return file if is_absolute else prefix + file
-
-
-def _image_size(path: str) -> tuple[int, int]:
-    try:
-        return read_header(path).size
-    except ImageError as error:
-        raise ValueError(error.cause) from error
-
-
-def _fit_to_image(points: np.ndarray, indices: list[int], *, labelled_size: tuple[int, int], path: str) -> None:
-    """Bring these faces, labelled on an image of `labelled_size`, into the image as shown."""
-    try:
-        header = read_header(path)
-    except ImageError:  # Whoever opens it will name the cause.
-        return
-    if labelled_size == header.size:
-        return
-    if labelled_size != header.stored_size:
-        sizes = *labelled_size, *header.size
-        raise ValueError("it was labelled at {} × {} pixels, but this image is {} × {}".format(*sizes))
-    points[indices] = _turned(points[indices], header)  # The other tool ignored the EXIF orientation.
 
 
 def _turned(points: np.ndarray, header: Header) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,11 @@ from faceloupe.core.data.scheme import Scheme
 
 PREDICTED = "predicted"  # the status of a row that no person has seen
 IMAGE_FOLDER = "image_folder"  # the column that leads from a table to the folder that its files are relative to
+BOX_COLUMNS = ("box_left", "box_top", "box_right", "box_bottom")
+TAG_PREFIX = "tag:"
+ATTRIBUTE_PREFIX = "attribute:"  # for an attribute whose bare name would head another kind of column
+
+_FORMULA = re.compile(r"'*\s*(?:[=@]|[-+](?![\d.]+$))")
 
 
 def safe_name(file: str) -> str:
@@ -23,13 +29,18 @@ def safe_name(file: str) -> str:
 
 
 def safe_text(text: str) -> str:
-    """Any text, written so that no spreadsheet runs it as a formula."""
-    return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") else text
+    """A cell that no spreadsheet runs as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def plain_text(cell: str) -> str:
+    """The text from which `safe_text` made a cell."""
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 def point_columns(scheme: Scheme) -> list[str]:
     """The headings of the coordinate columns, in the scheme's order."""
-    return [f"{name}_{axis}" for name in scheme.names for axis in "xy"]
+    return [safe_text(f"{name}_{axis}") for name in scheme.names for axis in "xy"]
 
 
 def point_cells(points: np.ndarray) -> list[str]:

@@ -6,16 +6,21 @@ import re
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from faceloupe.core.base.files import read_start, write_new
 from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, LabelledImage
+from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.formats.boxes import face_box
 from faceloupe.core.formats.csv_writer import path_from
 from faceloupe.core.media.headers import Header
 from faceloupe.core.media.images import ImageError, read_header, read_image, write_image
@@ -28,16 +33,23 @@ _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}
 _LOSSY = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif")
 _ESCAPES = {f"%{ord(character):02X}": character for character in '/&<>"'}
 _LEAVES_FOLDER = re.compile(r"^[/\\]|(?:^|[/\\])\.\.[/\\]" + ("|:" if os.name == "nt" else ""))
-_NOT_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
+_GREY = 114  # what YOLO pads with
 _PROGRESS_INTERVAL = 0.05  # seconds
 
 
 class ExportImage(NamedTuple):
-    """An image to export. It has no faces if a person said that it holds none."""
+    """An image to export."""
 
     file: str
     header: Header
     faces: tuple[Face, ...]
+    ignored: tuple[Box, ...]
+    tags: Mapping[str, str]
+
+    @property
+    def no_face(self) -> bool:
+        return not (self.faces or self.ignored)
 
     @property
     def portable(self) -> bool:
@@ -58,6 +70,7 @@ class ExportJob:
     file_name: str | None  # of the label file; None for a folder that has copies of the images too
     suffix: str
     shared_stems: frozenset[str]  # in lower case: those that several of the images under `root` have
+    covers_ignored: bool  # The format would take ignore regions for background.
 
 
 @dataclass
@@ -92,11 +105,18 @@ class Output:
         self._images_done = 0
         self._next_report = 0.0
 
-    def label_name(self, split: str) -> str:
+    @property
+    def copies_folder(self) -> str:
+        """Where copies of images go. A lone label file has one for those that the other tool could not read."""
+        if self._job.file_name is None:
+            return IMAGES
+        return escaped(posixpath.splitext(self._job.file_name)[0], '&<>"') + "-images"
+
+    def label_name(self, split: str, *, stem: str = "annotations") -> str:
         """The name of a split's label file, in a format that has one for many images."""
         if self._job.file_name:
             return split_file_name(self._job.file_name, split)
-        return (split or "annotations") + self._job.suffix
+        return (split or stem) + self._job.suffix
 
     def readable(self, images: Iterable[LabelledImage]) -> Iterator[ExportImage]:
         """Those of the images that can be read. The others are skipped."""
@@ -112,13 +132,13 @@ class Output:
             except ImageError as error:
                 self.tally.skipped[image.file] = str(error)
             else:
-                yield ExportImage(image.file, header, image.faces)
+                yield ExportImage(image.file, header, image.faces, image.ignored, image.tags)
 
     def fit_for_xml(self, images: Iterable[LabelledImage]) -> Iterator[LabelledImage]:
-        """Those of the images whose names XML can hold. The others are skipped."""
+        """Those of the images whose names XML, or a line of text, can hold. The others are skipped."""
         for image in images:
-            if _NOT_IN_XML.search(image.file):
-                self.tally.skipped[image.file] = f"{image.file!r}: XML cannot hold this name; rename the image"
+            if NOT_IN_XML.search(image.file):
+                self.tally.skipped[image.file] = f"{image.file!r}: this format cannot hold the name; rename the image"
             else:
                 yield image
 
@@ -141,23 +161,44 @@ class Output:
     @cached_property
     def image_folder(self) -> str:
         """The path from the label file to the folder that `located` names are relative to."""
-        if self.includes_images:
-            return IMAGES
-        return path_from(self._job.draft_folder.parent, self._job.root)
+        return IMAGES if self.includes_images else self.source_folder
 
-    def located(self, images: Iterable[LabelledImage]) -> Iterator[tuple[ExportImage, str]]:
-        """Each readable image with its path under `image_folder`, copied there if the export is a folder."""
+    @property
+    def source_folder(self) -> str:
+        """The path from the label file to the labelled folder."""
+        beside = self._job.draft_folder if self.includes_images else self._job.draft_folder.parent
+        return path_from(beside, self._job.root)
+
+    def frame_count(self, file: str) -> int:
+        """How many frames one of the folder's videos has."""
+        from faceloupe.core.media.video import frame_count  # Late, since it loads the video codecs.
+
+        return frame_count(self._job.root / file)
+
+    def located(
+        self, images: Iterable[LabelledImage], *, frames_as_images: bool = True
+    ) -> Iterator[tuple[ExportImage, str]]:
+        """Each readable image with its path from `image_folder`. It is copied if it is a frame, or into a folder."""
         if self.includes_images:
             for image, name in self.copied(images, IMAGES):
                 yield image, name.removeprefix(f"{IMAGES}/")
-        else:
-            for image in self.readable(images):
+            return
+        for image in self.readable(images):
+            if not frames_as_images or split_name(image.file)[1] is None:
                 yield image, image.file
+            elif copy := self.copy(image, self.copies_folder):
+                yield image, posixpath.normpath(f"{self._way_back}/{copy}")
+
+    @cached_property
+    def _way_back(self) -> str:
+        return path_from(self._job.root, self._job.draft_folder.parent)
 
     def path_to(self, name: str) -> str:
         """The path from the label file to an image that `located` named."""
         if self.image_folder == ".":
             return name
+        if name.startswith(f"{self._way_back}/{self.copies_folder}/"):
+            return name.removeprefix(f"{self._way_back}/")
         return f"{self.image_folder}/{name}"
 
     def copied(
@@ -176,9 +217,10 @@ class Output:
         Returns the copy's name, or None if the image cannot be read.
         """
         stem, _, suffix = image.file.rpartition(".")
-        if stem.casefold() in self._job.shared_stems:
+        if stem.casefold() in self._job.shared_stems or "/" in suffix:  # The second is a frame.
             stem = image.file
-        portable = image.portable
+        covered = image.ignored if self._job.covers_ignored else ()
+        portable = image.portable and not covered
         if not portable:
             suffix = "jpg" if image.file.lower().endswith(_LOSSY) else "png"
         name = f"{escaped(stem, avoid)}{tag}.{suffix}"
@@ -190,15 +232,35 @@ class Output:
             return name
         try:
             pixels = read_image(self._job.root / image.file)
+            if covered:
+                pixels = _greyed_out(pixels, image, self.scheme)
             copy = Path(self._draft_path(name))
             write_image(copy, pixels, durable=False)
             self.tally.written[name] = file_digest(copy)
         except ImageError as error:
             self.tally.skipped[image.file] = str(error)
             return None
-        if not tag:
+        if covered:
+            self.tally.left_out["ignore regions, which are greyed out in the copies instead"] += len(covered)
+        elif not tag:
             self.tally.converted += 1
         return name
+
+
+def _greyed_out(pixels: np.ndarray, image: ExportImage, scheme: Scheme) -> np.ndarray:
+    """An image with its ignore regions in plain grey, but for the faces that are labelled in them."""
+
+    def area(box: Box) -> tuple[slice, slice]:
+        left, top, right, bottom = (max(0, round(edge)) for edge in box)
+        return slice(top, bottom + 1), slice(left, right + 1)
+
+    covered = pixels.copy()
+    for region in image.ignored:
+        covered[area(region)] = _GREY
+    for face in image.faces:
+        kept = area(face.box or face_box(face.points, scheme))
+        covered[kept] = pixels[kept]
+    return covered
 
 
 def _path_inside(root: str, file: str) -> str:

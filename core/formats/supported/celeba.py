@@ -5,7 +5,6 @@ import re
 from faceloupe.core.formats import text_lists
 from faceloupe.core.formats.builder import LabelBuilder
 from faceloupe.core.formats.interface import Format
-from faceloupe.core.formats.landmarks import MappedFace
 from faceloupe.core.formats.source import Source
 
 _NUMBERS = 10
@@ -30,19 +29,15 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source, builder: LabelBuilder) -> None:
+    builder.conventions.fixed_sides = True
     header = _header(source)
-    names = [column.removesuffix("_x") for column in header if column.endswith("_x")]
-    columns = [(name, header.index(f"{name}_x"), header.index(f"{name}_y")) for name in names]
+    names = tuple(column.removesuffix("_x") for column in header if column.endswith("_x"))
+    columns = [header.index(f"{name}_{axis}") for name in names for axis in "xy"] or range(_NUMBERS)
     count = 0
     for path, values in text_lists.rows(source, _NUMBERS):
-        if columns:
-            points = [(name, values[x], values[y], False) for name, x, y in columns]
-            # CelebA's left is the image's.
-            face = MappedFace(builder.mapper.from_named(points).values)
-        else:
-            face = builder.mapper.from_markup(values)
-        builder.add_face(builder.add_image(path), face)
+        builder.add_face(builder.add_image(path), [values[column] for column in columns], names=names)
         count += 1
+    source.check_last_number(builder.last_values)
     declared = source.head.split(maxsplit=1)[0]
     if declared.isdecimal() and int(declared) > count:
         builder.left_out["rows that the first line counts but the file does not hold"] = int(declared) - count

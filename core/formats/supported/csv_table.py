@@ -1,114 +1,185 @@
-"""Our CSV: a row per face, read by its header."""
+"""Our CSV: a row per face, read by its header. SLEAP's analysis CSV is such a table too."""
 
 import csv
 import io
-import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from faceloupe.core.data.faces import Face
-from faceloupe.core.data.scheme import Scheme
-from faceloupe.core.formats.builder import LabelBuilder
-from faceloupe.core.formats.csv_writer import PREDICTED, point_cells, point_columns, safe_name
+from faceloupe.core.data.boxes import Box
+from faceloupe.core.data.faces import Face, LabelledImage
+from faceloupe.core.data.picture_names import frame_name, is_video, split_name
+from faceloupe.core.formats import tables
+from faceloupe.core.formats.attributes import SPLIT, confidence_of, described
+from faceloupe.core.formats.builder import LabelBuilder, corner_box
+from faceloupe.core.formats.csv_writer import (
+    ATTRIBUTE_PREFIX,
+    BOX_COLUMNS,
+    PREDICTED,
+    TAG_PREFIX,
+    plain_text,
+    point_cells,
+    point_columns,
+    safe_name,
+    safe_text,
+)
 from faceloupe.core.formats.decimals import Decimals
-from faceloupe.core.formats.interface import Format
-from faceloupe.core.formats.landmarks import LandmarkMapper, MappedFace, says_image_side
-from faceloupe.core.formats.output import Output
-from faceloupe.core.formats.source import Source
+from faceloupe.core.formats.interface import Format, Holds
+from faceloupe.core.formats.output import ExportImage, Output
+from faceloupe.core.formats.source import Source, numbers
+from faceloupe.core.formats.table_columns import Columns, is_plain_heading, read_header
+from faceloupe.core.media.folders import is_image
 
-_FILE_COLUMNS = ("file", "filename", "filepath", "path", "image", "imagename", "imagepath", "imageid")
-_X_COLUMN = re.compile(r"""[a-z][ _.-]?x["' ]*(?:[,;\t|]|$)""", re.IGNORECASE | re.MULTILINE)
-_POINT_COLUMN = re.compile(r"(.+?)[\W_]*(x|y|visibility)", re.IGNORECASE)
-_DELIMITERS = ",;\t|"
-_TITLE_ROWS = 50
-_TOTALS = ("total", "totals", "sum", "mean", "average")
-_OCCLUDED = {"visible": False, "occluded": True, "absent": False, "": False}
-_CONFIRMED = {"confirmed": True, "": True, "unconfirmed": False, PREDICTED: False}
+_HEADING = re.compile(
+    r"""(?:[^\s,;|][ _.-]?x|\bx[ _.-]?\w+|box.left)["' ]*(?:[,;\t|]|$)|[,;\t|]x[,;\t|]""", re.IGNORECASE | re.MULTILINE
+)
+_SLEAP_NAME = re.compile(r"(?:.*\.\d{3}_)?(.*?)(?:\.analysis)?")  # PROJECT.000_VIDEO.analysis
 _NO_FACE = "no face"
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Columns:
-    """What a header says: the index of each column that is read, or None where the table lacks it."""
-
-    names: list[str]
-    file: int
-    points: list[int | None]  # x, y, x, y…
-    visibility: list[int | None]  # empty if the table has none
-    status: int | None
-    sides_in_doubt: bool
+_IGNORED = "ignored"
+_OCCLUDED = {"visible": False, "occluded": True, "absent": False, "": False}
+_CONFIRMED = {"confirmed": True, "": True, "unconfirmed": False, PREDICTED: False, _NO_FACE: True, _IGNORED: True}
 
 
 class _RowState(NamedTuple):
     """What a row's visibility and status cells say."""
 
     occluded: list[bool]
-    no_face: bool
+    status: str
     confirmed: bool
 
 
 def _recognises(source: Source) -> bool:
-    has_delimiter = any(delimiter in source.head for delimiter in _DELIMITERS)
-    return has_delimiter and bool(_X_COLUMN.search(source.head.replace("\r", "\n")))
+    has_delimiter = any(delimiter in source.head for delimiter in tables.DELIMITERS)
+    return has_delimiter and source.head[0] not in "{[<" and bool(_HEADING.search(source.head.replace("\r", "\n")))
 
 
 def _read(source: Source, builder: LabelBuilder) -> None:
     text = source.text()
-    delimiter, columns, header_line = _find_header(text, source, builder.mapper)
-    rows = _rows(text, source, delimiter=delimiter, after_line=header_line)
-    faces = []
-    for row in _face_rows(rows, columns, delimiter):
-        cells = ["" if column is None else row[column] for column in columns.points]
-        faces.append((source.position, row, cells))
+    delimiter, columns = _find_header(text, source)
+    number_columns = columns.points + columns.box
+    needed = max(columns.file or 0, *number_columns) + 1
+    rows = tables.rows_below(text, source, delimiter=delimiter, width=len(columns.header), needed=needed)
+    # Tables that were joined have their header again.
+    not_files = {columns.header[columns.file or 0].lower(), *tables.TOTALS}
+    faces = [
+        (source.position, row, [row[column] for column in number_columns])
+        for row in rows
+        if row[columns.file or 0].strip().lower() not in not_files
+    ]
     decimals = Decimals((cells for _, _, cells in faces), delimiter)
-    state_columns = [column for column in (*columns.visibility, columns.status) if column is not None]
-    states: dict[tuple[str, ...], _RowState] = {}  # Rows share a few, so each is parsed once.
+    reader = _RowReader(columns, source, builder, [row for _, row, _ in faces])
     for line, row, cells in faces:
         source.position = line
-        values = decimals.numbers(cells)
-        words = tuple(row[column] for column in state_columns if column < len(row))
-        state = states.get(words)
-        if state is None:
-            state = states[words] = _row_state(row, columns)
-        file = row[columns.file].strip()
-        if state.no_face:
-            builder.add_image(file, no_face=True)
-        elif not all(map(math.isnan, values)):
-            face = MappedFace(values, state.occluded, columns.sides_in_doubt)
-            builder.add_face(builder.add_image(file), face, confirmed=state.confirmed)
+        reader.add(row, decimals.numbers(cells))
+    source.check_last_number(builder.last_values)
 
 
-def _row_state(row: list[str], columns: _Columns) -> _RowState:
-    occluded = [_meaning(_word(row, column), _OCCLUDED) for column in columns.visibility]
-    status = _word(row, columns.status)
-    if status == _NO_FACE:
-        return _RowState(occluded, no_face=True, confirmed=True)
-    return _RowState(occluded, no_face=False, confirmed=_meaning(status, _CONFIRMED))
+def _find_header(text: str, source: Source) -> tuple[str, Columns]:
+    for delimiter, cells in tables.first_rows(text, source):
+        columns = read_header(cells)
+        if columns:
+            return delimiter, columns
+    source.position = 1
+    raise ValueError("no header names a point or a box; it should be like file,nose_tip_x,nose_tip_y")
 
 
-def _face_rows(rows: Iterator[list[str]], columns: _Columns, delimiter: str) -> Iterator[list[str]]:
-    """The rows but for notes, totals, and the header again where tables were joined."""
-    width = len(columns.names)
-    point_indices = [column for column in columns.points if column is not None]
-    needed = max(columns.file, *point_indices) + 1
-    not_files = {_word(columns.names, columns.file), *_TOTALS}
-    for row in rows:
-        if len(row) < needed:
-            filled = sum(bool(cell.strip()) for cell in row)
-            if filled > 1:
-                raise ValueError(f"this row has {len(row)} cells, but the header has {width}")
-        elif len(row) > width and "".join(row[width:]).strip():
-            raise ValueError(f"this row has more cells than the header; put quotes round any that holds {delimiter!r}")
-        elif _word(row, columns.file) not in not_files:
-            yield row
+class _RowReader:
+    """Adds the rows of one table to a builder."""
 
+    def __init__(self, columns: Columns, source: Source, builder: LabelBuilder, rows: Sequence[list[str]]) -> None:
+        self._columns = columns
+        self._builder = builder
+        self._roles = columns.roles
+        self._point_values = len(columns.points)
+        self._state_columns = [each for each in (*columns.visibility, self._roles.get("status")) if each is not None]
+        self._states: dict[tuple[str, ...], _RowState] = {}  # Rows share a few, so each is parsed once.
+        self._tracks: dict[str, int] = {}
+        self._file = columns.file
+        self._video = ""
+        self._is_sleap = "frame_idx" in columns.header  # Only its predictions have a score.
+        if self._file is None:
+            named_like_images = (
+                column for column, cell in enumerate(rows[0] if rows else ()) if is_image(cell.strip())
+            )
+            self._file = next(named_like_images, None)
+        if self._file is None and "frame" not in self._roles:
+            source.position = 1
+            raise ValueError("the header needs one column called `file`")
+        if self._file is None:
+            self._video = _SLEAP_NAME.sub(r"\1", source.stem, count=1)
+        self._attributes = {name: column for name, column in columns.attributes.items() if column != self._file}
+        self._tags = columns.tags | ({SPLIT: self._roles["split"]} if "split" in self._roles else {})
+        builder.conventions.marks_absent = bool(columns.visibility)
+        folders = {row[self._roles["folder"]].strip() for row in rows} - {""} if "folder" in self._roles else set()
+        self._joins_folders = len(folders) > 1
+        if len(folders) == 1:
+            builder.use_image_folder(folders.pop())
 
-def _word(row: list[str], column: int | None) -> str:
-    if column is None or column >= len(row):
-        return ""
-    return row[column].strip().lower()
+    def add(self, row: list[str], values: list[float]) -> None:
+        """Add what a row says. `values` are the numbers of its points and then of its box."""
+        words = tuple(row[column] for column in self._state_columns)
+        state = self._states.get(words) or self._states.setdefault(words, self._state(row))
+        if state.status != _NO_FACE and not any(value == value for value in values):
+            return
+        builder = self._builder
+        width, height = self._cell(row, "width"), self._cell(row, "height")
+        image = builder.add_image(self._picture(row), width, height, no_face=state.status == _NO_FACE)
+        if self._tags:
+            builder.add_tags(image, {name: plain_text(row[column]) for name, column in self._tags.items()})
+        box = self._box(values[self._point_values :]) if self._columns.box else None
+        if state.status == _IGNORED and box:
+            builder.add_ignored(image, box)
+        elif state.status != _NO_FACE:
+            predicted = self._is_sleap and self._cell(row, "confidence").lower() not in ("", "nan")
+            builder.add_face(
+                image,
+                values[: self._point_values],
+                state.occluded,
+                names=self._columns.point_names,
+                box=box,
+                confirmed=state.confirmed and not predicted,
+                track=self._track(self._cell(row, "track")),
+                attributes={name: plain_text(row[column]) for name, column in self._attributes.items()},
+            )
+
+    def _cell(self, row: list[str], role: str) -> str:
+        return row[self._roles[role]].strip() if role in self._roles else ""
+
+    def _picture(self, row: list[str]) -> str:
+        if self._file is None:
+            file = self._video if is_video(self._video) else f"{self._video}.mp4"
+        else:
+            file = row[self._file].strip()
+        if self._joins_folders:
+            file = f"{self._cell(row, 'folder') or '.'}/{file}"
+        if not is_video(file):
+            return file
+        (frame,) = numbers([self._cell(row, "frame") or "-1"])
+        if frame < 0 or not frame.is_integer():
+            raise ValueError(f"{file} is a video, so the row needs a `frame`, counted from 0")
+        return frame_name(file, int(frame))
+
+    def _box(self, values: list[float]) -> Box | None:
+        known = sum(value == value for value in values)
+        if known not in (0, 4):
+            raise ValueError("the box has only some of its four numbers")
+        if not known:
+            return None
+        return corner_box(*values) if self._columns.box_has_size else Box(*values)
+
+    def _track(self, cell: str) -> int | None:
+        """A track's number. Those with names, as SLEAP's have, are numbered as they come."""
+        if not cell:
+            return None
+        number = cell.removeprefix("track_").removesuffix(".0")
+        if number.isdecimal():
+            return int(number)
+        return self._tracks.setdefault(cell, len(self._tracks) + 1)
+
+    def _state(self, row: list[str]) -> _RowState:
+        words = ("" if column is None else row[column].strip().lower() for column in self._columns.visibility)
+        status = self._cell(row, "status").lower()
+        return _RowState([_meaning(word, _OCCLUDED) for word in words], status, _meaning(status, _CONFIRMED))
 
 
 def _meaning(word: str, meanings: dict[str, bool]) -> bool:
@@ -117,109 +188,47 @@ def _meaning(word: str, meanings: dict[str, bool]) -> bool:
     return meanings[word]
 
 
-def _rows(text: str, source: Source, *, delimiter: str, after_line: int) -> Iterator[list[str]]:
-    """The rows below the header. `source.position` is the line on which each starts."""
-    lines = io.StringIO(text)
-    for _ in range(after_line):
-        lines.readline()
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    source.position = after_line + 1
-    try:
-        for row in reader:
-            last_line = after_line + reader.line_num
-            spans_lines = last_line > source.position
-            if spans_lines and lines.tell() == len(text) and "\n" in row[-1]:
-                raise ValueError("a quotation mark opens here and never closes")
-            yield row
-            source.position = last_line + 1
-    except csv.Error as error:
-        raise ValueError(f"this is not valid CSV; is a quotation mark left open? ({error})") from error
-
-
-def _find_header(text: str, source: Source, mapper: LandmarkMapper) -> tuple[str, _Columns, int]:
-    """The table's delimiter, its columns, and the number of the header's line."""
-    first_lines = text[: 2**16].split("\n")[:_TITLE_ROWS]
-    for number, line in enumerate(first_lines, 1):
-        source.position = number
-        delimiter = max(_DELIMITERS, key=line.count)
-        names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        columns = _columns(names, mapper)
-        if columns:
-            return delimiter, columns, number
-    source.position = 1
-    example = ",".join(point_columns(mapper.scheme)[:2])
-    raise ValueError(f"no header names a landmark; it should start file,{example}")
-
-
-def _columns(names: list[str], mapper: LandmarkMapper) -> _Columns | None:
-    """The columns that a row of `names` heads, or None if it is not the header."""
-    scheme = mapper.scheme
-    found: dict[tuple[int, str], int] = {}  # by landmark, and "x", "y" or "visibility"
-    unknown = set()
-    sides_in_doubt = False
-    for column, name in enumerate(map(str.strip, names)):
-        match = _POINT_COLUMN.fullmatch(name)
-        if not match:
-            continue
-        point_name = match[1]
-        kind = match[2].lower()
-        landmark = mapper.index_of(point_name)
-        if landmark is None:
-            if kind == "x" and not name[-2].isalpha():  # "ear_x", but not "index"
-                unknown.add(point_name)
-        elif found.setdefault((landmark, kind), column) != column:
-            raise ValueError(f"two columns mean {scheme.names[landmark]}_{kind}")
-        elif not says_image_side(point_name):
-            sides_in_doubt = True
-    if len(found) < 2:
-        return None
-    mapper.ignored_names |= unknown
-    keys = [re.sub(r"[\W_]", "", name.lower()) for name in names]
-    visibility = [found.get((landmark, "visibility")) for landmark in range(len(scheme))]
-    return _Columns(
-        names=names,
-        points=_coordinate_columns(found, scheme),
-        file=_file_column(keys),
-        visibility=[] if set(visibility) == {None} else visibility,
-        status=keys.index("status") if "status" in keys else None,
-        sides_in_doubt=sides_in_doubt,
-    )
-
-
-def _coordinate_columns(found: dict[tuple[int, str], int], scheme: Scheme) -> list[int | None]:
-    columns: list[int | None] = []
-    for landmark, name in enumerate(scheme.names):
-        x = found.get((landmark, "x"))
-        y = found.get((landmark, "y"))
-        if (x is None) != (y is None):
-            axis = "x" if x is None else "y"
-            raise ValueError(f"the column {name}_{axis} is missing")
-        columns += x, y
-    return columns
-
-
-def _file_column(keys: list[str]) -> int:
-    key = next((key for key in _FILE_COLUMNS if key in keys), None)
-    if key is None or keys.count(key) > 1:
-        raise ValueError("the header needs one column called `file`")
-    return keys.index(key)
-
-
 def _write(output: Output) -> None:
-    visibility_columns = [f"{name}_visibility" for name in output.scheme.names]
-    header = ["file", *point_columns(output.scheme), *visibility_columns, "status"]
-    blanks = [""] * (len(header) - 2)
+    visibility_columns = [safe_text(f"{name}_visibility") for name in output.scheme.names]
+    fixed = ["file", *point_columns(output.scheme), *visibility_columns, "status"]
+    further = _further_columns([image for images in output.splits.values() for image in images], output)
+    blanks = [""] * (len(fixed) - 2)
     for split, images in output.splits.items():
         table = io.StringIO()
         rows = csv.writer(table)
-        rows.writerow(header)
-        for image, file in output.located(images):
+        rows.writerow([*fixed, *map(safe_text, further)])
+        for image, picture in output.located(images, frames_as_images=False):
+            file, frame = split_name(picture)
             name = safe_name(output.path_to(file))
-            if not image.faces:
-                rows.writerow([name, *blanks, _NO_FACE])
-            for face in image.faces:
-                rows.writerow([name, *_face_cells(face)])
+            for cells, others in _rows(image, blanks, in_full=bool(further)):
+                others["frame"] = "" if frame is None else str(frame)
+                rows.writerow([name, *cells, *(others.get(column, "") for column in further)])
         output.write(output.label_name(split), table.getvalue())
+
+
+def _further_columns(images: list[LabelledImage], output: Output) -> list[str]:
+    """The columns after the status: those that any row has a value for."""
+    used: set[str] = set()
+    for image in images:
+        if image.tags or image.ignored:
+            used.update(_tag_cells(image), BOX_COLUMNS if image.ignored else ())
+        if not output.includes_images and split_name(image.file)[1] is not None:
+            used.add("frame")
+        for face in image.faces:
+            used.update(_further_cells(face))
+    known = (*BOX_COLUMNS, "confidence", "frame", "track")
+    return [column for column in known if column in used] + sorted(used.difference(known))
+
+
+def _rows(image: ExportImage, blanks: list[str], *, in_full: bool) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """Each of an image's rows: its cells as far as the status, and its further ones by their column."""
+    tags = _tag_cells(image) if in_full else {}
+    if image.no_face:
+        yield [*blanks, _NO_FACE], tags
+    for face in image.faces:
+        yield _face_cells(face), tags | _further_cells(face) if in_full else tags
+    for region in image.ignored:
+        yield [*blanks, _IGNORED], tags | _box_cells(region)
 
 
 def _face_cells(face: Face) -> list[str]:
@@ -231,8 +240,29 @@ def _face_cells(face: Face) -> list[str]:
             cells.append("occluded")
         else:
             cells.append("visible")
-    cells.append("confirmed" if face.confirmed else "unconfirmed")
+    if face.confirmed:
+        return [*cells, "confirmed"]
+    return [*cells, "unconfirmed" if confidence_of(face) is None else PREDICTED]
+
+
+def _further_cells(face: Face) -> dict[str, str]:
+    cells = _box_cells(face.box) if face.box else {}
+    if face.track is not None:
+        cells["track"] = str(face.track)
+    confidence = confidence_of(face)
+    if confidence is not None:
+        cells["confidence"] = f"{confidence:.4f}"
+    for name, value in described(face).items():
+        cells[name if is_plain_heading(name) else ATTRIBUTE_PREFIX + name] = safe_text(value)
     return cells
+
+
+def _box_cells(box: Box) -> dict[str, str]:
+    return {column: f"{edge:.3f}" for column, edge in zip(BOX_COLUMNS, box, strict=True)}
+
+
+def _tag_cells(image: LabelledImage | ExportImage) -> dict[str, str]:
+    return {name if name == SPLIT else TAG_PREFIX + name: safe_text(value) for name, value in image.tags.items()}
 
 
 FORMAT = Format(
@@ -242,4 +272,5 @@ FORMAT = Format(
     recognises=_recognises,
     read=_read,
     write=_write,
+    holds=Holds.EVERYTHING,
 )

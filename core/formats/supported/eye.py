@@ -24,7 +24,7 @@ def _read(source: Source, builder: LabelBuilder) -> None:
     left_x, left_y, right_x, right_y = numbers(words)
     eyes = [("image_right_eye", left_x, left_y, False), ("image_left_eye", right_x, right_y, False)]
     name = builder.add_image(source.stem + ANY_SUFFIX)
-    builder.add_face(name, builder.mapper.from_named(eyes))
+    builder.add_named_face(name, eyes)
 
 
 FORMAT = Format(

@@ -7,7 +7,8 @@ from faceloupe.core.formats.source import Source
 
 _OFFSET = 1.0
 _NUMBERS = 14
-_ATTRIBUTES = set("012345")  # gender, smile, glasses and pose; CUHK has the mouth's coordinates in their place
+_ATTRIBUTES = set("012345")  # CUHK has the mouth's coordinates in their place
+_NAMES = ("gender", "smile", "glasses", "pose")
 
 
 def _recognises(source: Source) -> bool:
@@ -16,13 +17,17 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source, builder: LabelBuilder) -> None:
+    builder.conventions.fixed_sides = True
+    builder.conventions.offset = _OFFSET
     for path, row in text_lists.rows(source, _NUMBERS):
         if max(row[10:]) > 5:
             raise ValueError("the last four numbers are not MTFL's attributes, as they are in other rows")
         points = zip(row[:5], row[5:10], strict=True)
         values = [value for point in points for value in point]
         name = builder.add_image(path)
-        builder.add_face(name, builder.mapper.from_markup(values), offset=_OFFSET)
+        builder.add_face(
+            name, values, attributes={key: f"{value:g}" for key, value in zip(_NAMES, row[10:], strict=True)}
+        )
 
 
 FORMAT = Format(

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from faceloupe.core.data.scheme import Scheme
-from faceloupe.core.formats.builder import ANY_SUFFIX, LabelBuilder
-from faceloupe.core.formats.interface import Format
-from faceloupe.core.formats.landmarks import ABSENT_POINT, LandmarkMapper, MappedFace
+from faceloupe.core.data.boxes import Box
+from faceloupe.core.data.scheme import FIVE_POINTS
+from faceloupe.core.formats.attributes import confidence_of
+from faceloupe.core.formats.builder import ABSENT_POINT, ANY_SUFFIX, LabelBuilder
+from faceloupe.core.formats.interface import Format, Holds
 from faceloupe.core.formats.output import IMAGES, ExportImage, Output
+from faceloupe.core.formats.shapes import is_face_label
 from faceloupe.core.formats.source import Source, numbers
 from faceloupe.core.formats.written_points import FaceEncoder
 
@@ -21,7 +23,7 @@ _BOX = 5  # numbers before the keypoints: the class and the box
 _ABSENT, _OCCLUDED, _VISIBLE = 0, 1, 2
 _ROW = re.compile(r"\d+(?:\.0*)?(?:[ \t]+[-+\d.,e]+){4}")
 _IN_LABELS = re.compile(rf"(?:^|[/\\]){_LABELS}[/\\](?:[^/\\]+[/\\])?(?!classes\.txt)[^/\\]+\.txt$")
-_PERSON = ("nose", "right_eye", "left_eye", *[""] * 14)  # COCO's 17 keypoints, with the sides as the image has them
+_FLAGS = {_ABSENT, _OCCLUDED, _VISIBLE}
 
 
 class _Keypoints(NamedTuple):
@@ -29,6 +31,7 @@ class _Keypoints(NamedTuple):
 
     shape: tuple[int, int] | None = None  # keypoints, and numbers for each
     names: tuple[str, ...] = ()  # empty if they are simply in the order of a markup
+    face_classes: frozenset[int] | None = None  # None if the classes have no names, or none is called a face
 
 
 def _recognises(source: Source) -> bool:
@@ -37,48 +40,57 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source, builder: LabelBuilder) -> None:
-    builder.normalised = True
+    builder.conventions.normalised = True
+    builder.conventions.offset = _OFFSET
+    builder.conventions.may_estimate_boxes = True
     folder, _, stem = source.stem.rpartition("/")
     if folder not in builder.cache:
         builder.cache[folder] = _images_and_keypoints(builder, folder)
     image_folder, keypoints = builder.cache[folder]
     name = builder.add_image(f"{image_folder}/{stem}{ANY_SUFFIX}", no_face=not source.head)
     for line in source.lines():
-        row = numbers(line.split())
-        if len(row) == _BOX:
-            builder.left_out["boxes without keypoints"] += 1
-        else:
-            builder.add_face(name, _face(row, keypoints, builder.mapper))
+        _add_row(numbers(line.split()), name, keypoints, builder)
 
 
-def _face(row: list[float], keypoints: _Keypoints, mapper: LandmarkMapper) -> MappedFace:
+def _add_row(row: list[float], image: str, keypoints: _Keypoints, builder: LabelBuilder) -> None:
     cells = row[_BOX:]
-    count, width = keypoints.shape or _guess_shape(cells, mapper.scheme)
-    if len(cells) != count * width:
+    count, width = (0, 3) if len(cells) < 2 else keypoints.shape or _guess_shape(cells)
+    # Ultralytics' predictions may end in the box's confidence.
+    if len(row) < _BOX or len(cells) - count * width not in (0, 1):
         raise ValueError(f"a face should have {_BOX + count * width} numbers, not {len(row)}")
-    xs = cells[::width]
-    ys = cells[1::width]
-    if max(map(abs, xs + ys)) > 2:
+    is_face = row[0] in keypoints.face_classes if keypoints.face_classes else count or not row[0]
+    if not is_face:
+        builder.left_out["objects of other classes"] += 1
+        return
+    xs = cells[: count * width : width]
+    ys = cells[1 : count * width : width]
+    if max(map(abs, xs + ys + row[1:_BOX])) > 2:
         raise ValueError("coordinates should be shares of the image's size, from 0 to 1, not pixels")
-    flags = cells[2::3]
-    if width == 2:  # Without a visibility, an absent point is written at the corner.
-        flags = [_VISIBLE if x > 0 or y > 0 else _ABSENT for x, y in zip(xs, ys, strict=True)]
-    if not set(flags) <= {_ABSENT, _OCCLUDED, _VISIBLE}:
-        raise ValueError("a keypoint's visibility should be 0, 1 or 2")
-    if keypoints.names and keypoints.names != mapper.scheme.names:
-        named = zip(keypoints.names, xs, ys, flags, strict=True)
-        points = [(name, x, y, flag == _OCCLUDED) for name, x, y, flag in named if name and flag != _ABSENT]
-        return mapper.from_named(points)
+    flags = cells[2::3] if width == 3 else [_VISIBLE] * count
+    has_confidences = not _FLAGS.issuperset(flags)
+    if has_confidences and not all(0 <= flag <= 1 for flag in flags):
+        raise ValueError("a keypoint's visibility should be 0, 1 or 2, or a confidence from 0 to 1")
     values: list[float] = []
     for x, y, flag in zip(xs, ys, flags, strict=True):
         values += ABSENT_POINT if flag == _ABSENT else (x, y)
-    occluded = [flag == _OCCLUDED for flag in flags]
-    return mapper.from_markup(values, occluded, sides_in_doubt=not keypoints.names)
+    predicted = has_confidences or len(cells) > count * width
+    x, y, box_width, box_height = row[1:_BOX]
+    builder.add_face(
+        image,
+        values,
+        () if predicted else [flag == _OCCLUDED for flag in flags],
+        names=keypoints.names if count else (),
+        box=Box(x - box_width / 2, y - box_height / 2, x + box_width / 2, y + box_height / 2),
+        confirmed=not predicted,
+    )
 
 
-def _guess_shape(cells: list[float], scheme: Scheme) -> tuple[int, int]:
-    width = 3 if len(cells) % 3 == 0 else 2
-    return len(cells) // width or len(scheme), width
+def _guess_shape(cells: list[float]) -> tuple[int, int]:
+    """The count and the width of the keypoints in a row, with no data.yaml to give them."""
+    is_five_and_a_confidence = len(cells) == 3 * len(FIVE_POINTS) + 1
+    has_flags = len(cells) % 3 == 0 and (len(cells) % 2 or _FLAGS.issuperset(cells[2::3]))
+    width = 3 if has_flags or is_five_and_a_confidence else 2
+    return len(cells) // width, width
 
 
 def _images_and_keypoints(builder: LabelBuilder, folder: str) -> tuple[str, _Keypoints]:
@@ -93,52 +105,59 @@ def _images_and_keypoints(builder: LabelBuilder, folder: str) -> tuple[str, _Key
         if beside_labels.is_dir():
             images = beside_labels
     image_folder = Path(os.path.relpath(images, builder.root)).as_posix()
-    return image_folder, _find_keypoints(yaml_folders, builder.scheme)
+    return image_folder, _find_keypoints(yaml_folders)
 
 
-def _find_keypoints(folders: list[Path], scheme: Scheme) -> _Keypoints:
+def _find_keypoints(folders: list[Path]) -> _Keypoints:
     for folder in folders:
         for file in sorted(folder.glob("[!.]*.y*ml"), key=lambda file: (file.stem != "data", file.name)):
             source = Source(str(file), file.name)
-            if "kpt_shape" in source.head:
-                return _read_data_yaml(source, scheme)
+            if "kpt_shape" in source.head or (file.stem == "data" and "names" in source.head):
+                return _read_data_yaml(source)
     return _Keypoints()
 
 
-def _read_data_yaml(source: Source, scheme: Scheme) -> _Keypoints:
+def _read_data_yaml(source: Source) -> _Keypoints:
     try:
         # This loader builds only text, lists and maps, and does not expand merge keys.
         settings = yaml.load(source.text(), yaml.BaseLoader)
+        classes = _face_classes(settings.get("names") or ())
+        if "kpt_shape" not in settings:
+            return _Keypoints(face_classes=classes)
         count, width = (int(float(value)) for value in settings["kpt_shape"])
         if width not in (2, 3):
             raise ValueError("kpt_shape should end in 2 or 3")
-        names = _listed_names(settings, count) or _implied_names(settings, count, scheme)
-        return _Keypoints((count, width), names)
+        names = _listed_names(settings, count) or _implied_names(settings, count)
+        return _Keypoints((count, width), names, classes)
     except yaml.MarkedYAMLError as error:
         source.position = error.problem_mark.line + 1 if error.problem_mark else ""
         raise source.error(f"this is not valid YAML: {error.problem}") from error
     except ValueError as error:
         raise source.error(str(error)) from error
-    except (yaml.YAMLError, TypeError, KeyError, RecursionError) as error:
+    except (yaml.YAMLError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise source.error("it should give kpt_shape and flip_idx as lists of numbers") from error
 
 
+def _face_classes(names: Any) -> frozenset[int] | None:
+    numbered = names.items() if isinstance(names, dict) else enumerate(names)
+    return frozenset(int(number) for number, name in numbered if is_face_label(name)) or None
+
+
 def _listed_names(settings: dict[str, Any], count: int) -> tuple[str, ...]:
-    """The names under kpt_names, unless they are missing or mere numbers."""
+    """The names under kpt_names, if there is one for each keypoint."""
     names = settings.get("kpt_names")
     if isinstance(names, dict):  # by class
         names = next(iter(names.values()), None)
     if not isinstance(names, list) or len(names) != count:
         return ()
-    if not all(isinstance(name, str) for name in names) or all(name[-1:].isdecimal() for name in names):
+    if not all(isinstance(name, str) for name in names):
         return ()
     return tuple(names)
 
 
-def _implied_names(settings: dict[str, Any], count: int, scheme: Scheme) -> tuple[str, ...]:
+def _implied_names(settings: dict[str, Any], count: int) -> tuple[str, ...]:
     """The names that the keypoints' count and flip_idx imply; none if they are in the order of a markup."""
-    if count == len(_PERSON):
-        return _PERSON
+    scheme = FIVE_POINTS
     flips = [int(float(value)) for value in settings.get("flip_idx") or ()]
     if count != len(scheme) or flips in ([], scheme.mirror, list(range(count))):
         return ()
@@ -148,7 +167,7 @@ def _implied_names(settings: dict[str, Any], count: int, scheme: Scheme) -> tupl
     theirs = their_pairs + their_singles
     ours = our_pairs + our_singles
     if sorted(theirs) != sorted(ours) or len(their_singles) != len(our_singles):
-        raise ValueError(f"flip_idx {flips} does not pair the keypoints as a face's are; add kpt_names")
+        return ()
     landmark_of = dict(zip(theirs, ours, strict=True))
     return tuple(scheme.names[landmark_of[index]].removeprefix("image_") for index in range(count))
 
@@ -179,22 +198,29 @@ def _rows(image: ExportImage, encoder: FaceEncoder, output: Output) -> str:
     width, height = image.header.size
     rows = []
     for face in image.faces:
-        left, top, box_width, box_height = encoder.box(face, image.header.size)
+        left, top, box_width, box_height = encoder.box_in_image(face, image.header.size)
         x = left + box_width / 2
         y = top + box_height / 2
         cells = [f"0 {x / width:.6f} {y / height:.6f} {box_width / width:.6f} {box_height / height:.6f}"]
+        confidence = confidence_of(face)
         for point in encoder.points(face):
             if point is None:
                 cells.append("0 0 0")
                 continue
             x, y, occluded = point
             if 0 <= x <= width and 0 <= y <= height:
-                cells.append(f"{x / width:.7f} {y / height:.7f} {_OCCLUDED if occluded else _VISIBLE}")
+                flag = (_OCCLUDED if occluded else _VISIBLE) if confidence is None else _as_confidence(confidence)
+                cells.append(f"{x / width:.7f} {y / height:.7f} {flag}")
             else:
                 cells.append("0 0 0")
                 output.tally.left_out["points outside their image, for which YOLO would discard it"] += 1
         rows.append(" ".join(cells) + "\n")
     return "".join(rows)
+
+
+def _as_confidence(confidence: float) -> float:
+    """What a prediction has in place of a visibility, as in Ultralytics' own. It is never one of the three flags."""
+    return min(max(round(confidence, 3), 0.001), 0.999)
 
 
 def _write_data_yaml(output: Output) -> None:
@@ -221,5 +247,6 @@ FORMAT = Format(
     read=_read,
     write=_write,
     write_extras=_write_data_yaml,
+    holds=Holds.BOXES | Holds.NO_FACE | Holds.OCCLUSION | Holds.PREDICTIONS,
     per_image=True,
 )

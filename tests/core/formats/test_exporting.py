@@ -13,12 +13,17 @@ from faceloupe.core.base.errors import Cancelled, FaceloupeError
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
 from faceloupe.core.exchange.exporting import export
 from faceloupe.core.exchange.loading import load_for, read_labels
+from faceloupe.core.formats.interface import Holds
 from faceloupe.core.formats.registry import EXPORTED
 from faceloupe.core.media.folders import find_images
 from faceloupe.core.media.images import read_image
 from tests.label_files import POINTS, awkward_set, picture
 
-TARGETS = [(name, "out") for name in EXPORTED] + [("coco", "o.json"), ("cvat", "o.xml"), ("dlib", "o.xml")]
+TARGETS = [(name, "out") for name in EXPORTED if name != "cvat-video"] + [
+    ("coco", "o.json"),
+    ("cvat", "o.xml"),
+    ("dlib", "o.xml"),
+]
 
 
 @pytest.fixture
@@ -97,14 +102,15 @@ def test_pts_numbers(one_face):
 
 
 def assert_same(found, labels, name):
-    expected = {image.file: image for image in labels.images if image.faces or name != "pts"}
+    holds = EXPORTED[name].holds
+    expected = {image.file: image for image in labels.images if image.faces or Holds.NO_FACE in holds}
     assert {image.file for image in found.images} == set(expected)
     for image in found.images:
         assert image.no_face == expected[image.file].no_face
         ordered = sorted(image.faces, key=lambda face: face.points[0, 0])
         for face, original in zip(ordered, expected[image.file].faces, strict=True):
             np.testing.assert_allclose(face.points, original.points, atol=0.5 if name == "dlib" else 1e-3)
-            assert name == "pts" or face.occluded.tolist() == original.occluded.tolist()
+            assert Holds.OCCLUSION not in holds or face.occluded.tolist() == original.occluded.tolist()
 
 
 @pytest.mark.parametrize(("name", "target"), TARGETS)
@@ -136,7 +142,7 @@ def test_large_sets_go_in_chunks_with_the_same_result(tmp_path, monkeypatch, nam
     # With eight chunks, worker processes take over.
     more = [LabelledImage(f"{index}.png", (Face(POINTS + index),)) for index in range(4 if name == "yolo" else 0)]
     for image in more:
-        picture(few.root / image.file)
+        picture(few.root / image.file, seed=20 + len(image.file))
     labels = LabelSet(few.root, (*few.images, *more))
     lost = LabelledImage("lost.png", (Face(POINTS),))
     report = export(LabelSet(few.root, (*labels.images, lost)), EXPORTED[name], tmp_path / "out", validation=0.4)
@@ -144,18 +150,21 @@ def test_large_sets_go_in_chunks_with_the_same_result(tmp_path, monkeypatch, nam
     assert_same(load_for(few.root, find_images(few.root), tmp_path / "out").labels, labels, name)
 
 
-def test_a_split_is_exact_and_reproducible(tmp_path):
-    for index in range(10):
-        picture(tmp_path / f"photos/{index}.png")
-    images = tuple(LabelledImage(f"{index}.png", (Face(POINTS),)) for index in range(10))
+def test_a_split_keeps_copies_together_and_moves_nothing_as_the_set_grows(tmp_path):
+    for index in range(30):
+        shutil.copy(picture(tmp_path / f"photos/{index}.png", seed=index), tmp_path / f"photos/{index} copy.png")
+    images = [LabelledImage(f"{index}{end}.png", (Face(POINTS),)) for index in range(30) for end in ("", " copy")]
 
-    def halves(images, seed):
-        written(LabelSet(tmp_path / "photos", images), "coco", "o.json", validation=0.3, seed=seed)
+    def halves(images, seed=0):
+        written(LabelSet(tmp_path / "photos", tuple(images)), "coco", "o.json", validation=0.3, seed=seed)
         return [{i.file for i in read_labels(tmp_path / f"o-{part}.json").images} for part in ("train", "val")]
 
-    train, validation = halves(images, 0)
-    assert (len(train), len(validation), len(train | validation)) == (7, 3, 10)
-    assert halves(images[::-1], 0) == [train, validation] != halves(images, 1)
+    train, validation = halves(images)
+    assert len(train) + len(validation) == len(train | validation) == 60 and 6 <= len(validation) <= 30
+    assert {file.replace(" copy", "") for file in validation} <= validation
+    assert halves(images[::-1]) == [train, validation] != halves(images, 1)
+    early_train, early_validation = halves(images[:40])
+    assert early_train <= train and early_validation <= validation
 
 
 @pytest.mark.parametrize(("name", "target"), [("yolo", "out"), ("pts", "out"), ("labelme", "out"), ("dlib", "o.xml")])

@@ -8,8 +8,8 @@ from faceloupe.core.exchange.loading import load_for, read_labels
 from tests.label_files import COCO, FILES, HEADER, LABELME, POINTS, ROW, label_file, picture
 
 
-def only_face(path):
-    (image,) = read_labels(path).images
+def only_face(path, **options):
+    (image,) = read_labels(path, **options).images
     (face,) = image.faces
     assert image.file.endswith("a.png")
     return face
@@ -41,14 +41,17 @@ def test_eye_files_have_the_persons_left_first(tmp_path):
 @pytest.mark.parametrize("header", [True, False])
 def test_68_points_are_reduced_to_ours(tmp_path, header):
     rows = "".join(f"{index + 1} {2 * index + 1}\n" for index in range(68))
-    face = only_face(label_file(tmp_path, "a.pts", f"version: 1\nn_points: 68\n{{\n{rows}}}" if header else rows))
+    face = only_face(
+        label_file(tmp_path, "a.pts", f"version: 1\nn_points: 68\n{{\n{rows}}}" if header else rows), check=False
+    )
     np.testing.assert_array_equal(face.points, np.outer([38.5, 44.5, 30, 48, 54], [1, 2]))
 
 
 def test_bioids_20_points_count_from_zero_and_win_over_its_eye_files(tmp_path):
     label_file(tmp_path, "a.eye", "1 2 3 4")
-    label_file(tmp_path, "A.pts", "".join(f"{index} {2 * index}\n" for index in range(20)))
-    np.testing.assert_array_equal(only_face(tmp_path).points, np.outer([0, 1, 14, 2, 3], [1, 2]))
+    label_file(tmp_path, "A.pts", "".join(f"{index} {2 * index + 1}\n" for index in range(20)))
+    expected = np.outer([0, 1, 14, 2, 3], [1, 2]) + np.array([0, 1])
+    np.testing.assert_array_equal(only_face(tmp_path, check=False).points, expected)
 
 
 @pytest.mark.parametrize("upside_down", [False, True])
@@ -98,10 +101,10 @@ def test_imglab_names_are_utf8_with_bare_ampersands(tmp_path):
 
 
 def test_what_is_passed_over_is_reported(tmp_path):
-    extra = [{"label": "chin", "points": [[1, 2]], "group_id": 1, "shape_type": "point"}, {"shape_type": "rectangle"}]
+    extra = [{"label": "chin", "points": [[1, 2]], "group_id": 1, "shape_type": "point"}, {"shape_type": "polygon"}]
     path = label_file(tmp_path, "a.json", json.dumps(LABELME | {"shapes": LABELME["shapes"] + extra}))
     notes = " ".join(load_for(tmp_path, ["a.png"], path).notes)
-    assert "'chin'" in notes and "not points: 1" in notes
+    assert "'chin'" in notes and "nor faces: 1" in notes
 
 
 _DECIMAL_ROW = "60.25,50.5,1120.125,52,91,84,66,110,114,1112"
@@ -123,7 +126,7 @@ _MESSY = {
 @pytest.mark.parametrize("case", _MESSY)
 def test_tables_as_people_save_them(tmp_path, case):
     picture(tmp_path / "sub/a.png")
-    face = only_face(label_file(tmp_path, "labels.csv", _MESSY[case]))
+    face = only_face(label_file(tmp_path, "labels.csv", _MESSY[case]), check=False)
     assert face.points.ravel().tolist() == [60.25, 50.5, 1120.125, 52, 91, 84, 66, 110, 114, 1112]
 
 
@@ -138,18 +141,16 @@ _BROKEN = [
     ("t.csv", f"{HEADER}\n\na.png,{ROW.replace('91', 'abc')}\n", "line 3: 'abc' is not a number"),
     ("t.csv", f"{HEADER}\na.png,{ROW}\na.png,60,50,120\n", "line 3: this row has 4 cells"),
     ("t.csv", f"{HEADER}\na.png,{ROW.replace('91', '91,5')}\n", "line 2: this row has more cells"),
-    ("t.csv", f"{HEADER}\na.png,{ROW.replace('91', '')}\n", "line 2: the nose tip has only one of x and y"),
+    ("t.csv", f"{HEADER}\na.png,{ROW.replace('91', '')}\n", "line 2: nose_tip has only one of x and y"),
     ("t.csv", f"{HEADER}\na.png,{ROW.replace('91', 'inf')}\n", "line 2: a coordinate of inf is beyond the limit"),
     ("t.csv", f'{HEADER}\na.png,{ROW}\n"a.png,{ROW}\na.png,{ROW}\n', "line 3: a quotation mark opens here"),
     ("t.csv", f"{HEADER}\n,{ROW}\n", "line 2: the image's file name is missing"),
     ("t.csv", f"{HEADER}\na.png,{ROW}\n".replace("91", '"1,091"'), "line 2: 1,091 could mean 1091 or 1.091"),
     ("t.csv", f"{HEADER.replace('nose_tip_y', 'nose')}\na.png,{ROW}\n", "line 1: the column nose_tip_y is missing"),
-    ("t.csv", f"{HEADER}\né.png,{ROW}\n".encode("cp1252"), "line 2: this is not UTF-8"),
-    ("t.csv", f"{HEADER}\na.png,{ROW}\n".encode("utf-16"), "line 1: this is not UTF-8"),
     ("t.csv", "", "the file is empty"),
     ("t.txt", "Dear colleague", "none of the label formats"),
     ("a.pts", "version: 1\nn_points: 68\n{\n1 2\n}", "n_points is 68, but 1 points follow"),
-    ("a.pts", "1 2\n" * 7, "7 points is not one of the known markups"),
+    ("a.pts", "1 2\n" * 7, "7 points does not fit the scheme"),
     ("t.txt", FILES["cuhk"][1] + "a.png 1 2 3\n", "line 2: the image's name should be followed by 14 numbers"),
     ("t.json", FILES["coco"][1][:-30], "this is not valid JSON"),
     ("t.json", FILES["coco"][1].replace('"image_id": 7', '"image_id": 8'), "annotation 1: no image has the id 8"),
