@@ -21,6 +21,7 @@ from faceloupe.core.tracking.identities import DELETED, Pin
 from faceloupe.core.tracking.track_file import SUMMARY, TrackFile
 
 _CONFIDENCE_SAMPLES = 15  # rows from which a track's usual confidence is taken
+_SIZE_FRAMES = 8  # on each side; a mouth that opens makes a face seem larger
 _COLOURS = ("#6aa5ff", "#f2a65a", "#c58af9", "#4fd1d9", "#f78fb3", "#b5cc4e", "#d9b38c", "#9aa7ff")
 
 
@@ -35,11 +36,12 @@ class Label(NamedTuple):
     frame: int
     face: Face
     row: int | None
+    is_corrected: bool  # whether the person has moved any of its points
 
     @property
     def is_vouched_for(self) -> bool:
         """Whether the person has confirmed the face or moved any of it."""
-        return self.face.confirmed or bool(self.face.moved.any())
+        return self.face.confirmed or self.is_corrected
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,8 @@ class Clip:
         clip = replace(self, rows=self.source.rows, frames_done=frames_done)
         entries = dict(self.entries)
         labels = dict(self.labels)
-        outdated = entries.keys() & range(self.frames_done, frames_done)
+        outdated = {frame for frame in entries if self.frames_done <= frame < frames_done}
+        is_edited = False
         for name in changed:
             file, frame = split_name(name)
             if store is None or file != self.file:
@@ -76,9 +79,14 @@ class Clip:
             else:
                 entries[frame] = store.entry(name)
                 outdated.add(frame)
+                is_edited = True
         for frame in outdated:
             labels[frame] = clip._bind(frame, entries[frame])
-        return replace(clip, entries=entries, labels=labels)
+        return replace(clip, entries=entries if is_edited else self.entries, labels=labels)
+
+    def has_labels_of(self, other: "Clip") -> bool:
+        """Whether no label has changed between two snapshots."""
+        return self.entries is other.entries and self.own_entry is other.own_entry
 
     def name_of(self, frame: int) -> str:
         """The name of a frame, as the store has it."""
@@ -132,6 +140,13 @@ class Clip:
         labelled = np.array([label.frame for label in self.labels_by_track.get(track, ())], np.int32)
         return np.union1d(self.rows["frame"][self.rows_of(track)], labelled)
 
+    def pose(self, frame: int, track: int) -> tuple[complex, float] | None:
+        """The centre of a track's predicted face in a frame, and its size, averaged over the frames round it."""
+        span = identities.rows_between(self.rows, frame - _SIZE_FRAMES, frame + _SIZE_FRAMES)
+        near = self.rows[span.start : span.stop][self.tracks[span.start : span.stop] == track]
+        here = near[near["frame"] == frame]
+        return (complex(here["centre"][0]), float(np.abs(near["axis"]).mean())) if len(here) else None
+
     def predictions(self, frame: int) -> list[Prediction] | None:
         """A frame's faces with the corrections from other frames, by track; None if it is yet to be tracked."""
         if frame >= self.frames_done:
@@ -171,7 +186,7 @@ class Clip:
         rows = identities.rows_between(self.rows, frame, frame)
         matches = match_faces(entry.faces, [self.source.prediction(row) for row in rows], self.source.scheme)
         return tuple(
-            Label(frame, face, rows[matches[index]] if index in matches else None)
+            Label(frame, face, rows[matches[index]] if index in matches else None, bool(face.moved.any()))
             for index, face in enumerate(entry.faces)
         )
 
@@ -208,7 +223,7 @@ class _Corrections:
         return spread(frame, earlier, later, len(self._source.scheme))
 
     def _correction(self, index: int) -> Correction:
-        frame, face, row = self._labels[index]
+        frame, face, row, _ = self._labels[index]
         assert row is not None
         axis = complex(self._source.rows["axis"][row])
         predicted = self._source.prediction(row)

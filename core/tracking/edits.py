@@ -1,6 +1,6 @@
 """What a person can do to a whole track or a range of it. Each function gives one `Edit`, and so one undo step."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,8 @@ from faceloupe.core.labels.entry import Entry, Mark
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.tracking.clip import Clip
 from faceloupe.core.tracking.identities import DELETED, Pin, with_pins
+
+_FRAMES_PER_FACE_SIZE = 10  # what distance in the picture counts for beside distance in time
 
 
 def confirm_range(clip: Clip, track: int, frames: Iterable[int]) -> Edit:
@@ -38,6 +40,25 @@ def split(clip: Clip, track: int, frame: int) -> Edit:
 def can_join(clip: Clip, first: int, second: int) -> bool:
     """Whether two tracks can be one person, who is never twice in a frame."""
     return first != second and not len(np.intersect1d(clip.frames_of(first), clip.frames_of(second)))
+
+
+def joinable(clip: Clip, track: int) -> Iterator[int]:
+    """The tracks that one can be joined to, the nearest in time first, and of two as near the nearer in place."""
+    own = clip.rows[clip.rows_of(track)]
+    distances = np.full(len(clip.rows), np.inf)
+    for end in own[[0, -1]] if len(own) else ():
+        apart = np.abs(clip.rows["centre"] - end["centre"]) / abs(end["axis"])
+        distances = np.minimum(distances, np.abs(clip.rows["frame"] - end["frame"]) + _FRAMES_PER_FACE_SIZE * apart)
+    nearest_first = dict.fromkeys([*clip.tracks[np.argsort(distances)].tolist(), *clip.numbers])
+    return (other for other in nearest_first if other != DELETED and can_join(clip, track, other))
+
+
+def join_nearest(clip: Clip, track: int) -> Edit:
+    """Join a track to the first that is `joinable`. The lower number stays."""
+    other = next(joinable(clip, track), None)
+    if other is None:
+        raise FaceloupeError(f"There is no track to join track {track} to: every other shares a frame with it.")
+    return join(clip, max(track, other), min(track, other))
 
 
 def join(clip: Clip, track: int, into: int) -> Edit:

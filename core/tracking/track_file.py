@@ -18,6 +18,7 @@ from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Prediction
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.data.shapes import to_complex
+from faceloupe.core.media.images import fingerprint
 from faceloupe.core.tracking.poses import pose_of
 
 _SHAPE_CODE_LENGTH = 6
@@ -35,6 +36,8 @@ SUMMARY = np.dtype(
 # In place of a run, these say that all frames before this record's have been tracked, and that there are no more.
 _REACHED = -1
 _FINISHED = -2
+_SUFFIX = "tracks1"  # Another layout would take another.
+_MODELS_KEPT = 2
 _RECORDS_PER_READ = 4096
 
 
@@ -133,10 +136,24 @@ class TrackFile:
         self._file.truncate(self._records * size)
 
 
+def cache_path(directory: Path | None, video: Path, key: str) -> Path | None:
+    """Where in a store's `directory` a video's tracks by the model `key` are kept. Those of older models are removed."""
+    if directory is None:
+        return None
+    content = fingerprint(video)
+    path = directory / "tracks" / f"{content}-{key}.{_SUFFIX}"
+    with suppress(OSError):
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+        by_age = sorted(path.parent.glob(f"{content}-*.{_SUFFIX}"), key=lambda each: each.stat().st_mtime_ns)
+        for old in by_age[:-_MODELS_KEPT]:
+            old.unlink()
+    return path
+
+
 def _open(path: Path | None) -> IO[bytes]:
     if path:
         with suppress(OSError):
-            path.parent.mkdir(exist_ok=True)
             path.touch()
             return io.BufferedRandom(io.FileIO(path, "r+"))
     return tempfile.TemporaryFile()

@@ -1,0 +1,1 @@
+"""The timeline of a video, which the Label and Inspect views show under the picture."""
