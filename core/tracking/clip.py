@@ -157,9 +157,7 @@ class Clip:
     def faces(self, frame: int, predictions: list[Prediction] | None) -> tuple[Face, ...]:
         """The faces that a frame with these `predictions` shows, each with its track."""
         entry = self.entries.get(frame, Entry())
-        faces = shown(entry, predictions)
-        if entry.faces is None and faces and predictions:
-            return tuple(replace(face, track=each.track) for face, each in zip(faces, predictions, strict=True))
+        faces = shown(entry, predictions, self.source.scheme)
         labels = self.labels.get(frame)
         if not labels or len(labels) != len(faces):
             return faces

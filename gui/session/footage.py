@@ -113,7 +113,6 @@ class Footage(QObject):
 
     def _take_length(self, length: Length) -> None:
         self.length = length
-        self._navigation.frame_count = length.frames
         self._take_problem(length.problem)
 
     def _fail(self, error: Exception) -> None:

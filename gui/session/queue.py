@@ -1,5 +1,6 @@
-"""The labelling queue, which offers the least confident image next."""
+"""The labelling queue, which offers the least confident image next, or in a video the frame most worth a look."""
 
+from functools import partial
 from itertools import islice
 
 from PySide6.QtCore import QObject, Signal
@@ -8,6 +9,9 @@ from faceloupe.core.labels.store import Store
 from faceloupe.core.project.listing import finished_files
 from faceloupe.core.project.project import Project
 from faceloupe.core.project.queue import next_in_queue, queue_order
+from faceloupe.core.tracking.attention import Suggestion, most_worth_a_look
+from faceloupe.gui.session.footage import Footage
+from faceloupe.gui.session.playback import Playback
 from faceloupe.gui.session.navigation import FolderImages, Navigation
 from faceloupe.gui.session.prelabeller import Prelabeller
 from faceloupe.gui.session.selection import Selection
@@ -27,16 +31,22 @@ class Queue(QObject):
         navigation: Navigation,
         prelabeller: Prelabeller,
         selection: Selection,
+        footage: Footage,
+        playback: Playback,
     ) -> None:
         super().__init__(parent)
         self._images = images
         self._navigation = navigation
         self._prelabeller = prelabeller
         self._selection = selection
+        self._footage = footage
+        self._playback = playback
+        self._passed_frames: set[int] = set()  # of the current video
         self._store: Store | None = None
         self._passed: set[str] = set()
         self._offered: str | None = None
         self._worker = Worker(self)
+        footage.opened.connect(self._passed_frames.clear)
         navigation.image_changed.connect(self._follow_image)
 
     @property
@@ -50,7 +60,32 @@ class Queue(QObject):
         self._passed.clear()
 
     def advance(self) -> None:
-        """Go to the least confident image that is unfinished."""
+        """Go to the current video's frame most worth a look, or else to the least confident unfinished image."""
+        clip = self._footage.clip
+        if self._footage.file is None or (clip is None and self._footage.problem):
+            self._advance_in_list()
+        elif clip is None:
+            self.noticed.emit("This video is yet to be tracked.")
+        else:
+            self._playback.play(False)
+            if self.active and self._navigation.frame is not None:
+                self._passed_frames.add(self._navigation.frame)
+            self._worker.request(partial(most_worth_a_look, clip, set(self._passed_frames)), self._offer_frame)
+
+    def _offer_frame(self, suggestion: Suggestion | None) -> None:
+        clip = self._footage.clip
+        if suggestion and clip:
+            self._offered = clip.name_of(suggestion.frame)
+            self._playback.choose_track(suggestion.track)
+            self._playback.seek(suggestion.frame)
+            self.noticed.emit(f"Track {suggestion.track}, frame {suggestion.frame:,}: {suggestion.reason}.")
+        elif self._footage.share_tracked is not None:
+            self.noticed.emit("No frame stands out among those tracked so far.")
+        else:
+            self.noticed.emit("No other frame of that video stands out.")
+            self._advance_in_list()
+
+    def _advance_in_list(self) -> None:
         store = self._store
         if store is None:
             return
@@ -70,12 +105,13 @@ class Queue(QObject):
         self._worker.request(rank, self._offer)
 
     def _offer(self, queue: list[str]) -> None:
-        file = next_in_queue(queue, self._navigation.file, self._passed)
+        file = next_in_queue(queue, self._navigation.video or self._navigation.file, self._passed)
         if file is None:
-            self.noticed.emit("No other image is waiting.")
+            ending = "No other frame stands out, and no" if self._navigation.video else "No"
+            self.noticed.emit(f"{ending} other image is waiting.")
             return
-        self._offered = file
-        self._selection.go_to(file, self._least_confident_face(file))
+        self._offered = self._navigation.picture_of(file)
+        self._selection.go_to(self._offered, self._least_confident_face(self._offered))
 
     def _least_confident_face(self, file: str) -> int | None:
         """The index of an image's least confident prediction, unless a person has edited its faces."""
