@@ -1,5 +1,7 @@
 """Small pictures of a frame and of a face, which tell a cut from motion and one person from another."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -62,10 +64,10 @@ def thumbnail(image: np.ndarray) -> np.ndarray:
 
 def scene_change(first: np.ndarray, second: np.ndarray) -> float:
     """One minus the correlation of two thumbnails: 0 for the same scene in any light, and about 1 across a cut."""
-    first = first.ravel() - first.mean()
-    second = second.ravel() - second.mean()
-    floor = _LEAST_CONTRAST**2 * len(first)
-    return float(1 - (first @ second + floor) / np.sqrt((first @ first + floor) * (second @ second + floor)))
+    first_spread, second_spread, spread = (cv2.meanStdDev(each)[1].item() for each in (first, second, first - second))
+    covariance = (first_spread**2 + second_spread**2 - spread**2) / 2
+    scale = math.hypot(first_spread, _LEAST_CONTRAST) * math.hypot(second_spread, _LEAST_CONTRAST)
+    return 1 - (covariance + _LEAST_CONTRAST**2) / scale
 
 
 def has_changed_outside(

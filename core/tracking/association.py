@@ -4,10 +4,9 @@ import numpy as np
 
 from faceloupe.core.data.matching import SAME_FACE
 from faceloupe.core.tracking import appearance
-from faceloupe.core.tracking.following import Sighting
+from faceloupe.core.tracking.following import SURE, Sighting
 
 OTHER_PERSON = 0.13  # a difference in appearance
-SURE = 0.8  # the confidence of a face in clear view
 
 _DIFFERENCE_PER_FACE_SIZE = 0.03  # what distance counts for beside appearance
 _LEAST_SIGHTINGS = 4  # of a face that the landmark network cannot follow, before it is believed
@@ -19,6 +18,7 @@ class Track:
     def __init__(self, first: Sighting, frame: int, *, is_believed: bool = False, number: int | None = None) -> None:
         self.number = number  # given when it is first reported
         self.is_believed = is_believed
+        self.was_clear = False  # whether the landmark network has ever followed it
         self.started = frame
         self.last = first
         self.seen = frame  # the frame of `last`
@@ -39,8 +39,10 @@ class Track:
         # A face that is going behind something would spoil what is known of it.
         share = max(0.2, 1 / self._sightings) if sighting.prediction.confidence >= SURE else 0.03
         self._steady_velocity += share * (velocity - self._steady_velocity)
-        self.usual_patch = self.usual_patch + share * (sighting.patch - self.usual_patch)
+        if sighting.patch is not self.last.patch:
+            self.usual_patch = self.usual_patch + share * (sighting.patch - self.usual_patch)
         self.is_believed |= self._sightings >= _LEAST_SIGHTINGS
+        self.was_clear |= sighting.flow is not None
         self.last = sighting
         self.seen = frame
 

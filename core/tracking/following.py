@@ -2,11 +2,12 @@
 
 The network places the landmarks afresh in each frame, so they cannot drift, but they shake. Optical flow carries the
 last frame's landmarks along with the picture, so they neither shake nor lag, but they drift. The result is a blend.
+While a face hardly changes, flow alone serves for a few frames, at a third of the cost.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from faceloupe.core.data.boxes import Box
@@ -18,28 +19,35 @@ from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import LARGEST_MIN_FACE, Settings
 from faceloupe.core.media.images import to_grey
-from faceloupe.core.media.pyramid import build_pyramid, sample_patches
+from faceloupe.core.media.pyramid import build_pyramid
 from faceloupe.core.tracking.appearance import face_patch
+from faceloupe.core.tracking.flow import Crop, carry, crop_face
 from faceloupe.core.tracking.poses import pose_of
 
+SURE = 0.8  # the confidence of a face in clear view
+
 _REACH = 3.0  # face sizes from the centre that the networks may look
-_FLOW_SIDE = 96  # pixels of the crop in which flow is measured
-_FLOW_SPAN = 3.4  # face sizes along that side
-_FLOW_WINDOW = (16, 16)
-_FLOW_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 4, 0.02)
-_LEAST_GAIN = 0.12  # the network's share in the blend where it agrees with the flow
-_DISAGREEMENT = 0.05  # face sizes between the two at which the network gets half of the remaining share
+_FIVE = slice(-len(MEAN_SHAPE), None)
+# The network's share in the blend.
+_STILL_GAIN = 0.12  # where it agrees with the flow
+_MOVING_GAIN = 0.35  # the same after the face has moved by its size, and so the flow may have drifted
+_DISAGREEMENT = 0.06  # face sizes between the two at which the network gets half of the remaining share
 _MISMATCH = 14.0  # grey levels between a point's surroundings in the two frames that have the same effect
+# Flow alone serves while all of these hold.
+_MOST_CARRIED = 5  # frames
+_LARGEST_MISMATCH = 12.0  # grey levels, at any point
+_LARGEST_DEFORMATION = 0.05  # face sizes, of any point since the network last looked
 
 
-@dataclass(frozen=True, eq=False)
-class _Flow:
-    """The landmarks and then the five points of a face, and the upright crop that they were placed in."""
+class _Flow(NamedTuple):
+    """The landmarks and then the five points of a face, and what has happened since the network last looked."""
 
     shape: np.ndarray  # complex, in the image
-    crop: np.ndarray
-    corner: complex  # of the crop, in the image
-    step: complex  # the image vector of one pixel of the crop
+    crop: Crop
+    placed: np.ndarray  # `shape` as it was then, relative to the face's pose
+    looks: int  # how often the network has looked
+    carried: int = 0  # frames
+    travelled: float = 0.0  # face sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +64,7 @@ class Sighting:
     @property
     def has_points(self) -> bool:
         """Whether the face has more than a box."""
-        return bool(np.isfinite(self.prediction.points).any())
+        return self.flow is not None or bool(np.isfinite(self.prediction.points).any())
 
     @property
     def size(self) -> float:
@@ -70,26 +78,31 @@ def sight(image: np.ndarray, face: Prediction, stage: DenseStage) -> Sighting:
     five = centre + axis * MEAN_SHAPE
     if np.isfinite(face.points).any():
         five = to_complex(stage.rough_five(face.points))
-    return _sighting(image, face, five, flow=None)
+    centre, axis = _pose(five)
+    return Sighting(face, five, centre, axis, patch=face_patch(image, centre, axis))
 
 
 def follow(image: np.ndarray, last: Sighting, stage: DenseStage, *, shift: complex = 0) -> Sighting:
     """The face of `last` in the next frame, where it is expected `shift` further on. Off a face, it is unsure."""
     part, origin = _surroundings(image, last.centre + shift, last.size)
     pyramid = build_pyramid(to_grey(part))
-    reference = find_reference(pyramid, last.five + (shift - origin), rough=True, quick=True)
+    if last.flow and last.flow.carried < _MOST_CARRIED and last.prediction.confidence >= SURE:
+        carried = _by_flow(last, last.flow, crop_face(pyramid, origin, last.centre + shift, last.axis), shift)
+        if carried:
+            return carried
+
+    # The network errs differently in a mirror, so the blend of looks that alternate is better than either.
+    looks = last.flow.looks if last.flow else 0
+    five = last.five + (shift - origin)
+    reference = find_reference(pyramid, five, rough=True, quick=looks > 0, mirrored=looks % 2 == 1)
     placed = stage.prediction(reference)
     shape = np.concatenate([to_complex(placed.points), reference.five]) + origin
-
-    step = reference.face.axis * _FLOW_SPAN / _FLOW_SIDE
-    middle = reference.face.centre + 0.2j * reference.face.axis
-    crop = sample_patches(pyramid, np.array([middle]), np.array([step]), _FLOW_SIDE)[0]
-    flow = _Flow(shape, crop, corner=origin + middle - step * (1 + 1j) * (_FLOW_SIDE - 1) / 2, step=step)
+    crop = crop_face(pyramid, origin, *_pose(shape[_FIVE]))
     if last.flow:
-        flow = replace(flow, shape=_blend(last.flow, flow))
-
-    prediction = replace(placed, points=to_points(flow.shape[: -len(MEAN_SHAPE)]))
-    return with_box_of(_sighting(image, prediction, flow.shape[-len(MEAN_SHAPE) :], flow=flow), last)
+        shape = _blend(last.flow, shape, crop, size=last.size)
+    centre, axis = _pose(shape[_FIVE])
+    flow = _Flow(shape, crop, placed=(shape - centre) / axis, looks=looks + 1)
+    return _followed(last, placed, flow, patch=face_patch(image, centre, axis))
 
 
 def find_near(
@@ -99,7 +112,7 @@ def find_near(
     part, origin = _surroundings(image, last.centre + shift, last.size)
     settings = replace(settings, min_face=min(max(settings.min_face, last.size), LARGEST_MIN_FACE))
     found = []
-    for face in pipeline.detect(part, model, settings):
+    for face in pipeline.detect(np.ascontiguousarray(part), model, settings):
         offset = (origin.real, origin.imag)
         box = Box(*np.add(face.box, offset * 2).tolist()) if face.box else None
         found.append(sight(image, replace(face, points=face.points + offset, box=box), stage))
@@ -107,21 +120,44 @@ def find_near(
 
 
 def with_box_of(sighting: Sighting, other: Sighting) -> Sighting:
-    """`sighting` with the box of another sighting of that face, moved and scaled as the face has been."""
+    """`sighting` with the box of another sighting of that face."""
+    return replace(sighting, prediction=replace(sighting.prediction, box=_box(other, sighting.centre, sighting.axis)))
+
+
+def _pose(five: np.ndarray) -> tuple[complex, complex]:
+    centres, axes = fit_pose(five)
+    return complex(centres[0]), complex(axes[0]) or 1
+
+
+def _box(other: Sighting, centre: complex, axis: complex) -> Box | None:
+    """A sighting's box, moved and scaled as its face has been to get this pose."""
     box = other.prediction.box
     if box is None:
-        return sighting
-    corners = np.array([complex(box.left, box.top), complex(box.right, box.bottom)])
-    first, second = (sighting.centre + (corners - other.centre) * (sighting.size / other.size)).tolist()
-    box = Box(first.real, first.imag, second.real, second.imag)
-    return replace(sighting, prediction=replace(sighting.prediction, box=box))
+        return None
+    scale = abs(axis) / other.size
+    first = centre + (complex(box.left, box.top) - other.centre) * scale
+    second = centre + (complex(box.right, box.bottom) - other.centre) * scale
+    return Box(first.real, first.imag, second.real, second.imag)
 
 
-def _sighting(image: np.ndarray, face: Prediction, five: np.ndarray, *, flow: _Flow | None) -> Sighting:
-    centres, axes = fit_pose(five)
-    centre = complex(centres[0])
-    axis = complex(axes[0]) or 1
-    return Sighting(face, five, centre, axis, patch=face_patch(image, centre, axis), flow=flow)
+def _followed(last: Sighting, judged: Prediction, flow: _Flow, *, patch: np.ndarray) -> Sighting:
+    """The sighting after `last` that has the shape of `flow` and the confidences of `judged`."""
+    centre, axis = _pose(flow.shape[_FIVE])
+    points = to_points(flow.shape[: _FIVE.start])
+    face = Prediction(points, judged.confidence, judged.point_confidence, box=_box(last, centre, axis))
+    return Sighting(face, flow.shape[_FIVE], centre, axis, patch=patch, flow=flow)
+
+
+def _by_flow(last: Sighting, flow: _Flow, crop: Crop, shift: complex) -> Sighting | None:
+    """The face as flow alone carries it, unless it has changed so much that the network should look."""
+    shape, mismatch = carry(flow.shape, flow.crop, crop, flow.shape + shift)
+    centre, axis = _pose(shape[_FIVE])
+    deformation = np.abs((shape - centre) / axis - flow.placed)
+    if mismatch.max() > _LARGEST_MISMATCH or deformation.max() > _LARGEST_DEFORMATION:
+        return None
+    travelled = flow.travelled + abs(centre - last.centre) / last.size
+    later = _Flow(shape, crop, flow.placed, flow.looks, carried=flow.carried + 1, travelled=travelled)
+    return _followed(last, last.prediction, later, patch=last.patch)
 
 
 def _surroundings(image: np.ndarray, centre: complex, size: float) -> tuple[np.ndarray, complex]:
@@ -133,25 +169,12 @@ def _surroundings(image: np.ndarray, centre: complex, size: float) -> tuple[np.n
     top = int(min(max(centre.imag - reach, 0), height - 1)) // 16 * 16
     right = max(left, int(centre.real + reach)) + 2
     bottom = max(top, int(centre.imag + reach)) + 2
-    return np.ascontiguousarray(image[top:bottom, left:right]), complex(left, top)
+    return image[top:bottom, left:right], complex(left, top)
 
 
-def _blend(last: _Flow, now: _Flow) -> np.ndarray:
+def _blend(last: _Flow, measured: np.ndarray, crop: Crop, *, size: float) -> np.ndarray:
     """The last frame's shape carried along by the flow, and drawn towards the network's shape for this frame."""
-    before = to_points((last.shape - last.corner) / last.step).astype(np.float32)
-    measured = (now.shape - now.corner) / now.step
-    after, found, mismatch = cv2.calcOpticalFlowPyrLK(
-        last.crop,
-        now.crop,
-        before,
-        to_points(measured).astype(np.float32),
-        winSize=_FLOW_WINDOW,
-        maxLevel=0,
-        criteria=_FLOW_STOP,
-        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-    )
-    carried = np.where(found[:, 0], to_complex(after), measured)
-    disagreement = np.abs(carried - measured) * (_FLOW_SPAN / _FLOW_SIDE / _DISAGREEMENT)
-    doubt = disagreement**2 + np.where(found[:, 0], mismatch[:, 0] / _MISMATCH, 0) ** 4
-    kept = (1 - _LEAST_GAIN) / (1 + doubt)
-    return now.corner + now.step * (measured + kept * (carried - measured))
+    carried, mismatch = carry(last.shape, last.crop, crop, measured)
+    gain = _STILL_GAIN + (_MOVING_GAIN - _STILL_GAIN) * min(1.0, last.travelled)
+    doubt = (np.abs(carried - measured) / (size * _DISAGREEMENT)) ** 2 + (mismatch / _MISMATCH) ** 4
+    return measured + (1 - gain) / (1 + doubt) * (carried - measured)

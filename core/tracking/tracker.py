@@ -17,8 +17,8 @@ from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.tracking import appearance
-from faceloupe.core.tracking.association import OTHER_PERSON, SURE, Track, cost, match, overlap
-from faceloupe.core.tracking.following import Sighting, find_near, follow, sight, with_box_of
+from faceloupe.core.tracking.association import OTHER_PERSON, Track, cost, match, overlap
+from faceloupe.core.tracking.following import SURE, Sighting, find_near, follow, sight, with_box_of
 
 # In frames.
 LONGEST_GAP = 60  # that a track outlasts
@@ -26,6 +26,7 @@ _SEARCH_SPACING = 15  # while something moves beside the faces; a new face is fo
 _SEARCH_SPACING_WHILE_LOST = 3
 _LONGEST_SEARCH_SPACING = 120
 
+_TINY_FACE = 20  # pixels wide
 _LEAST_CONFIDENCE = 0.45  # at which a face is followed without asking the finder
 _LARGEST_STEP = 0.6  # face sizes from where a face was expected
 _LARGEST_STEP_ACROSS_JUMP = 0.2
@@ -58,6 +59,7 @@ class Tracker:
         self._recent: deque[_Frame] = deque(maxlen=_SEARCH_SPACING + 1)  # since the last cut
         self._scene = appearance.Scene()
         self._searched_at = 0
+        self._searched_fully_at = 0
         self._searched_thumbnail: np.ndarray | None = None
 
     def resume(self, number: int, image: np.ndarray, faces: Iterable[Prediction]) -> None:
@@ -94,7 +96,8 @@ class Tracker:
             self._follow_all(in_view, frame)
         if self._scene.has_jumped:
             self._end_tracks_at_jump(frame)
-        if len(frame.sightings) < len(in_view) or self._scene.has_jumped or self._is_search_due(frame):
+        has_lost_one = any(track not in frame.sightings and track.was_clear for track in in_view)
+        if has_lost_one or self._scene.has_jumped or self._is_search_due(frame):
             self._search(frame)
         self._merge_young_tracks(frame)
         for track in self._tracks:
@@ -179,6 +182,8 @@ class Tracker:
             sighting = find_near(image, last, self._model, settings=self._settings, stage=self._stage, shift=shift)
         if sighting is None or abs(sighting.centre - last.centre - shift) > _LARGEST_STEP * last.size:
             return None
+        if sighting.patch is last.patch:  # Flow has found it unchanged.
+            return sighting
         # The pipeline's poses of hard faces shake, and their patches with them.
         limit = _SUDDEN_DIFFERENCE if sighting.flow and last.flow else OTHER_PERSON
         return sighting if appearance.face_difference(sighting.patch, last.patch) <= limit else None
@@ -192,9 +197,10 @@ class Tracker:
 
     def _is_search_due(self, frame: _Frame) -> bool:
         waited = frame.number - self._searched_at
-        if self._searched_thumbnail is None or not self._follows or waited >= _LONGEST_SEARCH_SPACING:
+        is_overdue = frame.number - self._searched_fully_at >= _LONGEST_SEARCH_SPACING
+        if self._searched_thumbnail is None or not self._follows or is_overdue:
             return True
-        any_lost = len(frame.sightings) < len(self._tracks) or not self._tracks
+        any_lost = not self._tracks or any(track.was_clear and track not in frame.sightings for track in self._tracks)
         spacing = _SEARCH_SPACING_WHILE_LOST if any_lost else _SEARCH_SPACING
         return waited >= spacing and self._has_changed(frame)
 
@@ -207,13 +213,23 @@ class Tracker:
             self._searched_thumbnail, self._scene.thumbnail, faces=faces, width=width, height=height
         )
 
+    def _search_settings(self, number: int) -> Settings:
+        """Tiny faces take most of a search's time, so in a scene that has none they are looked for less often."""
+        has_tiny = any(track.last.size < _TINY_FACE / 2 for track in self._tracks)
+        is_due = self._searched_thumbnail is None or number - self._searched_fully_at >= _LONGEST_SEARCH_SPACING
+        if has_tiny or is_due or not self._follows:
+            self._searched_fully_at = number
+            return self._settings
+        return replace(self._settings, min_face=max(self._settings.min_face, _TINY_FACE))
+
     def _search(self, frame: _Frame) -> None:
         """Add the faces that the pipeline finds, and drop the doubtful ones that it does not."""
         assert frame.image is not None
         self.searches += 1
+        settings = self._search_settings(frame.number)
         self._searched_at = frame.number
         self._searched_thumbnail = self._scene.thumbnail
-        detected = pipeline.detect(frame.image, self._model, self._settings)
+        detected = pipeline.detect(frame.image, self._model, settings)
         unclaimed = [sight(frame.image, face, self._stage) for face in detected]
         for claimant, followed in list(frame.sightings.items()):
             same = [found for found in unclaimed if overlap(found, followed)]

@@ -60,14 +60,18 @@ def shipped_polish() -> Polish:
         return Polish(polishing, archive["mirror_bias"], archive["errors"], archive["modes"])
 
 
-def find_reference(pyramid: Pyramid, five: np.ndarray, *, rough: bool = False, quick: bool = False) -> Reference:
+def find_reference(
+    pyramid: Pyramid, five: np.ndarray, *, rough: bool = False, quick: bool = False, mirrored: bool = False
+) -> Reference:
     """The reference points of the face with these complex five points.
 
     If those are `rough`, as the last frame's are in a video, they only say where to look. Unless it is `quick`, the
-    network looks a second time, in a mirror, where it errs differently.
+    network looks a second time, in a mirror, where it errs differently. A quick look may be `mirrored` instead.
     """
     polish = shipped_polish()
-    shape, errors = run_network(pyramid, five)
+    shape, errors = run_network(pyramid, five, mirrored=mirrored)
+    if mirrored:
+        shape = shape + polish.mirror_bias * (shape @ _TO_AXIS)
     if not quick:
         second, second_errors = run_network(pyramid, shape[NETWORK_FIVE], mirrored=True)
         shape = (shape + second + polish.mirror_bias * (second @ _TO_AXIS)) / 2
