@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from faceloupe.core.labels.store import Store
-from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.folders import find_media
 
 
 def open_for_reading(folder: Path) -> Store:
     """The labels as a window would show them now. The store refuses edits and need not be closed."""
-    files = find_images(folder)
+    files = find_media(folder)
     store = Store(folder, writing=False)
     store.reconcile(files)
     return store

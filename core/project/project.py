@@ -16,7 +16,7 @@ from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.labels.reconcile import Findings
 from faceloupe.core.labels.store import Store
-from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.folders import find_media
 from faceloupe.core.project import listing, prelabels
 from faceloupe.core.project.listing import Query
 from faceloupe.core.project.model_history import ModelHistory
@@ -79,8 +79,8 @@ class Project:
 
     @cached_property
     def files(self) -> list[str]:
-        """The images, as paths from `folder` with forward slashes, in natural order."""
-        return find_images(self.folder)
+        """The images and videos, as paths from `folder` with forward slashes, in natural order."""
+        return find_media(self.folder)
 
     @cached_property
     def store(self) -> Store:
@@ -109,7 +109,7 @@ class Project:
     def reconcile(self, progress: Reporter = no_progress) -> Findings:
         """Fit the labels to images that were renamed, changed or removed, and say what was found."""
         if not self._editing:
-            self.files = find_images(self.folder)
+            self.files = find_media(self.folder)
             self.store = Store(self.folder, writing=False)
         return self.store.reconcile(self.files, progress)
 
@@ -154,7 +154,7 @@ class Project:
         """
         from faceloupe.core.project.importing import import_labels
 
-        self.files = find_images(self.folder)
+        self.files = find_media(self.folder)
         return import_labels(
             self.folder, self.files, Path(path), scheme=self.scheme, dry_run=dry_run, progress=progress
         )

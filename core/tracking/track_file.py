@@ -137,7 +137,7 @@ class TrackFile:
 
 
 def cache_path(directory: Path | None, video: Path, key: str) -> Path | None:
-    """Where in a store's `directory` a video's tracks by the model `key` are kept. Those of older models are removed."""
+    """Where in a store's `directory` a video's tracks by the model `key` are kept. Older models' are removed."""
     if directory is None:
         return None
     content = fingerprint(video)

@@ -8,6 +8,7 @@ import platformdirs
 from PySide6.QtWidgets import QFileDialog, QMenu
 
 from faceloupe.core.base.resources import SAMPLES
+from faceloupe.core.data.picture_names import VIDEO_SUFFIXES
 from faceloupe.core.media.folders import IMAGE_SUFFIXES
 from faceloupe.gui.session import Context
 from faceloupe.gui.widgets import preferences
@@ -51,8 +52,10 @@ def choose_folder(context: Context) -> None:
 
 def choose_image(context: Context) -> None:
     """Ask for an image, and open its folder at it."""
-    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
-    name, _ = QFileDialog.getOpenFileName(context.window, "Open an image", _start_at(context), f"Images ({patterns})")
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES + VIDEO_SUFFIXES)
+    name, _ = QFileDialog.getOpenFileName(
+        context.window, "Open an image or a video", _start_at(context), f"Images and videos ({patterns})"
+    )
     if name:
         context.session.open(Path(name))
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.detection.settings import Settings
+from faceloupe.core.labels.entry import shown
 from faceloupe.core.labels.store import Store
 from faceloupe.core.project.prelabels import prediction_key
 from faceloupe.core.project.project import Project
@@ -45,7 +45,6 @@ class Footage(QObject):
 
     opened = Signal()  # another video, or none
     changed = Signal()  # its length or its tracks
-    noticed = Signal(str)
 
     def __init__(self, parent: QObject, *, navigation: Navigation, labels: Labels, prelabeller: Prelabeller) -> None:
         super().__init__(parent)
@@ -89,11 +88,12 @@ class Footage(QObject):
             return None
         return self.clip.predictions(frame)
 
-    def faces(self, name: str, predictions: list[Prediction] | None) -> tuple[Face, ...] | None:
-        """The faces that a picture with these predictions shows; None unless it is a frame of this video."""
+    def faces(self, name: str, predictions: list[Prediction] | None) -> tuple[Face, ...]:
+        """The faces that any picture of the open folder shows, given its predictions."""
+        assert self._project
         file, frame = split_name(name)
         if self.clip is None or frame is None or file != self.file:
-            return None
+            return shown(self._project.store.entry(name), predictions, self._project.scheme)
         return self.clip.faces(frame, predictions)
 
     def _follow_move(self) -> None:
@@ -107,7 +107,9 @@ class Footage(QObject):
         self.clip = None
         self.problem = ""
         if self._project and file:
-            self._measurer.request_with_progress(partial(_measure, self._project.folder / file), self._take_length, self._fail)
+            self._measurer.request_with_progress(
+                partial(_measure, self._project.folder / file), self._take_length, self._fail
+            )
         self._start_tracking()
         self.opened.emit()
 
@@ -160,14 +162,14 @@ class Footage(QObject):
 
     def _take_batch(self, _: Progress | None = None) -> None:
         assert self._arriving
-        shown = self.clip
-        self._arriving = self._arriving.updated()
+        old = self.clip
+        new = self._arriving = self._arriving.updated()
         frame = self._navigation.frame or 0
+        is_same_model = old is not None and old.source is new.source
         # The last model's tracks stay until the new one's have come as far as the person has.
-        is_news = shown is None or shown.source is not self._arriving.source
-        if not is_news or shown is None or self._arriving.source.finished or frame < self._arriving.frames_done:
-            self.clip = self._arriving
-            if is_news or (shown and shown.frames_done <= frame):
+        if old is None or is_same_model or new.source.finished or frame < new.frames_done:
+            self.clip = new
+            if not (old and is_same_model and frame < old.frames_done):
                 self._announce_predictions()
         self.changed.emit()
 

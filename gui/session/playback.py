@@ -65,6 +65,10 @@ class Playback(QObject):
         """Whether the current picture is a frame."""
         return self._footage.file is not None
 
+    def has_next_frame(self) -> bool:
+        """Whether the current picture is a frame, and not the last."""
+        return self.has_video() and self.frame + 1 < self.frame_count
+
     def has_track(self) -> bool:
         """Whether a track is chosen."""
         return self.track is not None and self._footage.clip is not None

@@ -11,8 +11,8 @@ from faceloupe.core.project.project import Project
 from faceloupe.core.project.queue import next_in_queue, queue_order
 from faceloupe.core.tracking.attention import Suggestion, most_worth_a_look
 from faceloupe.gui.session.footage import Footage
-from faceloupe.gui.session.playback import Playback
 from faceloupe.gui.session.navigation import FolderImages, Navigation
+from faceloupe.gui.session.playback import Playback
 from faceloupe.gui.session.prelabeller import Prelabeller
 from faceloupe.gui.session.selection import Selection
 from faceloupe.gui.tasks.workers import Worker

@@ -6,12 +6,13 @@ from PySide6.QtCore import QObject, Signal
 
 from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, Prediction
-from faceloupe.core.labels.entry import any_set, shown
+from faceloupe.core.labels.entry import any_set
 from faceloupe.core.labels.gestures import is_done
 from faceloupe.core.labels.offers import Guesses, suggestions
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit, Step
 from faceloupe.core.project.project import Project
+from faceloupe.gui.session.footage import Footage
 from faceloupe.gui.session.labels import Labels
 from faceloupe.gui.session.listing import Listing
 from faceloupe.gui.session.navigation import Navigation
@@ -32,6 +33,7 @@ class Selection(QObject):
         labels: Labels,
         prelabeller: Prelabeller,
         listing: Listing,
+        footage: Footage,
     ) -> None:
         super().__init__(parent)
         self.faces: tuple[Face, ...] = ()  # as shown: the person's, else the predictions
@@ -47,6 +49,7 @@ class Selection(QObject):
         self._navigation = navigation
         self._prelabeller = prelabeller
         self._listing = listing
+        self._footage = footage
         self._store: Store | None = None
         self._index_on_arrival: int | None = None
         navigation.move_started.connect(self._follow_move)
@@ -92,8 +95,8 @@ class Selection(QObject):
         if self._store is None or file == self._navigation.file:
             return self.faces
         entry = self._store.entry(file)
-        needs_model = entry.faces is None or any(any_set(face.todo) for face in entry.faces)
-        faces = shown(entry, self._prelabeller.of(file) if needs_model else None, self._store.scheme)
+        needs_model = entry.faces is None or not all(map(is_done, entry.faces))
+        faces = self._footage.faces(file, self._prelabeller.of(file) if needs_model else None)
         return self._guesses.fill(file, faces, self._store.scheme)
 
     def candidates_of(self, file: str) -> list[Prediction] | None:
@@ -150,7 +153,7 @@ class Selection(QObject):
         if self._store and file:
             entry = self._store.entry(file)
             scheme = self._store.scheme
-            self.faces = self._guesses.fill(file, shown(entry, self.predictions, scheme), scheme)
+            self.faces = self._guesses.fill(file, self._footage.faces(file, self.predictions), scheme)
             self.suggestions = tuple(self.suggestions_of(file, self.faces))
             self.ignored = entry.ignored
         if selected is None:

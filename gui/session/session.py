@@ -5,15 +5,18 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from faceloupe.core.data.picture_names import frame_name, split_name
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.labels.reconcile import Findings
 from faceloupe.core.labels.store import Store
 from faceloupe.core.project.listing import Query
 from faceloupe.core.project.project import Project
+from faceloupe.gui.session.footage import Footage
 from faceloupe.gui.session.labels import Labels
 from faceloupe.gui.session.learner import Learner
 from faceloupe.gui.session.listing import Listing
 from faceloupe.gui.session.navigation import FolderImages, Navigation
+from faceloupe.gui.session.playback import Playback
 from faceloupe.gui.session.prelabeller import Prelabeller
 from faceloupe.gui.session.queue import Queue
 from faceloupe.gui.session.selection import Selection
@@ -50,14 +53,22 @@ class Session(QObject):
         self.learner = Learner(self, navigation=navigation, labels=labels, prelabeller=prelabeller)
         self.tracer = Tracer(self, navigation=navigation, prelabeller=prelabeller)
         self.listing = Listing(self, images=images, navigation=navigation, labels=labels, prelabeller=prelabeller)
-        self.selection = Selection(
-            self, navigation=navigation, labels=labels, prelabeller=prelabeller, listing=self.listing
+        self.footage = footage = Footage(self, navigation=navigation, labels=labels, prelabeller=prelabeller)
+        self.selection = selection = Selection(
+            self, navigation=navigation, labels=labels, prelabeller=prelabeller, listing=self.listing, footage=footage
         )
+        self.playback = Playback(self, navigation=navigation, labels=labels, footage=footage, selection=selection)
         self.queue = Queue(
-            self, images=images, navigation=navigation, prelabeller=prelabeller, selection=self.selection
+            self,
+            images=images,
+            navigation=navigation,
+            prelabeller=prelabeller,
+            selection=selection,
+            footage=footage,
+            playback=self.playback,
         )
 
-        for part in (self.watcher, navigation, labels, prelabeller, self.listing, self.queue):
+        for part in (self.watcher, navigation, labels, prelabeller, self.listing, self.playback, self.queue):
             part.noticed.connect(self.noticed)
         self.watcher.opened.connect(self._follow_opened)
         self.watcher.failed.connect(self._follow_failure)
@@ -131,6 +142,7 @@ class Session(QObject):
         for part in parts:
             part.reset(project)
         self.learner.reset(project)
+        self.footage.reset(project)
         self.navigation.go_to(file)
         self.folder_changed.emit()
         self.navigation.announce()
@@ -138,7 +150,7 @@ class Session(QObject):
 
     def _follow_opened(self, project: Project) -> None:
         file = project.store.settings.get(_CURRENT_FILE_SETTING)
-        if file not in project.files:
+        if not isinstance(file, str) or split_name(file)[0] not in project.files:
             file = next(iter(project.files), None)
         self._switch_folder(project, self._file_to_show or file)
         if self.listing.query != Query():
@@ -164,6 +176,10 @@ class Session(QObject):
         file = self.navigation.file
         if file in findings.renamed:
             self.navigation.go_to(findings.renamed[file])
+        elif self.navigation.video:
+            videos = {split_name(old)[0]: split_name(new)[0] for old, new in findings.renamed.items()}
+            if self.navigation.video in videos:
+                self.navigation.go_to(frame_name(videos[self.navigation.video], self.navigation.frame or 0))
         if findings.message:
             self.notify(findings.message)
 
@@ -171,6 +187,7 @@ class Session(QObject):
         for file in files:
             self.images.note_readable(file, "")
         if self.navigation.file in files:
+            self.footage.reload()
             self.selection.reload_image()
 
     def _follow_paging_stopped(self) -> None:

@@ -11,7 +11,7 @@ from faceloupe.core.base.errors import describe
 from faceloupe.core.base.progress import Reporter
 from faceloupe.core.labels.reconcile import Findings
 from faceloupe.core.labels.stamps import Stamp, stat_file
-from faceloupe.core.media.folders import find_images
+from faceloupe.core.media.folders import find_media
 from faceloupe.core.project.project import Project
 from faceloupe.gui.tasks.workers import Worker
 
@@ -116,7 +116,7 @@ class Watcher(QObject):
         started = time.monotonic()
         # Taken first, so that a file that arrives during the listing is noticed by the next poll.
         before = {name: stat_file(folder, name) for name in ("", *self._directories)}
-        files = find_images(folder, unreadable=problems.append)
+        files = find_media(folder, unreadable=problems.append)
         subfolders = {file.rpartition("/")[0] for file in files if "/" in file}
         self._directories = {name: before.get(name) or stat_file(folder, name) for name in ("", *subfolders)}
         self._listed_at = time.monotonic()

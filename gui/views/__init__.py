@@ -11,6 +11,7 @@ from faceloupe.gui.views.label.actions import label_actions
 from faceloupe.gui.views.label.display_actions import label_display_actions
 from faceloupe.gui.views.label.part_actions import label_part_actions
 from faceloupe.gui.views.review.actions import review_actions
+from faceloupe.gui.views.timeline.actions import video_actions
 from faceloupe.gui.views.train.actions import train_actions
 from faceloupe.gui.widgets.actions import AnyAction
 
@@ -60,7 +61,7 @@ VIEWS = [
         name="Label",
         icon="cursor-default-click-outline",
         build=_build_label,
-        action_tables=(label_actions, label_part_actions, label_display_actions),
+        action_tables=(label_actions, label_part_actions, label_display_actions, video_actions),
     ),
     View(name="Review", icon="view-grid-outline", build=_build_review, action_tables=(review_actions,)),
     View(name="Inspect", icon="magnify-scan", build=_build_inspect, action_tables=(inspect_actions,)),

@@ -22,6 +22,7 @@ from faceloupe.gui.views.inspect.pane import Pane
 from faceloupe.gui.views.inspect.picker import FacePicker
 from faceloupe.gui.views.inspect.stage_column import CAPTION_WIDTH, StageColumn
 from faceloupe.gui.views.inspect.why_panel import WhyPanel
+from faceloupe.gui.views.timeline.bar import Timeline
 from faceloupe.gui.widgets.common import EmptyState, column, container, row
 
 _LEFT_WIDTH = CAPTION_WIDTH + 28
@@ -140,7 +141,8 @@ class InspectView(QWidget):
         self._body = QStackedWidget()
         self._body.addWidget(self._content)
         self._body.addWidget(self.empty)
-        self.setLayout(column(self.header, self._body, spacing=0))
+        self.timeline = Timeline(self._context, editing=False)
+        self.setLayout(column(self.header, self._body, self.timeline, spacing=0))
 
     def _connect_signals(self) -> None:
         self.side.picked.connect(self.show_tab)

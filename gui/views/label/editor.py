@@ -204,5 +204,7 @@ class KeyEditor:
     def _next_image(self) -> None:
         if self._session.queue.active:
             self._session.queue.advance()
+        elif self._session.playback.has_next_frame():
+            self._session.playback.step(1)
         else:
             self._session.navigation.step(1)

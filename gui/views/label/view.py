@@ -20,6 +20,8 @@ from faceloupe.gui.views.label.face_panel import FacePanel
 from faceloupe.gui.views.label.keyboard import BUTTON_KEYS, CONTROL_KEYS, leave_focus_to_canvas
 from faceloupe.gui.views.label.picking import Picker
 from faceloupe.gui.views.panels.images import ImagePanel
+from faceloupe.gui.views.timeline.bar import Timeline
+from faceloupe.gui.views.timeline.steady import Steadier
 from faceloupe.gui.widgets import preferences
 from faceloupe.gui.widgets.canvas.cached import CachedOverlay
 from faceloupe.gui.widgets.canvas.picture import Picture
@@ -47,6 +49,8 @@ class LabelView(QWidget):
         self.panel = FacePanel(self.controller, context.actions)
         self.empty = EmptyState()
         self.hint = Banner()
+        self.timeline = Timeline(context, editing=True)
+        self._steadier = Steadier(context, self.canvas)
         self.name = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle)
         self.layers: LabelLayers | None = None
         self.scheme_panel: SchemePanel | None = None
@@ -166,7 +170,7 @@ class LabelView(QWidget):
         toolbar = self._context.actions.toolbar("Label")
         bar = row(self._position, self.name, toolbar, margins=(12, 4, 6, 4), spacing=10)
         bar.setStretch(1, 1)
-        self._middle = column(container("bar", bar), self._pages, self.hint, spacing=0)
+        self._middle = column(container("bar", bar), self._pages, self.timeline, self.hint, spacing=0)
         self._middle.setStretch(1, 1)
         middle = container("", self._middle)
         middle.setMinimumWidth(540)
@@ -251,6 +255,8 @@ class LabelView(QWidget):
         following = self._context.actions["follow_face"].isChecked()
         # Faces that arrive late must not undo a zoom that the person has made meanwhile.
         faces_arrived = last_face is None and face is not None and self.canvas.is_fitted
+        if self._steadier.follow():
+            return
         if last_image != self._shown_image or faces_arrived:
             self.follow_face(following)
         elif face and last_face not in (None, self._shown_face) and not self.canvas.dragging:

@@ -1,8 +1,12 @@
 """How an image's status is shown, wherever it is."""
 
+from collections import Counter
 from typing import NamedTuple
 
+from faceloupe.core.base.wording import counted
+from faceloupe.core.data.picture_names import is_video
 from faceloupe.core.labels.entry import Status
+from faceloupe.core.project.file_statuses import file_statuses
 from faceloupe.gui.session import Session
 
 UNSURE = 0.5  # a confidence under this, or a suspicion over it, is shown as a warning
@@ -37,9 +41,11 @@ STATUS_STYLES = {
 
 def summary(session: Session, file: str) -> StatusLine:
     """The most telling thing to say of an image in the list."""
-    status = session.store.status(file) if session.store else Status.UNLABELLED
+    status = file_statuses(session.store).of(file) if session.store else Status.UNLABELLED
     if file in session.images.unreadable and status is not Status.MISSING:
         return StatusLine(f"Unreadable: {session.images.unreadable[file]}", "alert-circle", "danger")
+    if session.store and is_video(file):
+        return _video_summary(status, file_statuses(session.store).frames_of(file))
     finding = session.listing.findings.get(file)
     if finding and finding.suspicion >= UNSURE:
         return StatusLine(finding.reason, "alert", "warning")
@@ -52,3 +58,11 @@ def summary(session: Session, file: str) -> StatusLine:
         return StatusLine(session.prelabeller.failures.get(file, "Not predicted yet"))
     text = f"{confidence:.0%} sure" if confidence else "No face found"
     return StatusLine(text, token="warning" if confidence < UNSURE else "muted")
+
+
+def _video_summary(status: Status, frames: Counter[Status]) -> StatusLine:
+    if status not in STATUS_STYLES:
+        return StatusLine("Video", "movie-open-outline")
+    if status in (Status.EDITED, Status.CONFIRMED) and frames[Status.CONFIRMED]:
+        return StatusLine(f"{counted(frames[Status.CONFIRMED], 'frame')} confirmed", *STATUS_STYLES[status])
+    return StatusLine("Video changed" if status is Status.CHANGED else status.title, *STATUS_STYLES[status])

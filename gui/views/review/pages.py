@@ -136,7 +136,7 @@ class Pages:
         """A listed image's tiles: as a rule one for each face, or one for the image if it shows none."""
         session = self._session
         assert session.store
-        file = self._navigation.order[row]
+        file = self._navigation.picture_of(self._navigation.order[row])
         entry = session.store.entry(file)
         status = session.store.status(file)
         if self.focus.to_do and file not in self._to_do and not any(map(self.focus.is_to_do_on, entry.faces or ())):
@@ -159,7 +159,9 @@ class Pages:
             return [tile(faces=faces, index=index) for index in sorted(indices) if index < len(faces)]
         own = predictions if left_to_model and predictions else []
         unsure = {index for index, face in enumerate(own) if face.confidence < UNSURE}
-        return [tile(faces=faces, index=index, unsure=index in unsure) for index in range(len(faces) or 1)]
+        indices = [index for index, face in enumerate(faces) if session.playback.sheet_track in (None, face.track)]
+        tiles = [tile(faces=faces, index=index, unsure=index in unsure) for index in indices]
+        return tiles or [tile(faces=(), index=0)]
 
     def _show_page(self, row: int) -> None:
         fixed = self._fixed_page_with(row)

@@ -14,6 +14,7 @@ from faceloupe.gui.views.review.editor import SheetEditor
 from faceloupe.gui.views.review.focus import BOXES, SUGGESTIONS, WHOLE_FACES, Focus, landmark_focus, next_focus
 from faceloupe.gui.views.review.pages import Pages, Tile
 from faceloupe.gui.views.review.sheet import Sheet
+from faceloupe.gui.views.timeline.sheet_banner import SheetBanner
 from faceloupe.gui.widgets.common import Choice, EmptyState, column
 
 _TILE_MENU = ("open", "occluded", "absent", "delete", "no_face", "skip", "look_again")
@@ -40,7 +41,8 @@ class ReviewView(QWidget):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.sheet)
         self._stack.addWidget(self.empty)
-        self.setLayout(column(self.header, self._stack, self.footer, spacing=0))
+        self.track_banner = SheetBanner(context, self)
+        self.setLayout(column(self.header, self.track_banner, self._stack, self.footer, spacing=0))
         self.setFocusProxy(self.sheet)
 
         self._cutouts.arrived.connect(self._show_cutouts)

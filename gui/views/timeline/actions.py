@@ -1,18 +1,20 @@
-"""The actions of the Video menu."""
+"""The actions for videos."""
 
+from collections.abc import Callable
 from functools import partial
 
 from faceloupe.gui.session import Context
 from faceloupe.gui.widgets.actions import Action, AnyAction, Toggle, only_in
 
+INSPECT = "inspect_"  # starts the names of the Inspect view's own copies of the actions
 JUMP = 10  # frames
 
 
 def video_actions(context: Context) -> list[AnyAction]:
     """Moving through a video and editing its tracks."""
     playback = context.session.playback
-    move = partial(Action, menu="Video", enabled=playback.has_video)
-    edit = partial(Action, menu="Video", enabled=playback.has_track)
+    move = partial(Action, menu="Label/Video", enabled=playback.has_video)
+    edit = partial(Action, menu="Label/Video", enabled=playback.has_track)
 
     def set_range(*, start: bool) -> None:
         frames = playback.range or range(playback.frame_count)
@@ -22,29 +24,6 @@ def video_actions(context: Context) -> list[AnyAction]:
         else:
             playback.choose_range(frames[0] if here >= frames[0] else 0, here)
 
-    moving = [
-        move(name="play", title="Play or pause", run=lambda: playback.play(not playback.playing), keys=("P",)),
-        move(
-            name="previous_frame",
-            title="Previous frame",
-            run=lambda: playback.step(-1),
-            keys=("Shift+A",),
-            icon="step-backward",
-            repeats=True,
-        ),
-        move(
-            name="next_frame",
-            title="Next frame",
-            run=lambda: playback.step(1),
-            keys=("Shift+D",),
-            icon="step-forward",
-            repeats=True,
-        ),
-        move(name="frames_back", title=f"Back {JUMP} frames", run=lambda: playback.step(-JUMP), keys=("<",), repeats=True),
-        move(name="frames_on", title=f"On {JUMP} frames", run=lambda: playback.step(JUMP), keys=(">",), repeats=True),
-        move(name="first_frame", title="First frame", run=lambda: playback.seek(0), keys=("Shift+Home",)),
-        move(name="last_frame", title="Last frame", run=lambda: playback.seek(playback.frame_count), keys=("Shift+End",)),
-    ]
     labelling = [
         edit(
             name="previous_corrected",
@@ -52,13 +31,15 @@ def video_actions(context: Context) -> list[AnyAction]:
             run=lambda: playback.step_to_labelled(-1),
             keys=("{",),
         ),
-        edit(name="next_corrected", title="Next corrected frame", run=lambda: playback.step_to_labelled(1), keys=("}",)),
+        edit(
+            name="next_corrected", title="Next corrected frame", run=lambda: playback.step_to_labelled(1), keys=("}",)
+        ),
         Toggle(
             name="steady",
             title="Hold the face steady",
-            menu="Video",
-            run=lambda steady: context.views.current.follow_face(True) if steady else None,  # type: ignore[attr-defined]
-            keys=("Y",),
+            menu="Label/Video",
+            run=lambda _: None,  # The view reads it.
+            keys=("F",),
             icon="image-filter-center-focus",
             enabled=playback.has_video,
             checked=True,
@@ -79,7 +60,9 @@ def video_actions(context: Context) -> list[AnyAction]:
             keys=("Shift+O",),
             icon="ray-end",
         ),
-        move(name="range_clear", title="Let go of the range", run=lambda: playback.choose_range(None), keys=("Shift+X",)),
+        move(
+            name="range_clear", title="Let go of the range", run=lambda: playback.choose_range(None), keys=("Shift+X",)
+        ),
         edit(
             name="confirm_range",
             title="Confirm the track in the range",
@@ -101,12 +84,50 @@ def video_actions(context: Context) -> list[AnyAction]:
             keys=("Ctrl+J",),
             icon="call-merge",
         ),
-        edit(name="delete_track", title="Delete the track", run=playback.delete, keys=("Ctrl+Del",), icon="delete-outline"),
+        edit(
+            name="delete_track",
+            title="Delete the track",
+            run=playback.delete,
+            keys=("Ctrl+Del",),
+            icon="delete-outline",
+        ),
     ]
-    sheet = move(
+    sheet = edit(
+        menu="Review",
         name="track_sheet",
-        title="Track or folder",
+        title="Show the track or the folder",
         run=lambda: playback.show_sheet(playback.sheet_track is None),
         keys=("T",),
     )
-    return [*only_in(["Label", "Inspect"], moving), *only_in(["Label"], labelling), *only_in(["Review"], [sheet])]
+    return [
+        *only_in(["Label"], [*_moving_actions(context, "", back=(",", "Shift+A"), on=(".", "Shift+D")), *labelling]),
+        # There the comma and the full stop already step through the stages.
+        *only_in(["Inspect"], _moving_actions(context, INSPECT, back=("Shift+A",), on=("Shift+D",))),
+        *only_in(["Review"], [sheet]),
+    ]
+
+
+def _moving_actions(context: Context, prefix: str, *, back: tuple[str, ...], on: tuple[str, ...]) -> list[AnyAction]:
+    playback = context.session.playback
+
+    def move(name: str, title: str, run: Callable[[], object], *, keys: tuple[str, ...], icon: str = "") -> Action:
+        return Action(
+            name=prefix + name,
+            title=title,
+            menu="Inspect/Video" if prefix else "Label/Video",
+            run=run,
+            keys=keys,
+            icon=icon,
+            enabled=playback.has_video,
+            repeats=name != "play",
+        )
+
+    return [
+        move("play", "Play or pause", lambda: playback.play(not playback.playing), keys=("P",), icon="play"),
+        move("previous_frame", "Previous frame", lambda: playback.step(-1), keys=back, icon="skip-previous"),
+        move("next_frame", "Next frame", lambda: playback.step(1), keys=on, icon="skip-next"),
+        move("frames_back", f"Back {JUMP} frames", lambda: playback.step(-JUMP), keys=("<",)),
+        move("frames_on", f"On {JUMP} frames", lambda: playback.step(JUMP), keys=(">",)),
+        move("first_frame", "First frame", lambda: playback.seek(0), keys=("Shift+Home",)),
+        move("last_frame", "Last frame", lambda: playback.seek(playback.frame_count), keys=("Shift+End",)),
+    ]

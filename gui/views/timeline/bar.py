@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QMenu
 
 from faceloupe.core.tracking import edits
 from faceloupe.gui.session import Context
+from faceloupe.gui.views.timeline.actions import INSPECT
 from faceloupe.gui.views.timeline.lanes import Lanes
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.common import ElidedLabel, button, column, container, label, plain_tip, row, set_role
@@ -38,7 +39,11 @@ class Timeline(QFrame):
         self._speed.textActivated.connect(lambda text: setattr(playback, "speed", _SPEEDS[text]))
         self._shows_pause: bool | None = None
 
-        transport = row(*map(actions.button, ("previous_frame", "play", "next_frame")), spacing=0)
+        prefix = "" if editing else INSPECT
+        self._play = actions[f"{prefix}play"]
+        transport = row(
+            *(actions.button(prefix + name) for name in ("previous_frame", "play", "next_frame")), spacing=0
+        )
         controls = row(transport, self._speed, self.position, self.status, margins=(6, 3, 8, 1), spacing=8)
         controls.setStretchFactor(self.status, 1)
         if editing:
@@ -68,7 +73,7 @@ class Timeline(QFrame):
             return
         if self._shows_pause != playback.playing:
             self._shows_pause = playback.playing
-            self._actions["play"].setIcon(theme.icon("pause" if playback.playing else "play"))
+            self._play.setIcon(theme.icon("pause" if playback.playing else "play"))
         self._speed.setCurrentIndex(list(_SPEEDS.values()).index(playback.speed))
         self._show_position()
         self._show_status()

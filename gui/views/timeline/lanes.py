@@ -110,7 +110,9 @@ class Lanes(QAbstractScrollArea):
             painter.setPen(QPen(theme.colour("text"), 1))
             painter.setBrush(theme.colour("text"))
             painter.drawLine(QPointF(x, RULER - 4), QPointF(x, height))
-            painter.drawPolygon(QPolygonF([QPointF(x - 4, RULER - 8), QPointF(x + 4, RULER - 8), QPointF(x, RULER - 2)]))
+            painter.drawPolygon(
+                QPolygonF([QPointF(x - 4, RULER - 8), QPointF(x + 4, RULER - 8), QPointF(x, RULER - 2)])
+            )
 
     def _all_tracks(self) -> list[int]:
         clip = self._footage.clip

@@ -10,33 +10,41 @@ class Steadier:
     """Moves and zooms a canvas from frame to frame as the chosen track's face does."""
 
     def __init__(self, context: Context, canvas: Canvas) -> None:
-        self._context = context
+        self._session = context.session
+        self._switch = context.actions["steady"]
         self._canvas = canvas
-        self._video: str | None = None
-        self._last: tuple[int | None, complex, float] | None = None  # the track, and its face's centre and size
+        self._has_shown_face = False  # of this video
+        self._last_pose: tuple[complex, float] | None = None
+        self._is_new_video = True
+        context.session.footage.opened.connect(self._forget_video)
 
     def follow(self) -> bool:
-        """Keep the face where it was on screen. Returns False on arriving at a picture that needs a zoom of its own."""
-        session = self._context.session
-        is_same_video = self._video is not None and self._video == session.navigation.video
-        self._video = session.navigation.video
-        if not is_same_video:
-            self._last = None
+        """Put the chosen face where the last one was on screen. Returns False if the view must choose its zoom."""
+        session = self._session
+        frame = session.navigation.frame
+        if frame is None:
+            return False
+        face = session.selection.face
         clip = session.footage.clip
-        track = session.playback.track
-        pose = clip.pose(session.navigation.frame or 0, track) if clip and track is not None else None
-        if pose is None:
-            return is_same_video
-        last = self._last
-        centre, size = pose
-        self._last = track, centre, size
-        canvas = self._canvas
-        # A view of the whole frame has nowhere to move to.
-        if last and last[0] == track and last != self._last and not canvas.is_fitted and self._is_on():
-            _, last_centre, last_size = last
-            middle = centre + (complex(*canvas.centre) - last_centre) * size / last_size
-            canvas.look_at(np.array([middle.real, middle.imag]), canvas.zoom * last_size / size)
-        return is_same_video
+        is_chosen = face is not None and session.playback.track in (None, face.track)
+        pose = clip.pose(frame, face.track) if clip and face and face.track is not None and is_chosen else None
+        if pose and self._last_pose and pose != self._last_pose and self._switch.isChecked() and self._is_close():
+            (centre, size), (last_centre, last_size) = pose, self._last_pose
+            middle = centre + (complex(*self._canvas.centre) - last_centre) * size / last_size
+            self._canvas.look_at(np.array([middle.real, middle.imag]), self._canvas.zoom * last_size / size)
+        self._last_pose = pose or self._last_pose
+        needs_zoom = self._is_new_video or (face is not None and not self._has_shown_face)
+        self._is_new_video = False
+        self._has_shown_face |= face is not None
+        return not needs_zoom
 
-    def _is_on(self) -> bool:
-        return self._context.actions["steady"].isChecked()
+    def _is_close(self) -> bool:
+        """Whether the view shows only part of the frame. One of the whole frame has nowhere to move to."""
+        canvas = self._canvas
+        width, height = canvas.picture.size if canvas.picture else (0, 0)
+        return width * canvas.zoom > canvas.width() or height * canvas.zoom > canvas.height()
+
+    def _forget_video(self) -> None:
+        self._is_new_video = True
+        self._has_shown_face = False
+        self._last_pose = None
