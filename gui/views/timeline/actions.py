@@ -97,7 +97,7 @@ def video_actions(context: Context) -> list[AnyAction]:
         name="track_sheet",
         title="Show the track or the folder",
         run=lambda: playback.show_sheet(playback.sheet_track is None),
-        keys=("T",),
+        keys=("F",),
     )
     return [
         *only_in(["Label"], [*_moving_actions(context, "", back=(",", "Shift+A"), on=(".", "Shift+D")), *labelling]),
