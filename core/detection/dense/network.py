@@ -16,22 +16,25 @@ from faceloupe.core.media.pyramid import Pyramid, sample_patches
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-GRAPH = RESOURCES / "ibug68.onnx"
+GRAPH = "ibug68.onnx"
 MIRROR = IBUG68.mirror + [len(IBUG68) + row for row in FIVE_POINTS.mirror]
 
 
 @cache
-def _session(graph: Path) -> "InferenceSession":
-    return open_session(graph.read_bytes())
+def _session(weights: Path) -> "InferenceSession":
+    return open_session((weights / GRAPH).read_bytes())
 
 
 def run_network(
-    pyramid: Pyramid, five: np.ndarray, *, mirrored: bool = False, graph: Path = GRAPH
+    pyramid: Pyramid, five: np.ndarray, *, mirrored: bool = False, weights: Path = RESOURCES
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The complex shape, 68 points and then five, of the face near `five`, and each one's expected error in pixels."""
+    """The complex shape, 68 points and then five, of the face near `five`, and each one's expected error in pixels.
+
+    `weights` is the folder that holds the network.
+    """
     centre, axis = crop_frame(five)
     crop = sample_patches(pyramid, centre, axis * (SPAN / SIDE), SIDE, mirrored=np.array([mirrored]))[0]
-    points, errors = _session(graph).run(None, {"crop": crop})
+    points, errors = _session(weights).run(None, {"crop": crop})
     local = to_complex(points)
     if mirrored:
         local, errors = -local[MIRROR].conj(), errors[MIRROR]

@@ -5,6 +5,7 @@ They are the network's 68 points and five, and then the five that the pipeline p
 
 from dataclasses import dataclass, fields
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -22,7 +23,7 @@ NETWORK_FIVE = slice(len(IBUG68), NETWORK.stop)
 PIPELINE_FIVE = slice(NETWORK.stop, len(MEAN))
 POLISHED = slice(27, len(IBUG68))  # The nose, eyes and lips. The jaw and the brows gain nothing from a closer look.
 MIRROR = NETWORK_MIRROR + [PIPELINE_FIVE.start + row for row in FIVE_POINTS.mirror]
-POLISH = RESOURCES / "ibug68.npz"
+POLISH = "ibug68.npz"
 _MIDDLE = MEAN[NETWORK].mean()
 _CENTRED = MEAN[NETWORK] - _MIDDLE
 _TO_AXIS = _CENTRED.conj() / np.vdot(_CENTRED, _CENTRED)
@@ -53,27 +54,33 @@ class Reference:
 
 
 @cache
-def shipped_polish() -> Polish:
-    """The `Polish` of the shipped network."""
-    with np.load(POLISH) as archive:
+def load_polish(weights: Path = RESOURCES) -> Polish:
+    """The `Polish` of the network in a folder, by default the shipped one."""
+    with np.load(weights / POLISH) as archive:
         polishing = Round(*(archive[field.name].astype(np.float32) for field in fields(Round)))
         return Polish(polishing, archive["mirror_bias"], archive["errors"], archive["modes"])
 
 
 def find_reference(
-    pyramid: Pyramid, five: np.ndarray, *, rough: bool = False, quick: bool = False, mirrored: bool = False
+    pyramid: Pyramid,
+    five: np.ndarray,
+    *,
+    rough: bool = False,
+    quick: bool = False,
+    mirrored: bool = False,
+    weights: Path = RESOURCES,
 ) -> Reference:
     """The reference points of the face with these complex five points.
 
     If those are `rough`, as the last frame's are in a video, they only say where to look. Unless it is `quick`, the
     network looks a second time, in a mirror, where it errs differently. A quick look may be `mirrored` instead.
     """
-    polish = shipped_polish()
-    shape, errors = run_network(pyramid, five, mirrored=mirrored)
+    polish = load_polish(weights)
+    shape, errors = run_network(pyramid, five, mirrored=mirrored, weights=weights)
     if mirrored:
         shape = shape + polish.mirror_bias * (shape @ _TO_AXIS)
     if not quick:
-        second, second_errors = run_network(pyramid, shape[NETWORK_FIVE], mirrored=True)
+        second, second_errors = run_network(pyramid, shape[NETWORK_FIVE], mirrored=True, weights=weights)
         shape = (shape + second + polish.mirror_bias * (second @ _TO_AXIS)) / 2
         errors = (errors + second_errors) / 2
     reference = posed_reference(pyramid, np.concatenate([shape, shape[NETWORK_FIVE] if rough else five]), errors)

@@ -7,7 +7,7 @@ import numpy as np
 from faceloupe.core.data.scheme import IBUG68
 from faceloupe.core.data.shapes import to_complex, to_points
 from faceloupe.core.detection.dense.patches import interleaved
-from faceloupe.core.detection.dense.reference import POLISHED, Reference, shipped_polish
+from faceloupe.core.detection.dense.reference import POLISHED, Reference, load_polish
 from faceloupe.core.detection.dense.scheme_model import SchemeModel, untrained_model
 
 _REACH = 0.7  # face sizes: beyond this, errors that seemed to go together are taken for chance
@@ -59,7 +59,7 @@ class Refit:
         if self._model.rounds:
             pulled = self._model.rounds[-1].apply(self._face, local)
         elif self._model is untrained_model(IBUG68):
-            pulled[POLISHED] = shipped_polish().round.apply(self._face, local[POLISHED])
+            pulled[POLISHED] = load_polish().round.apply(self._face, local[POLISHED])
         return pulled - local
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from faceloupe.core.data.scheme import FIVE_POINTS, IBUG68, Scheme
 from faceloupe.core.data.shapes import to_complex
 from faceloupe.core.detection.dense.patches import Round
-from faceloupe.core.detection.dense.reference import MEAN, NETWORK, PIPELINE_FIVE, Reference, shipped_polish
+from faceloupe.core.detection.dense.reference import MEAN, NETWORK, PIPELINE_FIVE, Reference, load_polish
 
 _SMOOTHING = 0.05  # face sizes; an interpolation that passes through every reference point would pass on its error
 _GUESS_ERROR = 0.1  # face sizes: of a landmark that is known only by its place on the mean face
@@ -74,7 +74,7 @@ class SchemeModel:
 
     def expected_errors(self, reference: Reference) -> np.ndarray:
         """Each landmark's usual error, scaled by how hard the network finds that part of this face."""
-        return self.errors * (self._nearby @ (reference.errors / shipped_polish().errors))
+        return self.errors * (self._nearby @ (reference.errors / load_polish().errors))
 
     def confidences(self, reference: Reference) -> np.ndarray:
         """The chance that each landmark is within 0.1 face sizes of where it would be labelled."""
@@ -110,7 +110,7 @@ def interpolation_weights(references: np.ndarray, places: np.ndarray, rows: np.n
 @lru_cache(maxsize=8)
 def untrained_model(scheme: Scheme) -> SchemeModel:
     """The model of a scheme before any face is labelled. For `IBUG68` this is the shipped 68-point model."""
-    rows, mean, polish = built_in_rows(scheme), np.nan_to_num(to_complex(scheme.mean_shape)), shipped_polish()
+    rows, mean, polish = built_in_rows(scheme), np.nan_to_num(to_complex(scheme.mean_shape)), load_polish()
     weights = interpolation_weights(MEAN, mean, rows)
     offsets = np.where(rows >= 0, 0, mean - weights @ MEAN)
     errors = np.where(rows >= 0, _UNSEEN * polish.errors[rows], _GUESS_ERROR)

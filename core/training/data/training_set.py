@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.base.progress import Reporter, subrange
+from faceloupe.core.base.progress import Reporter, no_progress, subrange
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
 from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.data.shapes import to_complex
+from faceloupe.core.dataset.copies import read_signatures
 from faceloupe.core.dataset.splits import TEST, group_pictures
 from faceloupe.core.media.folders import images_at
 from faceloupe.core.media.images import fingerprint, read_preview
@@ -110,11 +111,18 @@ def gather(labels: LabelSet, progress: Reporter) -> TrainingSet:
     with_examples = list(filter(_has_examples, labels.images))
     thinned = _thin_clips([image for image in with_examples if image.split != TEST])
     in_test = [image for image in labels.images if image.split == TEST]
-    groups = group_pictures(replace(labels, images=(*thinned, *in_test)), subrange(progress, 0, 0.6))
+    groups = group_pictures(replace(labels, images=(*thinned, *in_test)), subrange(progress, 0, 0.9))
     keys = {image.file: group.key for group in groups if group.split != TEST for image in group.images}
     files = [image.file for image in thinned if image.file in keys]
-    checking = subrange(progress, 0.6, 1)
-    fingerprints, failures = map_images(_checked_fingerprint, labels.root, files, "Checking images", checking)
+    # Grouping has decoded the pictures. Those that it could not are tried again, for the cause.
+    decoded = {labels.root / file for file in read_signatures(labels.root, files, no_progress)}
+    fingerprints, failures = map_images(
+        lambda path: _fingerprint(path) if path in decoded else _checked_fingerprint(path),
+        labels.root,
+        files,
+        "Checking images",
+        subrange(progress, 0.9, 1),
+    )
     problems = tuple(failures.values())
     readable = tuple(image for image in thinned if image.file in fingerprints)
     if not any(map(usable_faces, readable)):
@@ -165,19 +173,16 @@ def _thin_clips(images: list[LabelledImage]) -> list[LabelledImage]:
 
 
 def _checked_fingerprint(path: Path) -> str:
-    try:
-        status = Path(split_name(path.as_posix())[0]).stat()
-    except OSError:
-        return _read_fingerprint(path)  # It names the cause.
-    return _remembered_fingerprint(path, status.st_size, status.st_mtime_ns)
-
-
-def _read_fingerprint(path: Path) -> str:
     read_preview(path, 32)
     return fingerprint(path)
+
+
+def _fingerprint(path: Path) -> str:
+    status = Path(split_name(path.as_posix())[0]).stat()
+    return _remembered_fingerprint(path, status.st_size, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=4096)
 def _remembered_fingerprint(path: Path, size: int, modified: int) -> str:
     """Learning in the background checks the same images after each confirmation."""
-    return _read_fingerprint(path)
+    return fingerprint(path)

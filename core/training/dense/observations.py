@@ -18,6 +18,7 @@ from faceloupe.core.detection.dense.reference import Reference, find_reference
 from faceloupe.core.detection.dense.scheme_model import SchemeModel
 from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.detection.model import Model
+from faceloupe.core.detection.settings import LARGEST_MIN_FACE, Settings
 from faceloupe.core.media.images import read_image, to_grey
 from faceloupe.core.media.pyramid import Pyramid, build_pyramid
 from faceloupe.core.parallel.batch import usable_cores
@@ -27,6 +28,7 @@ from faceloupe.core.training.dense.learner import Example
 _MOST_THREADS = 4  # Each holds a decoded photo.
 _LARGEST_SIZE = 128  # pixels to a face size in a crop; the closest patches gain nothing from more
 _MARGIN = 0.8  # face sizes around the points, which the widest patches read
+_WIDEST_LABEL = 3  # face widths
 _FURTHEST_LABEL = 2.7  # face sizes from a face's middle, for the mean of its landmarks; one may be three times as far
 
 
@@ -79,7 +81,11 @@ class Observer:
         pixels = read_image(root / image.file)
         grey = to_grey(pixels)
         pyramid = build_pyramid(grey)
-        detections = [each for each in pipeline.detect(pixels, self._five_point) if np.isfinite(each.points).all()]
+        # Most of the finder's time goes on small faces, and none that is much smaller than its label is wanted.
+        extent = min(map(_extent, filter(is_usable, image.faces)))
+        settings = Settings(min_face=min(int(extent / _WIDEST_LABEL), LARGEST_MIN_FACE))
+        found = pipeline.detect(pixels, self._five_point, settings)
+        detections = [each for each in found if np.isfinite(each.points).all()]
         observed = {}
         for index, face in enumerate(image.faces):
             if not is_usable(face):
@@ -99,6 +105,11 @@ class Observer:
         if self.model.scheme != FIVE_POINTS:
             five = to_points(self._stage.reference_near(pyramid, points).five)
         return pipeline.refit(pyramid[0], self._five_point, five).points
+
+
+def _extent(face: Face) -> float:
+    points = known_points(face)
+    return float((np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max())
 
 
 def _label_bytes(image: LabelledImage) -> bytes:

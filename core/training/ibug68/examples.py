@@ -11,6 +11,7 @@ from faceloupe.core.media.pyramid import Pyramid, sample_patches
 STORED_SIDE = 208  # pixels
 STORED_SPAN = 4.6  # face sizes
 _STORED_STEP = STORED_SPAN / STORED_SIDE
+_STORED_MIDDLE = (STORED_SIDE - 1) * (0.5 + 0.5j)
 
 _AXIS = (np.arange(SIDE) - (SIDE - 1) / 2) * (SPAN / SIDE)
 _GRID = (_AXIS + 1j * _AXIS[:, None]).ravel()
@@ -33,6 +34,16 @@ def cut_crop(pyramid: Pyramid, five: np.ndarray, shape: np.ndarray) -> tuple[np.
     return sample_patches(pyramid, centre, axis * _STORED_STEP, STORED_SIDE)[0], (shape - centre) / axis
 
 
+def in_pixels(local: np.ndarray) -> np.ndarray:
+    """Complex places in a stored crop, from face sizes to its pixels."""
+    return local / _STORED_STEP + _STORED_MIDDLE
+
+
+def in_face_sizes(places: np.ndarray) -> np.ndarray:
+    """The inverse of `in_pixels`."""
+    return (places - _STORED_MIDDLE) * _STORED_STEP
+
+
 def _basis(places: np.ndarray) -> np.ndarray:
     """The value of each bump at complex `places`, then their x, their y and a one."""
     bumps = np.exp(-0.5 * (np.abs(places[..., None] - _BUMPS) / _BUMP_WIDTHS) ** 2)
@@ -44,11 +55,8 @@ _GRID_BASIS = np.ascontiguousarray(_basis(_GRID).T, np.float32)
 
 def augment(
     pixels: list[np.ndarray], shapes: np.ndarray, mirrored: np.ndarray, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Network inputs, float32 (n, SIDE, SIDE), from rows of `Crops`, with their shapes, whose points keep their names.
-
-    Last come each input's x and y axes in its stored crop, complex (n, 2).
-    """
+) -> tuple[np.ndarray, np.ndarray]:
+    """Network inputs, float32 (n, SIDE, SIDE), and their shapes, from rows of `Crops` whose points keep their names."""
     count = len(pixels)
 
     def scatter(*size: int) -> np.ndarray:
@@ -77,7 +85,7 @@ def augment(
     shadows[:, -3:-1] *= 0.6
     shadows[:, -1] = 1
     images *= np.maximum(shadows.astype(np.float32) @ _GRID_BASIS, 0.15).reshape(images.shape)
-    return images, _unwarp(shapes, warps), warps[:, -3:-1]
+    return images, _unwarp(shapes, warps)
 
 
 def _unwarp(shapes: np.ndarray, warps: np.ndarray) -> np.ndarray:

@@ -24,7 +24,8 @@ class _OneFace(nn.Module):
 
     def forward(self, crop: Tensor) -> tuple[Tensor, Tensor]:
         shapes, log_errors = self.network(crop.float()[None])
-        return shapes[-1][0], log_errors[0].exp()
+        # The last step fits the training labels more closely, and is no better than the one before it on other faces.
+        return ((shapes[-1] + shapes[-2]) / 2)[0], log_errors[0].exp()
 
 
 class _Crops(CalibrationDataReader):  # type: ignore[misc]

@@ -34,7 +34,6 @@ class _Batch(NamedTuple):
     targets: Tensor  # (n, points, 2); NaN where there is no label
     weights: Tensor
     mirrored: Tensor
-    axes: Tensor  # (n, 2, 2): from a shift in the image to one in the stored crop
 
 
 class _Muon(torch.optim.Optimizer):
@@ -79,16 +78,13 @@ class Fitting:
             torch.optim.AdamW(others, _RATE, betas=(0.9, 0.98), weight_decay=0.03, fused=True),
         )
 
-    def run(self, sources: list[Source], rates: np.ndarray, *, consistency: float = 0.0) -> Iterator[float]:
-        """Take a step at each of `rates`, which are shares of the full learning rate, and yield its loss.
-
-        With a weight for `consistency`, each face is shown twice, once in a mirror, and the two answers must agree.
-        """
+    def run(self, sources: list[Source], rates: np.ndarray) -> Iterator[float]:
+        """Take a step at each of `rates`, which are shares of the full learning rate, and yield its loss."""
         for step, rate in enumerate(rates):
             for optimiser in self.optimisers:
                 optimiser.param_groups[0]["lr"] = _RATE * float(rate)
                 optimiser.zero_grad()
-            loss = self._loss(self._batch(sources, twice=consistency > 0), consistency)
+            loss = self._loss(self._batch(sources))
             loss.backward()
             for optimiser in self.optimisers:
                 optimiser.step()
@@ -96,27 +92,25 @@ class Fitting:
                 self.average.update_parameters(self.network)
             yield loss.item()
 
-    def _batch(self, sources: list[Source], *, twice: bool) -> _Batch:
+    def _batch(self, sources: list[Source]) -> _Batch:
         drawn = [
             (source, row)
             for source in sources
             for row in self.random.integers(len(source.crops.shapes), size=source.count)
         ]
-        mirrored = np.repeat([False, True], len(drawn)) if twice else self.random.random(len(drawn)) < 0.5
-        drawn *= 1 + twice
+        mirrored = self.random.random(len(drawn)) < 0.5
         shapes = np.array([source.crops.shapes[row] for source, row in drawn])
         pixels = [source.crops.pixels[row] for source, row in drawn]
-        images, shapes, axes = augment(pixels, shapes, mirrored, self.random)
+        images, shapes = augment(pixels, shapes, mirrored, self.random)
         shapes[mirrored] = shapes[mirrored][:, MIRROR]
         return _Batch(
             images=torch.from_numpy(images),
             targets=torch.from_numpy(to_points(shapes)).float(),
             weights=torch.tensor([source.weight for source, _ in drawn])[:, None],
             mirrored=torch.from_numpy(mirrored)[:, None, None],
-            axes=torch.from_numpy(to_points(axes)).float(),
         )
 
-    def _loss(self, batch: _Batch, consistency: float) -> Tensor:
+    def _loss(self, batch: _Batch) -> Tensor:
         count, weights = len(batch.images), batch.weights
         known = batch.targets[..., 0].isfinite()
         targets = batch.targets.nan_to_num() + 0.05 * self.mirror_bias * batch.mirrored
@@ -124,22 +118,10 @@ class Fitting:
         noise = 0.02 * torch.rand(count, 1, 1) * (torch.randn_like(targets) + 2 * torch.randn(count, 1, 2))
         with torch.autocast("cpu", torch.bfloat16):
             shapes, log_errors = self.network(batch.images, noise)
-        misses = torch.stack(shapes) - targets
-        errors = _lengths(misses)
-        loss = (_cost(errors) * torch.tensor([0.5, 0.5, 1.0])[:, None, None] * known * weights).mean()
-        if consistency:
-            direct, mirrored = (misses[-1] @ batch.axes).chunk(2)
-            counts = (known * weights).chunk(2)[0]
-            loss = loss + consistency * (_cost(_lengths(direct - mirrored[:, MIRROR])) * counts).mean()
+        errors = (((torch.stack(shapes) - targets) ** 2).sum(dim=-1) + 1e-5).sqrt()
+        # The root lets the precise points count beside those along the jaw, whose labels scatter most.
+        costs = 0.6 * (errors + 0.05).sqrt() * torch.tensor([0.5, 0.5, 1.0])[:, None, None]
+        loss = (costs * known * weights).mean()
         expected = torch.where(weights > 0, errors[-1].detach(), _LOST)
         surprise = log_errors + (expected * (-log_errors).exp()).clamp(max=50)
         return loss + 0.005 * (surprise * (known | (weights == 0))).mean()
-
-
-def _lengths(vectors: Tensor) -> Tensor:
-    return ((vectors**2).sum(dim=-1) + 1e-5).sqrt()
-
-
-def _cost(errors: Tensor) -> Tensor:
-    """The root lets the precise points count beside those along the jaw, whose labels scatter most."""
-    return 0.6 * (errors + 0.05).sqrt()

@@ -8,7 +8,7 @@ import numpy as np
 
 from faceloupe.core.data.scheme import IBUG68
 from faceloupe.core.detection.dense.network import run_network
-from faceloupe.core.detection.dense.reference import MEAN, NETWORK, NETWORK_FIVE, POLISHED, posed_reference
+from faceloupe.core.detection.dense.reference import MEAN, NETWORK, NETWORK_FIVE, POLISH, POLISHED, posed_reference
 from faceloupe.core.media.pyramid import Pyramid
 from faceloupe.core.training.dense.learner import principal_modes
 from faceloupe.core.training.dense.rounds import fit_round
@@ -18,12 +18,12 @@ _UNSEEN = 1.2  # how much larger the network's errors are on faces that it was n
 _GAIN = 0.55  # The round sees the pixels that the network saw, so its answers are less news than its training suggests.
 
 
-def write_polish(faces: Iterable[tuple[Pyramid, np.ndarray, np.ndarray]], graph: Path, path: Path) -> None:
-    """Fit and write the `Polish` of the network in `graph`. A face is a pyramid, its five points and its 68."""
+def write_polish(faces: Iterable[tuple[Pyramid, np.ndarray, np.ndarray]], weights: Path) -> None:
+    """Fit and write the `Polish` of the network in `weights`. A face is a pyramid, its five points and its 68."""
     references, by_face, differences = [], [], []
     for pyramid, five, label in faces:
-        shape, errors = run_network(pyramid, five, graph=graph)
-        mirrored, _ = run_network(pyramid, shape[NETWORK_FIVE], mirrored=True, graph=graph)
+        shape, errors = run_network(pyramid, five, weights=weights)
+        mirrored, _ = run_network(pyramid, shape[NETWORK_FIVE], mirrored=True, weights=weights)
         reference = posed_reference(pyramid, np.concatenate([shape, five]), errors)
         references.append(reference)
         by_face.append(reference.face.to_local(label))
@@ -40,7 +40,7 @@ def write_polish(faces: Iterable[tuple[Pyramid, np.ndarray, np.ndarray]], graph:
 
     nearest = np.abs(MEAN[:, None] - MEAN[: len(IBUG68)]).argmin(axis=1)  # The five err as the 68 beside them do.
     np.savez_compressed(
-        path,
+        weights / POLISH,
         **asdict(fitted),
         mirror_bias=np.mean(differences, axis=0),
         errors=np.median([reference.errors for reference in references], axis=0),
