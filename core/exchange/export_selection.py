@@ -33,11 +33,20 @@ def left_out(store: Store, image_count: int, *, unconfirmed: bool, predictions: 
     """What exporting the store's `label_set` leaves behind, as lines for the user."""
     counts = store.counts()
     counts[Status.UNLABELLED] = 0 if predictions else image_count - counts.total() + counts[Status.MISSING]
-    phrases = [
-        f"{counted(counts[status], 'image')} {cause}"
-        for status, cause in _LEFT_OUT.items()
-        if counts[status] > 0 and not (unconfirmed and status is Status.EDITED)
-    ]
+    if unconfirmed:
+        del counts[Status.EDITED]
+    return _left_out_line(counts, _LEFT_OUT)
+
+
+def unused(store: Store) -> list[str]:
+    """What was labelled and yet is not in the store's `label_set`, as lines for the user."""
+    return _left_out_line(
+        store.counts(), _LEFT_OUT | {Status.EDITED: "in whole or in part, for faces that are not confirmed"}
+    )
+
+
+def _left_out_line(counts: Counter[Status], causes: dict[Status, str]) -> list[str]:
+    phrases = [f"{counted(counts[status], 'image')} {cause}" for status, cause in causes.items() if counts[status] > 0]
     return [f"Left out: {'; '.join(phrases)}."] if phrases else []
 
 

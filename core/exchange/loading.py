@@ -1,19 +1,23 @@
 """Loading labels from label files or a labelled folder, with each face on the right image."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from faceloupe.core.base.log import log
 from faceloupe.core.base.progress import Progress, Reporter, no_progress, subrange
+from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import LabelledImage, LabelSet
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.data.scheme_files import SchemeError
 from faceloupe.core.exchange.assembling import Assembler, Example, Implausible, Misfit
+from faceloupe.core.exchange.export_selection import unused
 from faceloupe.core.exchange.face_finding import placement_problem
 from faceloupe.core.exchange.image_index import ImageIndex, index_near
 from faceloupe.core.exchange.image_paths import choose_path_rule
 from faceloupe.core.exchange.label_files import read_label_files
 from faceloupe.core.exchange.resolve_images import NOT_FOUND, Placement, Unplaced
+from faceloupe.core.exchange.shape_check import seem_rolled
 from faceloupe.core.formats.attributes import SPLIT, described
 from faceloupe.core.formats.builder import LabelBuilder
 from faceloupe.core.formats.source import LabelError
@@ -48,14 +52,19 @@ class FailsCheck(LabelError):
     """A file can be read, but its labels do not look as if they were made on these images."""
 
 
-def read_labels(path: Path, *, scheme: Scheme | None = FIVE_POINTS, check: bool = True) -> LabelSet:
+def read_labels(
+    path: Path, *, scheme: Scheme | None = FIVE_POINTS, check: bool = True, notify: Callable[[str], None] = log.info
+) -> LabelSet:
     """The labels in a file of any format, a folder of such files, or a folder labelled in the window.
 
     A label file's points are taken for the landmarks of `scheme`, or for None kept as they are. Unless they have the
     shape of faces, `check` refuses them. A missing image stays in the set, so that whoever opens it can name it.
+    `notify` gets a line for each kind of thing that is left out.
     """
     store = _store_at(path)
     if store:
+        for line in unused(store):
+            notify(line)
         return store.label_set()
     _, builder = read_label_files(path, no_progress)
     index = index_near(builder.root, builder.faces_of)
@@ -65,11 +74,16 @@ def read_labels(path: Path, *, scheme: Scheme | None = FIVE_POINTS, check: bool 
         return index.candidates(name) or ([] if needs_images else [name])
 
     placement = Placement(builder, builder.root, find, every_size=False)
-    labels, _ = _assemble(path, builder, placement, scheme=scheme, matches=None, check=check)
+    labels, assembler = _assemble(path, builder, placement, scheme=scheme, matches=None, check=check)
     problems = [image for image in placement.unplaced if image.cause != NOT_FOUND]
     if problems or not labels.images:
         name, cause = (problems or placement.unplaced)[0]
         raise LabelError(f"{path}: {name}: {cause}")
+    for line in assembler.notes:
+        notify(line)
+    if placement.unplaced:
+        missing = counted(len(placement.unplaced), "image")
+        notify(f"Left out the labels of {missing} that cannot be found, such as {placement.unplaced[0].name}.")
     return labels
 
 
@@ -100,15 +114,20 @@ def load_for(
         title = format.title
     placement = _place(builder, folder, files, path=path, every_size=check, progress=subrange(progress, 0.6, 0.9))
     labels, assembler = _assemble(path, builder, placement, scheme=scheme, matches=matches, check=check)
-    # Labels in shares of the size, or with the size stated, cannot be for another size unnoticed.
-    is_renamed = any(".rf." in name for name in list(placement.files)[:1])
-    if check and (is_renamed or not (builder.sizes or builder.conventions.normalised or store)):
+    if check and not store and _needs_a_look(builder, labels):
         progress(Progress("Checking the labels against the images", 0.95))
         problem = placement_problem(labels)
         if problem:
             raise FailsCheck(f"{path}: {problem}")
-    example = assembler.example() if assembler.drops_points else None
+    example = assembler.example() if assembler.drops_points or matches else None
     return Loaded(title, labels, unplaced=tuple(placement.unplaced), notes=tuple(assembler.notes), example=example)
+
+
+def _needs_a_look(builder: LabelBuilder, labels: LabelSet) -> bool:
+    """Whether only the pictures can show that labels fit them. Looking means loading the model."""
+    knows_size = builder.sizes or builder.conventions.normalised
+    may_be_padded = ".rf." in next(iter(builder.faces_of))  # by Roboflow
+    return not knows_size or may_be_padded or seem_rolled(labels)
 
 
 def _place(

@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
+from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.data.shapes import to_complex
 
@@ -16,6 +17,7 @@ _MOST_ROLL = np.radians(40)
 _ROUNDING = 0.7  # pixels by which any point may be off, which matters on a tiny face
 # Misfits are shares of the points' spread.
 _MOST_MISFIT = 0.33
+_LEEWAY = 0.12  # for a file of one face, which may be a hard one
 _MOST_FRONTAL_MISFIT = 0.17
 _MOST_DENSE_MISFIT = 0.45
 _LEAST_DENSE = 8  # landmarks; an affine fit makes any fewer look right
@@ -31,6 +33,14 @@ def shape_problem(points: np.ndarray, scheme: Scheme) -> str:
     if not len(points):
         return ""
     return _five_point_problem(to_complex(scheme.to_five(points)), scheme) or _dense_problem(points, scheme)
+
+
+def seem_rolled(labels: LabelSet) -> bool:
+    """Whether most faces lie on their side or upside down, as upright ones do in some wrong orders of points."""
+    images = labels.images[:: len(labels.images) // _MOST_FACES + 1]
+    points = np.array([image.faces[0].points for image in images if image.faces]).reshape(-1, len(labels.scheme), 2)
+    shapes, rows = _commonest_complete(to_complex(labels.scheme.to_five(points)), least=4)
+    return bool(len(shapes)) and not _are_upright(shapes, to_complex(FIVE_POINTS.mean_shape)[rows])
 
 
 def _five_point_problem(shapes: np.ndarray, scheme: Scheme) -> str:
@@ -54,7 +64,7 @@ def _five_point_problem(shapes: np.ndarray, scheme: Scheme) -> str:
             if name != FIVE_POINTS.names[row]
         ]
         return f"its points are in another order: {', '.join(swapped)}"
-    if misfit > _MOST_MISFIT:
+    if misfit > _MOST_MISFIT + _LEEWAY / len(shapes):
         return "its points do not lie as a face's eyes, nose and mouth corners do; they may be others, such as ears"
     return ""
 
@@ -95,8 +105,12 @@ def _misfits(shapes: np.ndarray, views: np.ndarray) -> np.ndarray:
 
 def _upright_misfit(shapes: np.ndarray, frontal: np.ndarray) -> float:
     """The usual misfit from the frontal face, or 1 if it would have to be rolled far."""
-    rolls = np.angle(shapes @ (frontal[0] - frontal.mean()).conj())
-    return _usual(_misfits(shapes, frontal)) if _usual(np.abs(rolls)) < _MOST_ROLL else 1.0
+    return _usual(_misfits(shapes, frontal)) if _are_upright(shapes, frontal[0]) else 1.0
+
+
+def _are_upright(shapes: np.ndarray, frontal: np.ndarray) -> bool:
+    rolls = np.angle(shapes @ (frontal - frontal.mean()).conj())
+    return _usual(np.abs(rolls)) < _MOST_ROLL
 
 
 def _usual(misfits: np.ndarray) -> float:

@@ -33,7 +33,7 @@ from faceloupe.core.media.folders import is_image
 _HEADING = re.compile(
     r"""(?:[^\s,;|][ _.-]?x|\bx[ _.-]?\w+|box.left)["' ]*(?:[,;\t|]|$)|[,;\t|]x[,;\t|]""", re.IGNORECASE | re.MULTILINE
 )
-_SLEAP_NAME = re.compile(r"(?:.*\.\d{3}_)?(.*?)(?:\.analysis)?")  # PROJECT.000_VIDEO.analysis
+_SLEAP_NAME = re.compile(r"^.*\.\d{3}_|\.analysis$")  # what surrounds VIDEO in PROJECT.000_VIDEO.analysis
 _NO_FACE = "no face"
 _IGNORED = "ignored"
 _OCCLUDED = {"visible": False, "occluded": True, "absent": False, "": False}
@@ -106,7 +106,7 @@ class _RowReader:
             source.position = 1
             raise ValueError("the header needs one column called `file`")
         if self._file is None:
-            self._video = _SLEAP_NAME.sub(r"\1", source.stem, count=1)
+            self._video = _SLEAP_NAME.sub("", source.stem)
         self._attributes = {name: column for name, column in columns.attributes.items() if column != self._file}
         self._tags = columns.tags | ({SPLIT: self._roles["split"]} if "split" in self._roles else {})
         builder.conventions.marks_absent = bool(columns.visibility)

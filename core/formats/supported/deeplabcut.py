@@ -17,12 +17,15 @@ from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.output import Output
 from faceloupe.core.formats.source import Source
 
-_HEADER = re.compile(r"""bodyparts["' ]*[,;\t|].*[\r\n][\s"',;]*coords""", re.IGNORECASE)
+_HEADER = re.compile(r"""(?:^|[\r\n])["' ]*(?:scorer|bodyparts)["' ]*[,;\t|]""", re.IGNORECASE)
 _SCORER = "faceloupe"
 
 
 def _recognises(source: Source) -> bool:
-    return bool(_HEADER.search(source.head))
+    match = _HEADER.search(source.head)
+    return bool(
+        match and "_x" not in source.head[match.end() :].partition("\n")[0].partition("\r")[0]
+    )  # Our table may have a `scorer`.
 
 
 def _read(source: Source, builder: LabelBuilder) -> None:

@@ -36,7 +36,7 @@ def _add_region(region: dict[str, Any], shapes: ImageShapes, builder: LabelBuild
     group = next((attributes.pop(key) for key in _GROUP_KEYS if key in attributes), None)
     name_key = next((key for key in _NAME_KEYS if key in attributes), None)
     if shape["name"] == "point":
-        name = attributes.pop(name_key or next(iter(attributes), ""), "")
+        name = attributes.pop(name_key or next(iter(attributes), ""), "point")
         occluded = attributes.get("occluded", "").lower() in ("yes", "true", "1", "occluded")
         shapes.face(group).points.append((name, float(shape["cx"]), float(shape["cy"]), occluded))
     elif shape["name"] == "rect":
