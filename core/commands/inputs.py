@@ -11,15 +11,22 @@ from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.project.model_choice import ModelChoice, model_for
 
 
-def read_labels_quickly(path: Path, *, scheme: Scheme | None = FIVE_POINTS) -> LabelSet:
-    """Read labels with the garbage collector paused, as a command may and the library may not."""
+def read_labels_quickly(path: Path, *, scheme: Scheme | None = FIVE_POINTS, check: bool = True) -> LabelSet:
+    """Read labels with the garbage collector paused, as a command may and the library may not.
+
+    What is left out of them is named on standard error.
+    """
     with collection_paused():
-        return read_labels(path, scheme=scheme)
+        return read_labels(path, scheme=scheme, check=check, notify=_notify)
 
 
 def choose_model(path: Path, named: Path | None, *, to_train: bool = False) -> ModelChoice:
     """The model for the images at `path`. A folder's own is named on standard error."""
     choice = model_for(path, named, to_train=to_train)
     if choice.notice:
-        typer.echo(typer.format_filename(choice.notice), err=True)
+        _notify(choice.notice)
     return choice
+
+
+def _notify(line: str) -> None:
+    typer.echo(typer.format_filename(line), err=True)

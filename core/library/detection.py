@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from faceloupe.core.alignment import templates
 from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.data.picture_names import is_video
-from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
+from faceloupe.core.data.scheme import FIVE_POINTS, IBUG68, Scheme
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.own_detector import Detector
@@ -109,13 +109,20 @@ def align(
     image: StrPath | np.ndarray, face: None = None, template: str = ..., *, model: Model | StrPath | None = ...
 ) -> list[np.ndarray]: ...
 @overload
-def align(image: StrPath | np.ndarray, face: Prediction | Face | ArrayLike, template: str = ...) -> np.ndarray: ...
+def align(
+    image: StrPath | np.ndarray,
+    face: Prediction | Face | ArrayLike,
+    template: str = ...,
+    *,
+    scheme: Scheme | None = ...,
+) -> np.ndarray: ...
 def align(
     image: StrPath | np.ndarray,
     face: Prediction | Face | ArrayLike | None = None,
     template: str = "paper",
     *,
     model: Model | StrPath | None = None,
+    scheme: Scheme | None = None,
 ) -> np.ndarray | list[np.ndarray]:
     """Crop a face, turned and scaled to a template.
 
@@ -124,12 +131,14 @@ def align(
     image : str, path-like or numpy.ndarray
         As for `detect`.
     face : Prediction, Face or array-like, optional
-        A face from `detect` or `read_labels`, or its five points, (5, 2). Any two will do, with NaN for the rest.
+        A face from `detect` or `read_labels`, or its points, (landmarks, 2). Any two will do, with NaN for the rest.
         Without it, every face that `detect` gives points is cropped.
     template : {"paper", "arcface", "ffhq"}, optional
         95 × 114 with the eyes 38 px apart, ArcFace's 112 × 112, or FFHQ's 1024 × 1024.
     model : Model, str or path-like, optional
         The model that finds the faces if none is given.
+    scheme : Scheme, optional
+        The landmarks of `face`, such as ``labels.scheme``, unless they are the five or the 68.
 
     Returns
     -------
@@ -152,17 +161,21 @@ def align(
     chosen = as_option("template", template, templates.Template)
     video = _as_video(image)
     if video and face is None:
+        model = as_model(model)
         tracked = detect(video, model=model)
-        return [align(video, found, template) for found in tracked if np.isfinite(found.points).any()]
+        return [
+            align(video, found, template, scheme=model.scheme) for found in tracked if np.isfinite(found.points).any()
+        ]
     if video:
         if not isinstance(face, Prediction) or face.frame is None:
             raise ValueError("this face does not say which frame it is in; name the frame, as in 'clip.mp4/12'")
         image = video / str(face.frame)
     pixels = as_pixels(image)
     if face is None:
+        model = as_model(model)
         with_points = [found for found in detect(pixels, model=model) if np.isfinite(found.points).any()]
-        return [templates.align(pixels, found.points, chosen) for found in with_points]
-    return templates.align(pixels, _five_points(face), chosen)
+        return [templates.align(pixels, _five_points(found, model.scheme), chosen) for found in with_points]
+    return templates.align(pixels, _five_points(face, scheme), chosen)
 
 
 def _as_video(image: StrPath | np.ndarray) -> Path | None:
@@ -181,14 +194,13 @@ def _track(video: Path, model: Model, settings: Settings) -> list[Prediction]:
     return list(predicted_faces(clip))
 
 
-def _five_points(face: Prediction | Face | ArrayLike) -> np.ndarray:
-    if isinstance(face, Prediction | Face):
-        return face.points
-    expected = f"face must be one face, or its points as a ({len(FIVE_POINTS)}, 2) array"
+def _five_points(face: Prediction | Face | ArrayLike, scheme: Scheme | None) -> np.ndarray:
+    expected = f"face must be one face, or its points as a ({len(scheme or FIVE_POINTS)}, 2) array"
     try:
-        points = np.asarray(face, dtype=float)
+        points = face.points if isinstance(face, Prediction | Face) else np.asarray(face, dtype=float)
     except (TypeError, ValueError) as error:
         raise TypeError(f"{expected}, not this {type(face).__name__}") from error
-    if points.shape != (len(FIVE_POINTS), 2):
-        raise ValueError(f"{expected}, not {points.shape}")
-    return points
+    for known in (scheme,) if scheme else (FIVE_POINTS, IBUG68):
+        if points.shape == (len(known), 2):
+            return templates.five_points(points, known)
+    raise ValueError(f"{expected}, not {points.shape}; pass `scheme` for other landmarks")
