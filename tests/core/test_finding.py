@@ -82,7 +82,8 @@ def test_a_huge_image_is_scanned_in_tiles_with_the_same_result(monkeypatch):
     monkeypatch.setattr(proposals, "_TILE", 160)
     tiled = pipeline.detect(group, None)
     assert len(whole) == 15
-    np.testing.assert_allclose(sorted(face.box for face in tiled), sorted(face.box for face in whole), atol=1)
+    gaps = np.abs(np.array([face.box for face in tiled])[:, None] - [face.box for face in whole]).max(axis=2)
+    assert len(tiled) == 15 and gaps.min(axis=0).max() < 1
 
 
 def test_a_face_just_under_the_threshold_is_suggested_and_lowers_its_image_s_confidence():
