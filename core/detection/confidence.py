@@ -11,8 +11,7 @@ from faceloupe.core.detection.refinement.regressor import probability
 # A logistic fit on CUHK validation.
 _EVEN_ODDS_ERROR = 0.038  # the expected error, in eye distances, that gives a confidence of one half
 _STEEPNESS = 6.1
-_UNREFINED_CONFIDENCE = 0.7
-_HIDDEN_CONFIDENCE = 0.5
+UNREFINED_CONFIDENCE = 0.3  # of a point that only the verifier placed: a hidden one, or one on a very hard face
 
 
 def refined_predictions(refined: Refined, logits: np.ndarray) -> list[Prediction]:
@@ -33,11 +32,6 @@ def refined_confidences(refined: Refined) -> np.ndarray:
     eye_distances = FIVE_POINTS.eye_distance(points)[:, None] / np.abs(axes)  # in face sizes, as the errors are
     even_odds_errors = _EVEN_ODDS_ERROR * np.maximum(eye_distances, 0.1)
     return 1 / (1 + (refined.errors / even_odds_errors) ** _STEEPNESS)
-
-
-def verifier_confidences(hidden: np.ndarray) -> np.ndarray:
-    """The confidence of each point that only the verifier placed, given which are `hidden`, (faces, landmarks)."""
-    return np.where(hidden, _HIDDEN_CONFIDENCE, _UNREFINED_CONFIDENCE)
 
 
 def voted_predictions(shapes: np.ndarray, support: np.ndarray, logits: np.ndarray) -> list[Prediction]:

@@ -12,9 +12,9 @@ from faceloupe.core.data.faces import Prediction
 from faceloupe.core.data.shapes import fit_pose, to_complex, to_points
 from faceloupe.core.detection.cascade.locate import Located, locate_landmarks
 from faceloupe.core.detection.confidence import (
+    UNREFINED_CONFIDENCE,
     refined_confidences,
     refined_predictions,
-    verifier_confidences,
     voted_predictions,
 )
 from faceloupe.core.detection.finder.screening import FACE_LOGIT
@@ -32,8 +32,8 @@ from faceloupe.core.detection.trace import Confirmation, FaceTrace
 from faceloupe.core.media.pyramid import Pyramid
 
 _LOGIT_PER_LANDMARK = 1.0  # what a candidate of the cascade finder loses for each landmark that is not found
-_SMALLEST_REFINED = 9.0  # a face's size in pixels
-_LARGEST_REFINEMENT = 0.2  # face sizes that refinement may move the visible points on average
+_SMALLEST_WITH_POINTS = 5.5  # a face's size in pixels
+_LARGEST_REFINEMENT = 0.3  # face sizes that refinement may move the visible points on average
 _LEGIBLE_LOGIT = -0.5
 _WIDTH_IN_SIZES = 2.2  # of a usual box
 
@@ -122,20 +122,20 @@ def place_in_boxes(
         return ()
     rough = to_complex(faces.verdicts.points[faces.rows])
     hidden = faces.verdicts.hidden[faces.rows] > 0
-    legible = (faces.verdicts.legible[faces.rows] > _LEGIBLE_LOGIT) | always_points
     sizes = np.abs(fit_pose(rough)[1][:, 0])
-    confidences = verifier_confidences(hidden)
+    sharp = faces.verdicts.legible[faces.rows] > _LEGIBLE_LOGIT
+    legible = (sharp & (sizes >= _SMALLEST_WITH_POINTS)) | always_points
+    confidences = np.zeros(rough.shape)
     chances = probability(faces.logits).tolist()
-    points = np.where(legible[:, None], rough, complex(np.nan, np.nan))
+    points = np.full_like(rough, complex(np.nan, np.nan))
     stages: dict[int, dict[str, Any]] = {}
-    large = (legible & (sizes >= _SMALLEST_REFINED)).nonzero()[0]
-    if len(large):
-        work, refined = _refine_rough(pyramid, model, settings, rough=rough[large], keep_searches=keep_searches)
-        improved = _is_improved(refined, rough[large], hidden[large], sizes[large])
-        stages = {index: work[rank] | {"improved": improved[rank]} for rank, index in enumerate(large.tolist())}
-        points[large] = np.where(improved, refined.shapes, rough[large] + refined.corrections)
-        confidences[large] = np.where(improved, refined_confidences(refined), confidences[large])
-    confidences[~legible] = 0
+    pointed = legible.nonzero()[0]
+    if len(pointed):
+        work, refined = _refine_rough(pyramid, model, settings, rough=rough[pointed], keep_searches=keep_searches)
+        improved = _is_improved(refined, rough[pointed], hidden[pointed], sizes[pointed])
+        stages = {index: work[rank] | {"improved": improved[rank]} for rank, index in enumerate(pointed.tolist())}
+        points[pointed] = np.where(improved, refined.shapes, rough[pointed] + refined.corrections)
+        confidences[pointed] = np.where(improved, refined_confidences(refined), UNREFINED_CONFIDENCE)
     placed = []
     for index in (-box_sizes(faces.boxes)).argsort(kind="stable").tolist():
         prediction = Prediction(
@@ -234,7 +234,7 @@ def _refine_rough(
 def _is_improved(refined: Refined, rough: np.ndarray, hidden: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Which points, (faces, landmarks), refinement places better than the verifier.
 
-    It was trained on faces with both eyes in view. It guesses at a hidden point, and pulls a profile towards the front.
+    It was trained on faces with both eyes in view. It guesses at a hidden point, and a long move means it is lost.
     """
     moves = np.abs(refined.shapes - refined.corrections - rough) / sizes[:, None]
     visible = ~hidden

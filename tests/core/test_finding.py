@@ -12,7 +12,7 @@ import faceloupe
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.resources import FINDER_NETWORKS
 from faceloupe.core.data.boxes import Box
-from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.faces import Face, LabelledImage, LabelSet, Prediction
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS, MOUTH
 from faceloupe.core.detection import own_detector, pipeline
 from faceloupe.core.detection.model import Model, default_model
@@ -21,6 +21,7 @@ from faceloupe.core.detection.network_finder.result import KEPT
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.labels.predictions import Predictions, image_confidence
 from faceloupe.core.media.images import write_image
+from faceloupe.core.training.adapting.adapt import adapt
 from tests import data
 from tests.data import portrait
 
@@ -43,7 +44,7 @@ def masked_portrait():
     return rgb, points
 
 
-@pytest.mark.parametrize("degrees", [90, 270, 135])
+@pytest.mark.parametrize("degrees", [90, 180, 270, 135])
 def test_a_sideways_or_upside_down_face(degrees):
     rgb, points = portrait(degrees=degrees)
     (found,) = pipeline.detect(rgb, None)
@@ -128,6 +129,25 @@ def test_a_drawn_box_is_kept_and_gets_its_points(degrees):
     placed = pipeline.place_in_box(rgb, default_model(), box)
     assert placed.box == box
     assert error(placed, points) < 0.12
+
+
+def test_adapting_learns_small_faces_that_were_missed(tmp_path):
+    def faint(seed):
+        random = np.random.default_rng(seed)
+        rgb, points = portrait(eye_distance=random.uniform(7, 9), degrees=random.uniform(-10, 10), size=(96, 96))
+        return 255 - rgb, points
+
+    def found(model):
+        return sum(len(pipeline.detect(faint(seed)[0], model)) == 1 for seed in range(100, 120))
+
+    images = []
+    for seed in range(10):
+        rgb, points = faint(seed)
+        write_image(tmp_path / f"{seed}.png", rgb)
+        images.append(LabelledImage(f"{seed}.png", (Face(np.full((5, 2), np.nan), box=box_around(points)),)))
+    adapt(default_model(), LabelSet(tmp_path, tuple(images))).save(tmp_path / "model.npz")
+    assert found(default_model()) <= 8
+    assert found(Model.load(tmp_path / "model.npz")) >= 16
 
 
 def test_detect_writes_boxes(tmp_path):

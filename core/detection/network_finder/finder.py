@@ -50,7 +50,7 @@ def find(
     settings: Settings,
     *,
     proposal_threshold: float = PROPOSAL_THRESHOLD,
-    learnt_changes: Callable[[Verdicts], np.ndarray] | None = None,
+    learnt_changes: Callable[[Proposals, Verdicts], np.ndarray] | None = None,
     keep_maps: bool = False,
 ) -> Finding:
     """Find the faces of an image. Each is judged on its own, whatever else is in view."""
@@ -68,7 +68,7 @@ def find(
             getattr(verdicts, field.name)[again] = getattr(second, field.name)
         boxes[again] = second.boxes
         logits = _combined_logits(proposals, verdicts)
-    learnt = learnt_changes(verdicts) if learnt_changes and len(boxes) else np.zeros(len(boxes))
+    learnt = learnt_changes(proposals, verdicts) if learnt_changes and len(boxes) else np.zeros(len(boxes))
     logits += learnt
     boxes = boxes.clip(-0.5, np.array([pyramid.width, pyramid.height] * 2) - 0.5)
     return Finding(
