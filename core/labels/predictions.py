@@ -77,8 +77,8 @@ def _packed(face: Prediction) -> tuple:
     return face.points, face.confidence, face.point_confidence, box, face.occluded, face.suggested, face_confidence
 
 
-def _unpacked(record: np.void) -> Prediction:
-    points, confidence, point_confidence, box, occluded, suggested, face_confidence = record.item()
+def _unpacked(record: tuple) -> Prediction:
+    points, confidence, point_confidence, box, occluded, suggested, face_confidence = record
     return Prediction(
         points=points,
         confidence=confidence,
@@ -118,7 +118,7 @@ class Predictions:
             faces = np.frombuffer(packed, _face_layout(landmarks))
         except (TypeError, ValueError):  # The row is damaged.
             return None
-        return [_unpacked(face) for face in faces[faces["suggested"] == suggested]]
+        return [_unpacked(face) for face in faces[faces["suggested"] == suggested].tolist()]
 
     def put(self, model: str, file: str, predictions: Sequence[Prediction]) -> None:
         """Keep a model's predictions for one image."""

@@ -13,6 +13,7 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.resources import FINDER_NETWORKS
 from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet, Prediction
+from faceloupe.core.data.matching import match_faces
 from faceloupe.core.data.scheme import EYES, FIVE_POINTS, MOUTH
 from faceloupe.core.detection import own_detector, pipeline
 from faceloupe.core.detection.model import Model, default_model
@@ -102,7 +103,7 @@ def test_the_cache_keeps_boxes_and_occlusion_and_gives_suggestions_apart(tmp_pat
     (tmp_path / "a.png").write_bytes(b"a")
     found = Prediction(np.ones((5, 2)), 0.9, np.ones(5), Box(1, 2, 3, 4), np.arange(5) > 2, face_confidence=0.95)
     faint = replace(found, points=np.full((5, 2), np.nan), suggested=True, face_confidence=0.4)
-    cache = Predictions(tmp_path, None, FIVE_POINTS)
+    cache = Predictions(tmp_path, None)
     cache.put("model", "a.png", [found, faint])
     (face,), (suggestion,) = cache.get("model", "a.png"), cache.get("model", "a.png", suggested=True)
     assert (face.box, face.occluded.tolist(), face.face_confidence) == (found.box, found.occluded.tolist(), 0.95)
@@ -138,16 +139,21 @@ def test_adapting_learns_small_faces_that_were_missed(tmp_path):
         return 255 - rgb, points
 
     def found(model):
-        return sum(len(pipeline.detect(faint(seed)[0], model)) == 1 for seed in range(100, 120))
+        unseen = map(faint, range(100, 120))
+        return sum(bool(match_faces([points], pipeline.detect(rgb, model), FIVE_POINTS)) for rgb, points in unseen)
 
-    images = []
+    rgb, points = portrait()
+    write_image(tmp_path / "clear.png", rgb)
+    images = [LabelledImage("clear.png", (Face(points),))]
     for seed in range(10):
         rgb, points = faint(seed)
         write_image(tmp_path / f"{seed}.png", rgb)
         images.append(LabelledImage(f"{seed}.png", (Face(np.full((5, 2), np.nan), box=box_around(points)),)))
     adapt(default_model(), LabelSet(tmp_path, tuple(images))).save(tmp_path / "model.npz")
     assert found(default_model()) <= 8
-    assert found(Model.load(tmp_path / "model.npz")) >= 16
+    adapted = Model.load(tmp_path / "model.npz")
+    assert found(adapted) >= 16
+    assert len(pipeline.detect(portrait("grace-hopper.jpg")[0], adapted)) == 1
 
 
 def test_detect_writes_boxes(tmp_path):

@@ -21,8 +21,9 @@ from faceloupe.core.media.pyramid import Pyramid
 
 FALSE = -1  # in place of a labelled face's index
 _LOWEST_PROPOSAL = -1.6  # Lower still, the verifier would get hundreds of crops a photo.
-_PRIOR_VARIANCE = 9.0  # of each weight
+_PRIOR_VARIANCE = 12.0  # of each weight
 _KEEPING_WEIGHT = 2.0  # of an example that is already right, against an error
+_MARGIN = 1.0  # log-odds
 _SMALLEST_EXEMPLAR = 32  # pixels
 _NEAR, _SIZE_RATIO = 0.5, 1.5  # how far in face sizes, and how unlike in size, a face's own candidate may be
 _CLEAR_FACE = 2.5  # log-odds; one this likely that was deleted is a face that is not wanted, such as on a poster
@@ -120,9 +121,10 @@ def _fit_weights(examples: Sequence[Example]) -> np.ndarray:
     features = np.array([each.features for each in examples])
     logits = np.array([each.logit for each in examples])
     is_face = np.array([each.face != FALSE for each in examples])
-    # What is already right only has to stay as it is, so that nothing but errors moves the weights.
+    # What is already right only has to stay clear of the threshold, so that it is errors that move the weights.
     is_right = np.array([each.found for each in examples]) == is_face
-    targets = np.where(is_right, probability(logits), is_face)
+    kept = np.where(is_face, np.maximum(logits, _MARGIN), np.minimum(logits, -_MARGIN))
+    targets = np.where(is_right, probability(kept), is_face)
     costs = np.where(is_right, _KEEPING_WEIGHT, 1.0)
     for _ in range(25):
         chances = probability(logits + features @ weights)
