@@ -17,7 +17,7 @@ from faceloupe.core.detection.model import default_model
 from faceloupe.core.evaluation.audit import audit_labels
 from faceloupe.core.evaluation.metrics import Scores, nearest_match
 from faceloupe.core.exchange.loading import read_labels
-from faceloupe.core.media.images import read_grey
+from faceloupe.core.media.images import read_image
 from faceloupe.core.project.queue import queue_order
 from faceloupe.core.training.run import adapt_and_compare
 from tests.benchmarks.desktop import print_table
@@ -26,7 +26,7 @@ from tests.mistakes import spoilt
 
 SEEDS = range(3)
 
-grey = cache(read_grey)
+pixels = cache(read_image)
 
 
 @cache
@@ -36,7 +36,7 @@ def data_set(table="cuhk/validation.csv"):
 
 @cache
 def detect(model, path):
-    return pipeline.detect(grey(path), model)
+    return pipeline.detect(pixels(path), model)
 
 
 def scores(model, labels):
@@ -58,7 +58,7 @@ def change_in_error(taught, others):
     """As percentages of the mean error on `others`: for the adapted model, and for the one left in use."""
     outcome = adapt_and_compare(default_model(), taught)
     before, after = (scores(model, others) for model in (default_model(), outcome.model))
-    change = 100 * (after.errors[after.found].mean() / before.errors[before.found].mean() - 1)
+    change = 100 * (np.nanmean(after.errors[after.found]) / np.nanmean(before.errors[before.found]) - 1)
     return change, change * outcome.no_worse
 
 
