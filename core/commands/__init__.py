@@ -1,7 +1,10 @@
 """The command line. Each command is a function called `command` in a module of its own."""
 
 # Known here, so that opening the window does not wait for Typer.
-NAMES = ("detect", "train", "evaluate", "audit", "import", "export", "align", "render")
+NAMES = (
+    *("detect", "train", "evaluate", "audit", "import", "export", "align", "render"),
+    *("summary", "edit", "split", "share", "agreement"),
+)
 
 
 def names_a_command(arguments: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import typer
 
@@ -77,6 +78,12 @@ def _load_align() -> Command:
     return command
 
 
+def _load_for_dataset(name: str) -> Command:
+    from faceloupe.core.commands.dataset import COMMANDS
+
+    return COMMANDS[name]
+
+
 COMMANDS: dict[str, Callable[[], Command]] = {
     "detect": _load_detect,
     "train": _load_train,
@@ -85,4 +92,5 @@ COMMANDS: dict[str, Callable[[], Command]] = {
     "import": _load_import,
     "export": _load_export,
     "align": _load_align,
+    **{name: partial(_load_for_dataset, name) for name in ("summary", "edit", "split", "share", "agreement")},
 }

@@ -9,7 +9,7 @@ import typer
 
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.commands.inputs import choose_model, read_labels_quickly
-from faceloupe.core.commands.options import Jobs, Labels, ModelFile, Overwrite
+from faceloupe.core.commands.options import Jobs, Labels, ModelFile, Overwrite, Where
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.detection.settings import Method, Settings, Strategy
@@ -24,6 +24,7 @@ from faceloupe.core.evaluation.settings_text import SWEEPS, parse_assignment
 from faceloupe.core.evaluation.summary import as_json, as_text, settings_lines
 from faceloupe.core.outputs.files import OutputFile
 from faceloupe.core.project.model_choice import model_for
+from faceloupe.core.project.narrowing import narrowed
 from faceloupe.core.project.project import Project
 
 _Method = Annotated[Method | None, typer.Option(help="As for detect.  [default: a labelled folder's own, or auto]")]
@@ -44,6 +45,7 @@ _Curves = Annotated[Path | None, typer.Option(metavar="FILE", help="Also save th
 def command(
     labels: Labels,
     model: ModelFile = None,
+    where: Where = "",
     method: _Method = None,
     strategy: _Strategy = None,
     paper: _Paper = False,
@@ -66,7 +68,7 @@ def command(
         check_suffix(curves)
     page = report and OutputFile(report, "report", overwrite=overwrite, inputs=(labels, model))
     curves_file = curves and OutputFile(curves, "curves", overwrite=overwrite, inputs=(labels, model))
-    label_set = read_labels_quickly(labels)
+    label_set = narrowed(read_labels_quickly(labels), where)
     attributes = by or []
     for attribute in attributes:
         experiments.check_attribute(label_set, attribute)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from faceloupe.core.base.garbage import collection_paused
-from faceloupe.core.commands.options import Overwrite
+from faceloupe.core.commands.options import Overwrite, Where
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.formats.registry import EXPORTED
 from faceloupe.core.project.project import Project
@@ -25,6 +25,7 @@ def command(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A labelled folder.")],
     format: Annotated[FormatName, typer.Option(case_sensitive=False, help="The format to write.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="PATH", help=_OUTPUT_HELP)],
+    where: Where = "",
     unconfirmed: Annotated[bool, typer.Option("--unconfirmed", help=_UNCONFIRMED_HELP)] = False,
     validation: Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help=_VALIDATION_HELP)] = 0.0,
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses which images the split takes.")] = 0,
@@ -36,6 +37,7 @@ def command(
         report = project.export(
             output,
             format,
+            where=where,
             unconfirmed=unconfirmed,
             validation=validation,
             seed=seed,

@@ -24,6 +24,9 @@ ModelFile = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an output even if it was edited or is not this command's own.")
 ]
+Where = Annotated[
+    str, typer.Option(metavar="FILTER", help='Only the faces that pass a filter, such as "glasses size>=40".')
+]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes to use.  [default: one per core]")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler instead.")

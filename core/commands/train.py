@@ -8,7 +8,7 @@ import typer
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.wording import counted
 from faceloupe.core.commands.inputs import choose_model, read_labels_quickly
-from faceloupe.core.commands.options import Labels, ModelFile, Overwrite
+from faceloupe.core.commands.options import Labels, ModelFile, Overwrite, Where
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.data.scheme import built_in
@@ -16,6 +16,7 @@ from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.summary import table_text
 from faceloupe.core.outputs.files import OutputFile
 from faceloupe.core.project.model_choice import model_for
+from faceloupe.core.project.narrowing import narrowed
 from faceloupe.core.project.project import Project
 from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
 from faceloupe.core.training.comparison import EXCESS_ERROR
@@ -33,6 +34,7 @@ def command(
     labels: Labels,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     model: ModelFile = None,
+    where: Where = "",
     scheme: Annotated[Literal["five", "ibug68", "labels"] | None, typer.Option(help=_SCHEME_HELP)] = None,
     cascade: Annotated[list[str] | None, typer.Option(metavar="LANDMARK", help=_CASCADE_HELP)] = None,
     scratch: Annotated[bool, typer.Option("--scratch", help=_SCRATCH_HELP)] = False,
@@ -47,7 +49,7 @@ def command(
     if backgrounds and not scratch:
         raise FaceloupeError("--backgrounds is for --scratch; adapting learns from images that are marked “no face”")
     destination = OutputFile(output, "model", overwrite=overwrite, inputs=(labels,))
-    label_set = _read(labels, scheme, model)
+    label_set = narrowed(_read(labels, scheme, model), where, to_train=True)
     cascade_rows = rows_named(label_set.scheme, cascade or [])
     settings = TrainingSettings(seed=seed)
     if scratch:

@@ -13,14 +13,14 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
 from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.dataset.attributes import BUILT_IN, NO, NUMERIC, UNSET
 from faceloupe.core.dataset.splits import SPLITS
-from faceloupe.core.dataset.table import BUILT_IN, NO, NUMERIC, FaceTable, as_number
+from faceloupe.core.dataset.table import FaceTable, as_number
 from faceloupe.core.formats.boxes import face_box
 
 LONGEST = 2000  # characters
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_UNSET = frozenset({"", NO, "false", "0"})  # as label files spell it
 _WORD = r"""(?:"(?:[^"]|"")*"|'[^']*'|[^\s"'=<>!~,][^\s"=<>!~,]*)"""
 _TERM = re.compile(
     rf"\s*(?P<not>-|not\s+)?(?P<name>{_WORD})"
@@ -73,6 +73,15 @@ class FaceFilter:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def own_names(self) -> set[str]:
+        """The attributes and the tags that it asks about."""
+        return {term.name for terms in self.alternatives for term in terms if term.name.casefold() not in BUILT_IN}
+
+    def knowing(self, names: Collection[str]) -> Self:
+        """This filter, allowed to use these names too."""
+        return replace(self, defined=self.defined.union(names))
+
     def passes(self, table: FaceTable) -> np.ndarray:
         """Whether each row passes. Raises FilterError for a name that is neither defined nor used."""
         passed = np.full(len(table), not self)
@@ -104,7 +113,7 @@ class FaceFilter:
         """The column that a name means, whatever its case."""
         if name.casefold() in BUILT_IN:
             return name.casefold()
-        names = sorted(table.attribute_names | table.tag_names | self.defined)
+        names = sorted(table.names | self.defined)
         if name in names:
             return name
         for candidate in names:
@@ -168,7 +177,7 @@ def _test(term: Term, table: FaceTable, name: str) -> np.ndarray:
 
 def _text_meets(term: Term, name: str, value: str) -> bool:
     if not term.operator:
-        return bool(value) if name in ("track", "comment", "folder") else value not in _UNSET
+        return bool(value) if name in ("track", "comment", "folder") else value not in UNSET
     if term.operator == "~":
         return any(map(value.__contains__, term.values))
     if name == "folder":

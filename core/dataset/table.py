@@ -10,26 +10,8 @@ import numpy as np
 
 from faceloupe.core.data.faces import LabelledImage
 from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.dataset.attributes import BUILT_IN, NO, NUMERIC, YES
 from faceloupe.core.dataset.measures import measure_faces
-
-YES, NO = "yes", "no"
-# The columns that every table has, and what they hold. An attribute or a tag cannot have one of these names.
-BUILT_IN = {
-    "size": "the face's size in pixels",
-    "roll": "degrees from upright, either way",
-    "turn": "degrees from frontal, either way",
-    "faces": "how many faces the image has",
-    "points": "how many of the face's points are placed",
-    "occluded": "how many of them are occluded",
-    "confirmed": "yes or no",
-    "split": "train, validation or test",
-    "author": "who last changed the face",
-    "comment": "the face's comment",
-    "track": "the face's track in a video",
-    "file": "the image's path in the folder",
-    "folder": "the subfolder that the image is in",
-}
-NUMERIC = ("size", "roll", "turn", "faces", "points", "occluded")
 
 
 class TextColumn(NamedTuple):
@@ -69,6 +51,11 @@ class FaceTable:
     def tag_names(self) -> set[str]:
         """The names of the tags that any image has."""
         return _names(image.tags for image in self.images)
+
+    @property
+    def names(self) -> set[str]:
+        """The names of the attributes and the tags that are in use."""
+        return self.attribute_names | self.tag_names
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as numbers; NaN where it is not set or is no number."""

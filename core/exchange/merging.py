@@ -1,52 +1,19 @@
 """Merging imported labels into a folder's own. A person's label changes only if that person chooses so."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from faceloupe.core.base.progress import Progress, Reporter, no_progress
 from faceloupe.core.base.wording import counted
-from faceloupe.core.data.faces import Face, LabelledImage
-from faceloupe.core.data.matching import is_same_face, match_faces
-from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.data.faces import Face
+from faceloupe.core.exchange.conflicts import Choice, Conflict, Side, Tolerance
 from faceloupe.core.exchange.loading import Loaded
-from faceloupe.core.labels.entry import Entry, Mark, Status, shown
+from faceloupe.core.exchange.merge_entry import EntryMerge, Outcome, with_choice
+from faceloupe.core.labels.entry import Entry, Status, shown
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
-
-_ROUNDING = 0.05  # pixels; points this close differ only by how a format wrote them
-
-
-@dataclass(frozen=True, eq=False)
-class Conflict:
-    """A disagreement about a face, or about whether there is any. The side that says there is none is empty."""
-
-    file: str
-    ours: tuple[Face, ...]
-    theirs: tuple[Face, ...]
-    scheme: Scheme
-
-    @property
-    def cause(self) -> str:
-        """The disagreement, in a few words."""
-        if not self.theirs:
-            return "the file says that there is no face"
-        if not self.ours:
-            return "the file has a face where you said there is none"
-        ours = self.ours[0]
-        theirs = self.theirs[0]
-        gaps = np.nan_to_num(np.linalg.norm(ours.points - theirs.points, axis=1))
-        if gaps.max() > _ROUNDING:
-            return f"{self._title(gaps)} is {gaps.max():,.1f} px apart"
-        absent_on_one_side = np.isnan(ours.points[:, 0]) != np.isnan(theirs.points[:, 0])
-        if absent_on_one_side.any():
-            return f"{self._title(absent_on_one_side)} is absent on one side only"
-        return f"{self._title(ours.occluded != theirs.occluded)} is occluded on one side only"
-
-    def _title(self, differences: np.ndarray) -> str:
-        """The title of the landmark that differs most."""
-        return self.scheme.titles[differences.argmax()].lower()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +21,36 @@ class ImportPlan:
     """What an import would do. Nothing is changed until its `edit` is applied."""
 
     loaded: Loaded
-    entries: dict[str, Entry]  # with the additions made, for each image that has an addition or a conflict
+    entries: dict[str, Entry]  # with all but the conflicts merged, for each image that has a change or a difference
     additions: dict[str, tuple[Face, ...]]  # by image; none for one that is to be marked as holding no face
-    conflicts: tuple[Conflict, ...]
-    already_there: int  # faces
+    updates: dict[str, str]  # by image, what else changes without overruling anybody
+    differences: tuple[Conflict, ...]  # however small, the largest first
+    outcomes: Counter[Outcome]
+    tolerance: Tolerance = field(default_factory=Tolerance)
 
-    def edit(self, take_theirs: Collection[Conflict] = ()) -> Edit:
-        """The additions, and the file's side of these conflicts, as one undo step."""
-        entries = {file: self.entries[file] for file in self.additions}
-        for conflict in take_theirs:
-            entry = entries.get(conflict.file) or self.entries[conflict.file]
-            entries[conflict.file] = _with_theirs(entry, conflict)
-        return Edit("Import labels", entries)
+    @cached_property
+    def conflicts(self) -> tuple[Conflict, ...]:
+        """The differences that the tolerance does not cover, the largest first."""
+        return tuple(conflict for conflict in self.differences if not conflict.is_within(self.tolerance))
+
+    @property
+    def already_there(self) -> int:
+        """How many of the file's faces the folder has just so."""
+        return self.outcomes[Outcome.ALREADY_THERE]
+
+    def edit(self, choices: Mapping[Conflict, Choice] | None = None) -> Edit:
+        """The additions, the updates and these choices, as one undo step. Any other conflict keeps our side."""
+        entries = {file: self.entries[file] for file in (*self.additions, *self.updates)}
+        for conflict, choice in (choices or {}).items():
+            if conflict.settled(choice) is not conflict.ours:
+                entry = entries.get(conflict.file) or self.entries[conflict.file]
+                entries[conflict.file] = with_choice(entry, conflict, choice)
+        return Edit("Import labels", entries, keep_authors=True)
+
+    def all_to(self, side: Side) -> dict[Conflict, Choice]:
+        """The choices that settle every conflict for one side. An average needs a face on both."""
+        conflicts = (conflict for conflict in self.conflicts if conflict.has_both_sides or side is not Side.AVERAGE)
+        return {} if side is Side.OURS else dict.fromkeys(conflicts, Choice(side))
 
     def summary(self) -> str:
         """The additions in a phrase, such as "12 faces on 10 images"."""
@@ -79,101 +64,63 @@ class ImportPlan:
             text += f", and {counted(empty, 'image')} marked as holding no face"
         return text
 
+    def remarks(self) -> list[str]:
+        """A sentence for each thing that happens beside the additions and the conflicts."""
+        counts = ((outcome, self.outcomes[outcome]) for outcome in Outcome)
+        lines = [f"{outcome.heading}: {counted(count, outcome.noun)}." for outcome, count in counts if count]
+        close = len(self.differences) - len(self.conflicts)
+        if close:
+            lines.append(f"Within {self.tolerance}, so yours stay: {counted(close, 'face')}.")
+        return lines
+
 
 def plan_import(store: Store, loaded: Loaded, progress: Reporter = no_progress) -> ImportPlan:
     """Compare what was read with what the folder has."""
     images = loaded.labels.images
     entries = {}
     additions = {}
-    conflicts = []
-    already_there = 0
+    updates = {}
+    differences = []
+    outcomes: Counter[Outcome] = Counter()
     for done, image in enumerate(images):
         if done % 1000 == 0:
             progress(Progress("Comparing with your labels", done / len(images)))
         if len(image.faces) > 1:
             image = replace(image, faces=_without_repeats(image.faces))
-        if store.status(image.file) is Status.UNLABELLED:
-            entries[image.file] = Entry.of(image)
-            additions[image.file] = image.faces
+        file = image.file
+        theirs = loaded.entries.get(file) or Entry.of(image)
+        ours = store.entry(file)
+        if not (ours.status or ours.tags or ours.split or ours.deleted) and (theirs.faces or image.no_face):
+            entries[file] = theirs
+            additions[file] = shown(theirs, None)
             continue
-        entry = store.entry(image.file)
-        if entry.changed:  # Its faces must be confirmed again, and an import is not that.
-            entry = Entry(shown(entry, None) or None)
-        added, disputed = _compare(entry, image, loaded.labels.scheme)
-        disputed_faces = sum(len(conflict.theirs) for conflict in disputed)
-        already_there += len(image.faces) - len(added) - disputed_faces
-        conflicts += disputed
-        if added:
-            additions[image.file] = added
-            entries[image.file] = _with_faces_added(entry, added)
-        elif disputed:
-            entries[image.file] = entry
+        # The faces of a changed image must be confirmed again, and an import is not that. Nor does it settle an image
+        # that two people have labelled.
+        changed = ours.changed
+        if changed and store.status(file) is not Status.CONFLICT:
+            ours = Entry(shown(ours, None) or None, tags=ours.tags, split=ours.split)
+        merge = EntryMerge(
+            file, ours, theirs, loaded.labels.scheme, from_folder=file in loaded.entries, changed=changed
+        )
+        outcomes.update(merge.outcomes)
+        differences += merge.differences
+        if merge.added is not None:
+            additions[file] = merge.added
+        if changes := [outcome.change for outcome in merge.outcomes if outcome.change]:
+            updates[file] = ", ".join(dict.fromkeys(changes))
+        if file in additions or changes or merge.differences:
+            entries[file] = merge.entry
+    # Sorting works out every severity here, off the window's thread.
+    differences.sort(key=lambda conflict: -conflict.severity)
     return ImportPlan(
         loaded=loaded,
         entries=entries,
         additions=additions,
-        conflicts=tuple(conflicts),
-        already_there=already_there,
+        updates=updates,
+        differences=tuple(differences),
+        outcomes=outcomes,
     )
 
 
-def _compare(entry: Entry, image: LabelledImage, scheme: Scheme) -> tuple[tuple[Face, ...], list[Conflict]]:
-    """The file's faces that are new to an image that has been worked on, and those that are disputed."""
-
-    def conflict(ours: tuple[Face, ...] = (), theirs: tuple[Face, ...] = ()) -> Conflict:
-        return Conflict(image.file, ours=ours, theirs=theirs, scheme=scheme)
-
-    own_faces = () if entry.mark is Mark.NO_FACE else entry.faces or ()
-    if own_faces and not image.faces:
-        return (), [conflict(ours=own_faces)]
-    if image.faces and entry.mark is Mark.NO_FACE:
-        return (), [conflict(theirs=image.faces)]
-
-    theirs = _without_agreeing(image.faces, own_faces)
-    if not theirs:
-        return (), []
-    ours = _without_agreeing(own_faces, image.faces)
-    matches = match_faces(theirs, ours, scheme)
-    conflicts = [conflict(ours=(ours[own],), theirs=(theirs[other],)) for other, own in matches.items()]
-    added = []
-    for index, face in enumerate(theirs):
-        if index in matches:
-            continue
-        if any(is_same_face(deleted, face, scheme) for deleted in entry.false_faces):
-            conflicts.append(conflict(theirs=(face,)))
-        else:
-            added.append(face)
-    return tuple(added), conflicts
-
-
-def _with_theirs(entry: Entry, conflict: Conflict) -> Entry:
-    """`entry` with the file's side of a conflict."""
-    if not conflict.theirs:
-        return replace(entry, mark=Mark.NO_FACE)
-    if entry.mark is Mark.NO_FACE:
-        return Entry(conflict.theirs)
-    if not conflict.ours:
-        return _with_faces_added(entry, conflict.theirs)
-    faces = (conflict.theirs[0] if face is conflict.ours[0] else face for face in entry.faces or ())
-    return replace(entry, faces=tuple(faces))
-
-
-def _with_faces_added(entry: Entry, faces: tuple[Face, ...]) -> Entry:
-    return replace(entry, faces=(entry.faces or ()) + faces)
-
-
-def _without_agreeing(faces: Sequence[Face], others: Sequence[Face]) -> list[Face]:
-    return [face for face in faces if not any(_agree(face, other) for other in others)]
-
-
 def _without_repeats(faces: Sequence[Face]) -> tuple[Face, ...]:
-    return tuple({face.points.tobytes(): face for face in faces}.values())
-
-
-def _agree(first: Face, second: Face) -> bool:
-    """Whether two labels say the same, but for a format's rounding."""
-    # Plain floats: NumPy's overhead on ten numbers would be most of a large import's time.
-    for one, other in zip(first.points.ravel().tolist(), second.points.ravel().tolist(), strict=True):
-        if abs(one - other) > _ROUNDING or (one != one) != (other != other):
-            return False
-    return first.occluded.tolist() == second.occluded.tolist()
+    return tuple({(face.points.tobytes(), face.box): face for face in faces}.values())

@@ -11,6 +11,7 @@ from faceloupe.core.evaluation import evaluation
 from faceloupe.core.evaluation.summary import as_json
 from faceloupe.core.exchange import loading
 from faceloupe.core.library.arguments import StrPath, as_model, as_settings
+from faceloupe.core.project.narrowing import narrowed
 from faceloupe.core.project.problems import warn_of_unreadable
 from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
 from faceloupe.core.training.run import adapt_and_compare
@@ -50,6 +51,7 @@ def train(
     labels: LabelSet | StrPath,
     *,
     model: Model | StrPath | None = None,
+    where: str = "",
     scratch: bool = False,
     backgrounds: StrPath | None = None,
     seed: int = 0,
@@ -65,6 +67,8 @@ def train(
         pass ``read_labels(path, scheme="labels")``.
     model : Model, str or path-like, optional
         The model to adapt, in place of the default. It is not changed.
+    where : str, optional
+        A filter, such as "glasses size>=40".
     scratch : bool, optional
         Train a new model on all of the labels, with no test on held-out faces.
     backgrounds : str or path-like, optional
@@ -106,14 +110,14 @@ def train(
     if scratch:
         folder = None if backgrounds is None else Path(backgrounds)
         options = FromScratch(TrainingSettings(seed=seed), folder)
-        outcome = train_untested(_as_labels(labels), options, progress)
+        outcome = train_untested(narrowed(_as_labels(labels), where, to_train=True), options, progress)
         warn_of_unreadable(outcome.problems)
         return outcome.model
 
     old = as_model(model)
     label_set = labels if isinstance(labels, LabelSet) else loading.read_labels(Path(labels), scheme=old.scheme)
     old = as_model(old, label_set.scheme)
-    outcome = adapt_and_compare(old, label_set, seed=seed, progress=progress)
+    outcome = adapt_and_compare(old, narrowed(label_set, where, to_train=True), seed=seed, progress=progress)
     warn_of_unreadable(outcome.problems)
     if takes_over(outcome) or outcome.unchanged or force:
         return outcome.model
@@ -126,6 +130,7 @@ def evaluate(
     labels: LabelSet | StrPath,
     *,
     model: Model | StrPath | None = None,
+    where: str = "",
     method: str = "auto",
     strategy: str = "first-hit",
     progress: Reporter = no_progress,
@@ -138,7 +143,7 @@ def evaluate(
         Labels, or a path for `read_labels`.
     model, method, strategy : optional
         As for `detect`.
-    progress : callable, optional
+    where, progress : optional
         As for `train`.
 
     Returns
@@ -164,7 +169,7 @@ def evaluate(
     100.0
     """
     predictor = evaluation.Predictor("Model", as_model(model), as_settings(method, strategy))
-    result = evaluation.evaluate(_as_labels(labels), [predictor], progress=progress)
+    result = evaluation.evaluate(narrowed(_as_labels(labels), where), [predictor], progress=progress)
     warn_of_unreadable(result.problems)
     return as_json(result)
 

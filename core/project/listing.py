@@ -8,6 +8,7 @@ from typing import Any, Self
 from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.folders import natural_order
+from faceloupe.core.project.project import Project
 from faceloupe.core.project.queue import queue_order
 
 # The statuses of images that need no more of the person's time.
@@ -98,6 +99,7 @@ class Query:
     search: str = ""  # words that must all be in a file's path
     filter: Filter = Filter.ALL
     sort: Sort = Sort.NAME
+    where: str = ""  # the text of a `FaceFilter`
 
     @classmethod
     def from_json(cls, saved: Any) -> "Query":
@@ -110,13 +112,24 @@ class Query:
         )
 
     def to_json(self) -> dict[str, str]:
-        """The filter and the sort. A search is not worth keeping."""
+        """The filter and the sort. A search is not worth keeping, and a forgotten `where` would narrow exports."""
         return {"filter": self.filter.key, "sort": self.sort.key}
 
     @property
     def depends_on_predictions(self) -> bool:
         """Whether the list may change as the model works through the folder."""
-        return self.sort is Sort.CONFIDENCE or self.filter in (Filter.NONE_FOUND, Filter.UNREADABLE)
+        by_status = self.filter in (Filter.NONE_FOUND, Filter.UNREADABLE)
+        return self.sort is Sort.CONFIDENCE or by_status or bool(self.where)
+
+
+def saved_query(project: Project) -> Query:
+    """The filter and sort that a folder was left with."""
+    return Query.from_json(project.store.settings.get("list"))
+
+
+def save_query(project: Project, query: Query) -> None:
+    """Keep the filter and sort of a folder that is open for editing."""
+    project.store.settings.set("list", query.to_json())
 
 
 def finished_files(store: Store) -> set[str]:
@@ -125,16 +138,20 @@ def finished_files(store: Store) -> set[str]:
 
 
 def select(
-    store: Store,
-    files: list[str],
+    project: Project,
     query: Query,
     *,
     confidences: Mapping[str, float],
     unreadable: Container[str],
     suspicion_ranks: Mapping[str, int],
 ) -> list[str]:
-    """The files that pass the query's filter and search, in its order. `Project.select` describes the arguments."""
-    listed = _filtered(store, files, query.filter, confidences=confidences, unreadable=unreadable)
+    """The files that pass the query's filters and search, in its order.
+
+    `confidences` are those of `prelabels.lowest_confidences`, and `suspicion_ranks` count from the most suspect.
+    """
+    store = project.store
+    listed = _filtered(store, project.files, query.filter, confidences=confidences, unreadable=unreadable)
+    listed = project.dataset.listed(listed, query.where)
     for word in query.search.casefold().split():
         listed = [file for file in listed if word in file.casefold()]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
 from os import PathLike
@@ -14,11 +15,12 @@ from faceloupe.core.base.progress import Reporter, no_progress, subrange
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.detection.settings import Settings
+from faceloupe.core.labels.author import author_for
 from faceloupe.core.labels.reconcile import Findings
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.folders import find_media
-from faceloupe.core.project import listing, prelabels
-from faceloupe.core.project.listing import Query
+from faceloupe.core.project import prelabels
+from faceloupe.core.project.dataset import Dataset
 from faceloupe.core.project.model_history import ModelHistory
 from faceloupe.core.project.problems import warn_of_unreadable
 
@@ -60,6 +62,7 @@ class Project:
             raise FaceloupeError(f"{folder}: there is no such folder")
         self.folder = Path(folder).absolute()
         self.models = ModelHistory(self.folder)
+        self.dataset = Dataset(self)
         self._editing = False
 
     @classmethod
@@ -71,8 +74,21 @@ class Project:
         project = cls(folder)
         project.files = files
         project.store = Store.open(project.folder)
+        project.store.author = author_for(project.store.settings)
         project._editing = True
         return project
+
+    @contextmanager
+    def editing(self) -> Iterator[Project]:
+        """The same folder, for a block that edits its `store`. Raises FaceloupeError if the edits are not saved."""
+        project = Project.open_for_editing(self.folder, self.files)
+        try:
+            project.store.require_saved()
+            project.reconcile()
+            yield project
+            project.store.require_saved()
+        finally:
+            project.store.close(discard=True)
 
     def __repr__(self) -> str:
         return f"Project({str(self.folder)!r})"
@@ -113,13 +129,15 @@ class Project:
             self.store = Store(self.folder, writing=False)
         return self.store.reconcile(self.files, progress)
 
-    def labels(self, *, unconfirmed: bool = False, progress: Reporter = no_progress) -> LabelSet:
+    def labels(self, *, unconfirmed: bool = False, where: str = "", progress: Reporter = no_progress) -> LabelSet:
         """Read the folder's confirmed labels.
 
         Parameters
         ----------
         unconfirmed : bool, optional
             Also give the faces that were edited but not confirmed.
+        where : str, optional
+            A filter, such as "glasses size>=40 split!=test", as `export`, `train` and `evaluate` take too.
 
         Returns
         -------
@@ -128,10 +146,16 @@ class Project:
         """
         if not self._editing:
             self.reconcile(progress)
-        return self.store.label_set(unconfirmed=unconfirmed)
+        return self.dataset.narrow(self.store.label_set(unconfirmed=unconfirmed), where)
 
     def import_labels(
-        self, path: str | PathLike[str], *, dry_run: bool = False, progress: Reporter = no_progress
+        self,
+        path: str | PathLike[str],
+        *,
+        dry_run: bool = False,
+        on_conflict: str = "ours",
+        tolerance: str = "5%",
+        progress: Reporter = no_progress,
     ) -> ImportPlan:
         """Add labels in any format to the folder's own, which are kept wherever the two disagree.
 
@@ -141,6 +165,8 @@ class Project:
             A label file, a folder of them, or another labelled folder.
         dry_run : bool, optional
             Change nothing.
+        on_conflict, tolerance : str, optional
+            "ours", "theirs" or "average", for points that are further apart than "5%" of the eye distance, or "2px".
 
         Returns
         -------
@@ -156,7 +182,14 @@ class Project:
 
         self.files = find_media(self.folder)
         return import_labels(
-            self.folder, self.files, Path(path), scheme=self.scheme, dry_run=dry_run, progress=progress
+            self.folder,
+            self.files,
+            Path(path),
+            scheme=self.scheme,
+            dry_run=dry_run,
+            on_conflict=on_conflict,
+            tolerance=tolerance,
+            progress=progress,
         )
 
     def plan_import(self, path: Path, progress: Reporter = no_progress) -> ImportPlan:
@@ -173,6 +206,7 @@ class Project:
         format: str,
         *,
         unconfirmed: bool = False,
+        where: str = "",
         validation: float = 0.0,
         seed: int = 0,
         overwrite: bool = False,
@@ -205,7 +239,7 @@ class Project:
 
         if format not in EXPORTED:
             raise ValueError(f"format must be one of {', '.join(sorted(EXPORTED))}, not {format!r}")
-        labels = self.labels(unconfirmed=unconfirmed, progress=subrange(progress, 0, 0.1))
+        labels = self.labels(unconfirmed=unconfirmed, where=where, progress=subrange(progress, 0, 0.1))
         writing = subrange(progress, 0.1, 1)
         return export(
             labels,
@@ -223,7 +257,7 @@ class Project:
 
         return left_out(self.store, len(self.files), unconfirmed=unconfirmed)
 
-    def train(self, *, seed: int = 0, progress: Reporter = no_progress) -> TrainingRun:
+    def train(self, *, where: str = "", seed: int = 0, progress: Reporter = no_progress) -> TrainingRun:
         """Adapt the folder's model to its confirmed labels, and use the result if it is no worse on held-out faces.
 
         The new model joins `models` either way.
@@ -241,13 +275,14 @@ class Project:
         from faceloupe.core.project.retraining import train_successor
 
         old = self.models.read_or_rebuild().base_record
-        run = train_successor(self.models, old, self.labels(), scratch=None, seed=seed, progress=progress)
+        labels = self.dataset.narrow(self.labels(), where, to_train=True)
+        run = train_successor(self.models, old, labels, scratch=None, seed=seed, progress=progress)
         warn_of_unreadable(run.outcome.problems)
         if run.takes_over_from(self.models.read()):
             self.models.choose(run.new.identity)
         return run
 
-    def evaluate(self, *, progress: Reporter = no_progress) -> dict[str, Any]:
+    def evaluate(self, *, where: str = "", progress: Reporter = no_progress) -> dict[str, Any]:
         """Measure the folder's model, with the folder's settings, against its confirmed labels.
 
         Returns
@@ -258,38 +293,8 @@ class Project:
         from faceloupe.core.evaluation.evaluation import Predictor, evaluate
         from faceloupe.core.evaluation.summary import as_json
 
-        labels = self.labels()
+        labels = self.labels(where=where)
         predictor = Predictor("Model", self.model, self.settings)
         evaluation = evaluate(labels, [predictor], progress=progress)
         warn_of_unreadable(evaluation.problems)
         return as_json(evaluation)
-
-    def select(
-        self,
-        query: Query,
-        *,
-        confidences: Mapping[str, float],
-        unreadable: Container[str],
-        suspicion_ranks: Mapping[str, int],
-    ) -> list[str]:
-        """The images that pass a query's filter and search, in its order.
-
-        `confidences` are those of `prelabels.lowest_confidences`, and `suspicion_ranks` count from the most suspect.
-        """
-        return listing.select(
-            self.store,
-            self.files,
-            query,
-            confidences=confidences,
-            unreadable=unreadable,
-            suspicion_ranks=suspicion_ranks,
-        )
-
-    @property
-    def query(self) -> Query:
-        """The filter and sort that the folder was left with."""
-        return Query.from_json(self.store.settings.get("list"))
-
-    def save_query(self, query: Query) -> None:
-        """Keep the filter and sort of a folder that is open for editing."""
-        self.store.settings.set("list", query.to_json())

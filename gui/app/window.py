@@ -106,6 +106,7 @@ class Window(QMainWindow):
         session = self.session
         self.views.switched.connect(self._follow_view)
         session.folder_changed.connect(self._follow_folder)
+        session.attributes.definitions_changed.connect(self._follow_attributes)
         session.labels.definitions_changed.connect(self._follow_scheme)
         session.labels.changed.connect(self._show_save_status)
         session.labels.changed.connect(self._refresh_actions)
@@ -120,6 +121,10 @@ class Window(QMainWindow):
         self.registry.refresh(self.views.current_name)
         self.registry["undo"].setText(f"Undo {labels.undo_title}".strip())
         self.registry["redo"].setText(f"Redo {labels.redo_title}".strip())
+
+    def _follow_attributes(self) -> None:
+        self.registry.set_records(all_actions(self.context))
+        self._refresh_actions()
 
     def _follow_view(self, name: str) -> None:
         self.status.readout.clear()

@@ -11,6 +11,7 @@ from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.registry import EXPORTED
 from faceloupe.core.outputs.protected import OutputExists
 from faceloupe.gui.dialogs.dialog import WorkDialog
+from faceloupe.gui.dialogs.filter_box import FilterBox
 from faceloupe.gui.session import Context
 from faceloupe.gui.widgets import preferences
 from faceloupe.gui.widgets.common import ask, button, column, label, row, set_role
@@ -55,6 +56,7 @@ class ExportDialog(WorkDialog):
         self.format.currentIndexChanged.connect(self._follow_format)
         for signal in (self.destination.textChanged, self.unconfirmed.toggled, self.split.toggled):
             signal.connect(self._describe)
+        self.session.listing.filter_changed.connect(self._follow_filter)
         self._suggest_destination(self.project.folder.parent)
 
     def _make_form(self) -> QWidget:
@@ -65,6 +67,7 @@ class ExportDialog(WorkDialog):
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Format", self.format)
         form.addRow("Save as", column(destination, self._kind))
+        form.addRow("Only", FilterBox(self.session))
         form.addRow("Include", column(self.unconfirmed, self._left_out))
         form.addRow("Split", row(self.split, self.share, self.seed, None))
         return widget
@@ -77,6 +80,10 @@ class ExportDialog(WorkDialog):
     def _path(self) -> Path:
         typed = Path(self.destination.text().strip())
         return self.project.folder.parent / typed.expanduser()
+
+    def _follow_filter(self) -> None:
+        if self._form.isEnabled() and not self.outcome.text():
+            self._describe()
 
     def _follow_format(self) -> None:
         self._suggest_destination(self._path.parent)
@@ -99,6 +106,8 @@ class ExportDialog(WorkDialog):
             also = "" if self._format.name == "csv" else " Leave off the suffix for a folder with copies of them."
             self._kind.setText(f"A label file that points to the images.{also}")
         lines = self.project.left_out(unconfirmed=self.unconfirmed.isChecked())
+        if self.session.listing.query.where.strip():
+            lines.append("Faces that do not pass the filter are left out.")
         self._left_out.setText(" ".join(lines) or "Nothing is left out.")
         self.share.setEnabled(self.split.isChecked())
         self.seed.setEnabled(self.split.isChecked())
@@ -112,6 +121,7 @@ class ExportDialog(WorkDialog):
             self.project.export,
             path,
             format.name,
+            where=self.session.listing.query.where,
             unconfirmed=self.unconfirmed.isChecked(),
             validation=self.share.value() / 100 if split else 0.0,
             seed=self.seed.value(),

@@ -100,20 +100,20 @@ class ImportDialog(WorkDialog):
 
     def _follow_choices(self) -> None:
         preview = self.preview
-        taken = len(preview.taken) if preview else 0
-        self.import_button.setEnabled(bool(preview and (preview.plan.additions or taken)))
-        self.import_button.setText(f"Import, and replace {taken:,} of yours" if taken else "Import")
+        taken = len(preview.choices) if preview else 0
+        self.import_button.setEnabled(bool(preview and (preview.plan.additions or preview.plan.updates or taken)))
+        self.import_button.setText(f"Import, and change {taken:,} of yours" if taken else "Import")
         self.import_button.setDefault(True)
 
     def _apply(self) -> None:
         assert self.preview
         plan = self.preview.plan
-        taken = set(self.preview.taken)
+        choices = self.preview.choices
         store = self.project.store
 
         def apply(progress: Reporter) -> list[str]:
             progress(Progress("Saving", 0.5))
-            return store.apply(plan.edit(taken))
+            return store.apply(plan.edit(choices))
 
         def applied(files: list[str]) -> None:
             self.session.labels.announce(files)

@@ -1,6 +1,6 @@
 """Which of the folder's images are listed, and in what order."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,10 @@ from PySide6.QtCore import QObject, Signal
 
 from faceloupe.core.base.errors import describe
 from faceloupe.core.base.progress import Progress, Reporter
+from faceloupe.core.dataset.bulk import BulkEdit, set_mark
+from faceloupe.core.dataset.filters import FilterError
+from faceloupe.core.labels.entry import Mark
+from faceloupe.core.project import listing
 from faceloupe.core.project.listing import Filter, Query, Sort
 from faceloupe.core.project.project import Project
 from faceloupe.gui.session.labels import Labels
@@ -35,6 +39,9 @@ class Listing(QObject):
 
     progressed = Signal()
     noticed = Signal(str)
+    where_changed = Signal()
+    filter_changed = Signal()  # its text, or what is wrong with it
+    selection_changed = Signal()
 
     def __init__(
         self,
@@ -49,6 +56,8 @@ class Listing(QObject):
         self.query = Query()
         self.findings: dict[str, Finding] = {}  # each audited image's worst, while the sort is by suspicion
         self.step: Progress | None = None  # of an audit under way
+        self.filter_problem = ""  # why `query.where` cannot be used; the list stays as it was meanwhile
+        self.selected: set[str] = set()  # listed images that the person has picked, to edit them together
         self._images = images
         self._navigation = navigation
         self._prelabeller = prelabeller
@@ -57,6 +66,10 @@ class Listing(QObject):
         self._query_is_new = False
         self._had_all_predictions = False  # when the order was last worked out
         self._worker = Worker(self)
+        self._labels = labels
+        self._marker = Worker(self)
+        self._indexer = Worker(self)
+        prelabeller.predictions_changed.connect(self._note_predictions)
         labels.changed.connect(self._forget_findings)
         prelabeller.progressed.connect(self._follow_predictions)
         prelabeller.model_changed.connect(self._follow_model)
@@ -64,14 +77,63 @@ class Listing(QObject):
     def reset(self, project: Project | None) -> None:
         """Take up the filter and sort that a folder was left with."""
         self._worker.cancel()
+        self._marker.cancel()
         self._forget_audit()
         self._project = project
-        self.query = project.query if project else Query()
+        self.query = listing.saved_query(project) if project else Query()
         self.step = None
         self._query_is_new = False
+        self.select(())
+        self._show_filter_problem("")
+        if project:
+            project.dataset.predictions_of = self._prelabeller.stored
 
-    def choose(self, *, search: str | None = None, filter: Filter | None = None, sort: Sort | None = None) -> None:
+    def select(self, files: Iterable[str]) -> None:
+        """Make these the selected images."""
+        selected = set(files)
+        if selected != self.selected:
+            self.selected = selected
+            self.selection_changed.emit()
+
+    def mark_selected(self, mark: Mark) -> None:
+        """Give every selected image a mark, as one undo step, or lift it if they all have it."""
+        project = self._project
+        if project is None or self._marker.busy:
+            return
+        files = [file for file in self._navigation.order if file in self.selected]
+
+        def work() -> tuple[BulkEdit, list[str]]:
+            plan = project.dataset.plan_edit(set_mark(mark), files)
+            if not plan.edit.entries:
+                plan = project.dataset.plan_edit(set_mark(Mark.NONE), files)
+            return plan, project.store.apply(plan.edit)
+
+        def done(result: tuple[BulkEdit, list[str]]) -> None:
+            plan, changed = result
+            self.select(())
+            self._labels.announce(changed)
+            self.noticed.emit(f"{plan.edit.title}: {plan.summary()}.")
+
+        self._marker.request(work, done, lambda error: self.noticed.emit(describe(error)))
+
+    def prepare_filter(self) -> None:
+        """Read the labels in the background, since the person is about to type a filter."""
+        if self._project and not self._indexer.busy:
+            self._indexer.request(self._project.dataset.prepare_filters, lambda _: None)
+
+    def choose(
+        self,
+        *,
+        search: str | None = None,
+        filter: Filter | None = None,
+        sort: Sort | None = None,
+        where: str | None = None,
+    ) -> None:
         """Change parts of the query."""
+        if where is not None and where != self.query.where:
+            self.query = replace(self.query, where=where)
+            self.where_changed.emit()
+            self.filter_changed.emit()
         if search is not None:
             self.query = replace(self.query, search=search)
         if filter is not None:
@@ -81,7 +143,7 @@ class Listing(QObject):
             self._forget_audit()
         self._query_is_new = True
         if self._project:
-            self._project.save_query(self.query)
+            listing.save_query(self._project, self.query)
         self.refresh()
 
     def refresh(self) -> None:
@@ -105,7 +167,9 @@ class Listing(QObject):
                 findings = audit_labels(labels, model, progress=reporter).by_file()
                 audit = _Audit(findings, {file: rank for rank, file in enumerate(findings)})
             ranks = audit.ranks if audit else known_ranks
-            order = project.select(query, confidences=confidences, unreadable=unreadable, suspicion_ranks=ranks)
+            order = listing.select(
+                project, query, confidences=confidences, unreadable=unreadable, suspicion_ranks=ranks
+            )
             return order, audit
 
         self._had_all_predictions = self._prelabeller.finished
@@ -117,7 +181,18 @@ class Listing(QObject):
 
     def _show_failure(self, error: Exception) -> None:
         self._show_step(None)
-        self.noticed.emit(describe(error))
+        if isinstance(error, FilterError):
+            self._show_filter_problem(str(error))
+        else:
+            self.noticed.emit(describe(error))
+
+    def _show_filter_problem(self, problem: str) -> None:
+        self.filter_problem = problem
+        self.filter_changed.emit()
+
+    def _note_predictions(self, files: Collection[str]) -> None:
+        if self._project:
+            self._project.dataset.note_predictions(files)
 
     def _show_order(self, answer: tuple[list[str], _Audit | None]) -> None:
         order, audit = answer
@@ -131,6 +206,10 @@ class Listing(QObject):
             self.noticed.emit("The audit ranks confirmed faces, and there are none yet.")
 
         navigation = self._navigation
+        if self.filter_problem:
+            self._show_filter_problem("")
+        if self.selected:
+            self.select(self.selected.intersection(order))
         navigation.set_order(order)
         is_ranking = self.query.sort is not Sort.NAME  # A ranking is read from the top.
         if navigation.file is None or (query_is_new and (is_ranking or navigation.row is None)):

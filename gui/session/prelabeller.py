@@ -114,6 +114,15 @@ class Prelabeller(QObject):
         predictions = self._cached(file)
         return self._large_faces.get(file) if predictions is None else predictions
 
+    def is_partial(self, file: str) -> bool:
+        """Whether `of` gives only an image's large faces so far."""
+        return file in self._large_faces and self._cached(file) is None
+
+    def stored(self, file: str) -> list[Prediction] | None:
+        """What the cache has of the current model for an image. Unlike `of`, a worker may call it."""
+        project = self._project
+        return project.store.predictions.get(self._cache_key, file) if project and file in self.confidences else None
+
     def suggestions(self, file: str) -> list[Prediction]:
         """The candidates in an image that fell just short of the current model's threshold."""
         if self._project is None or not self._cache_key:

@@ -11,6 +11,7 @@ from faceloupe.core.labels.reconcile import Findings
 from faceloupe.core.labels.store import Store
 from faceloupe.core.project.listing import Query
 from faceloupe.core.project.project import Project
+from faceloupe.gui.session.attributes import Attributes
 from faceloupe.gui.session.footage import Footage
 from faceloupe.gui.session.labels import Labels
 from faceloupe.gui.session.learner import Learner
@@ -58,6 +59,7 @@ class Session(QObject):
             self, navigation=navigation, labels=labels, prelabeller=prelabeller, listing=self.listing, footage=footage
         )
         self.playback = Playback(self, navigation=navigation, labels=labels, footage=footage, selection=selection)
+        self.attributes = Attributes(self, navigation=navigation, labels=labels, selection=selection)
         self.queue = Queue(
             self,
             images=images,
@@ -68,7 +70,16 @@ class Session(QObject):
             playback=self.playback,
         )
 
-        for part in (self.watcher, navigation, labels, prelabeller, self.listing, self.playback, self.queue):
+        for part in (
+            self.watcher,
+            navigation,
+            labels,
+            prelabeller,
+            self.listing,
+            self.playback,
+            self.attributes,
+            self.queue,
+        ):
             part.noticed.connect(self.noticed)
         self.watcher.opened.connect(self._follow_opened)
         self.watcher.failed.connect(self._follow_failure)
@@ -141,6 +152,7 @@ class Session(QObject):
         parts = (self.images, self.navigation, self.labels, self.prelabeller, self.listing, self.selection, self.queue)
         for part in parts:
             part.reset(project)
+        self.attributes.reset(project)
         self.learner.reset(project)
         self.footage.reset(project)
         self.navigation.go_to(file)

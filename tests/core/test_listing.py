@@ -5,7 +5,7 @@ import pytest
 from faceloupe.core.data.faces import Face
 from faceloupe.core.labels.entry import Entry, Mark
 from faceloupe.core.labels.undo import Edit
-from faceloupe.core.project.listing import Filter, Query, Sort
+from faceloupe.core.project.listing import Filter, Query, Sort, save_query, saved_query, select
 from faceloupe.core.project.project import Project
 from tests.data import labelled_folder
 
@@ -38,7 +38,8 @@ def project(tmp_path):
 )
 def test_filters_searches_and_sorts(project, query, expected):
     files = project.files
-    listed = project.select(
+    listed = select(
+        project,
         query,
         confidences={files[0]: 0.0, files[1]: 0.9, files[3]: 0.0},
         unreadable={files[4]},
@@ -48,9 +49,9 @@ def test_filters_searches_and_sorts(project, query, expected):
 
 
 def test_the_filter_and_sort_are_saved_by_key(project):
-    project.save_query(Query("a search", Filter.LOOK_AGAIN, Sort.CONFIDENCE))
+    save_query(project, Query("a search", Filter.LOOK_AGAIN, Sort.CONFIDENCE))
     assert project.store.settings.get("list") == {"filter": "look-again", "sort": "confidence"}
-    assert Project(project.folder).query == Query("", Filter.LOOK_AGAIN, Sort.CONFIDENCE)
+    assert saved_query(Project(project.folder)) == Query("", Filter.LOOK_AGAIN, Sort.CONFIDENCE)
 
 
 @pytest.mark.parametrize(
@@ -64,4 +65,4 @@ def test_the_filter_and_sort_are_saved_by_key(project):
 )
 def test_what_the_first_release_saved_is_read_and_nonsense_is_passed_over(project, saved, expected):
     project.store.settings.set("list", saved)
-    assert project.query == expected
+    assert saved_query(project) == expected

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton
 
 from faceloupe.core.data.faces import Face
+from faceloupe.core.exchange.conflicts import Side
 from faceloupe.core.exchange.loading import read_labels
 from faceloupe.core.labels.entry import Entry, Status
 from faceloupe.core.labels.undo import Edit
@@ -63,14 +64,19 @@ def test_merge_a_colleagues_labels_and_undo(qtbot, window, faces, start_import, 
     theirs = [row(image.file, image.faces[0].points + 4) for image in faces.images[:4]]
     dialog = start_import([*theirs, row("<i>lost.png", mine[0].faces[0].points)])
     preview = dialog.preview
-    assert [tab.text().split("  ") for tab in preview.tabs] == [["To add", "2"], ["Conflicts", "2"], ["Not found", "1"]]
-    assert all(canvas.isVisible() and canvas.picture for canvas in preview.comparison.canvases)
+    assert [tab.text().split("  ") for tab in preview.tabs] == [
+        ["To add", "2"],
+        ["Updates", "0"],
+        ["Conflicts", "2"],
+        ["Not found", "1"],
+    ]
+    assert all(canvas.isVisible() and canvas.picture for canvas in preview.conflict.comparison.canvases)
     assert store.status("face-002.png") is Status.UNLABELLED
 
-    click(preview.comparison.keep)
+    click(preview.conflict.buttons[Side.OURS])
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Right)
-    assert dialog.import_button.text() == "Import, and replace 1 of yours"
-    click(preview.tabs[2])
+    assert dialog.import_button.text() == "Import, and change 1 of yours"
+    click(preview.tabs[3])
     naming = [shown for shown in dialog.findChildren(QLabel) if "<" in shown.text()]
     assert len(naming) == 2 and all(shown.textFormat() == Qt.TextFormat.PlainText for shown in naming)
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
@@ -80,7 +86,8 @@ def test_merge_a_colleagues_labels_and_undo(qtbot, window, faces, start_import, 
         held = [(store.entry(image.file).faces, image.faces[0]) for image in faces.images[:4]]
         return [kept and round(np.mean(kept[0].points - true.points)) for kept, true in held]
 
-    assert shifts() == [0, 4, 4, 4] and QApplication.activeModalWidget() is None
+    # The same gap matters more on the smaller face, whose conflict therefore came first.
+    assert shifts() == [4, 0, 4, 4] and QApplication.activeModalWidget() is None
     with qtbot.waitActive(window):
         window.activateWindow()
     qtbot.keyClick(window, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)

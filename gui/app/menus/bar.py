@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QMenu, QMenuBar
 
 from faceloupe.gui.app import opening
+from faceloupe.gui.app.menus.data import data_actions
 from faceloupe.gui.app.menus.edit import edit_actions
 from faceloupe.gui.app.menus.file import file_actions
 from faceloupe.gui.app.menus.go import go_actions
@@ -14,7 +15,7 @@ from faceloupe.gui.session import Context
 from faceloupe.gui.views import VIEWS
 from faceloupe.gui.widgets.actions import AnyAction
 
-_FIRST_MENUS = ("File", "Edit", "Go")
+_FIRST_MENUS = ("File", "Edit", "Go", "Data")
 _LAST_MENUS = ("View", "Help")
 MENUS = (*_FIRST_MENUS, *(view.name for view in VIEWS), *_LAST_MENUS)  # An empty one is hidden.
 
@@ -25,6 +26,7 @@ def all_actions(context: Context) -> list[AnyAction]:
     tables += [table for view in VIEWS for table in view.action_tables]
     tables += [display_actions, help_actions]
     actions = [action for table in tables for action in table(context)]
+    actions += data_actions(context, actions)
     return sorted(actions, key=lambda action: MENUS.index(action.top_menu))
 
 

@@ -18,6 +18,7 @@ from faceloupe.core.evaluation.report import write_report
 from faceloupe.core.evaluation.summary import GROUP_NOTES, settings_lines
 from faceloupe.core.outputs.files import OutputFile
 from faceloupe.core.project.project import Project
+from faceloupe.gui.dialogs.filter_box import FilterBox
 from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.cards import PROGRESS_STEPS, scrolling
@@ -56,6 +57,8 @@ class EvaluateView(QWidget):
         self.controls = ExperimentControls()
         self.group = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.group.setAccessibleName("Faces to score")
+        self.filter = FilterBox(self._session)
+        self.filter.setFixedWidth(260)
         self.settings = ElidedLabel("muted")
         self.save = button("Save page…", self.save_report, icon="file-export-outline")
         self.save_charts = button("Save curves…", self.save_curves, icon=_ICON)
@@ -69,6 +72,7 @@ class EvaluateView(QWidget):
         self.controls.changed.connect(self._refresh_soon.start)
         self._session.prelabeller.model_changed.connect(self._refresh_soon.start)
         self._session.labels.changed.connect(self._follow_labels)
+        self._session.listing.where_changed.connect(self._follow_labels)
         self._session.folder_changed.connect(self._follow_folder)
         self.group.activated.connect(self._show_group)
         self.results.faces.chosen.connect(self._open_face)
@@ -112,8 +116,8 @@ class EvaluateView(QWidget):
         self._pages.addWidget(self.empty)
         self._pages.addWidget(scrolling(self.results))
         choosing = row(self.controls, None, self.progress, self.group)
-        saving = row(self.settings, self.save_charts, self.save, margins=(4, 0, 0, 0))
-        saving.setStretch(0, 1)
+        saving = row(self.filter, self.settings, None, self.save_charts, self.save)
+        saving.setStretch(1, 100)
         self._bar = container("bar", column(choosing, saving, margins=(10, 7, 12, 7), spacing=5))
         self.setLayout(column(self._bar, self.banner, self._pages, spacing=0))
 
@@ -156,9 +160,9 @@ class EvaluateView(QWidget):
         self.progress.setValue(0)
         self.progress.show()
         self._evaluating_worker.request_with_progress(
-            partial(_evaluate, project, request),
+            partial(_evaluate, project, request, where=self._session.listing.query.where),
             partial(self._show_evaluation, swept=request.swept),
-            lambda error: self._say("The evaluation failed", describe(error)),
+            lambda error: self._say("Nothing was evaluated", describe(error)),
             lambda step: self.progress.setValue(round(PROGRESS_STEPS * step.share)),
         )
 
@@ -197,14 +201,19 @@ class EvaluateView(QWidget):
         self.banner.say(_caveats(self.evaluation, group), "warning")
 
     def _open_face(self, match: Match) -> None:
-        self._session.selection.go_to(match.file, match.face)
+        assert self._session.project
+        where = self._session.listing.query.where
+        # A filter leaves some faces out, so a face's number in the evaluation is not its number on screen.
+        targets = self._session.project.dataset.targets([match.file], where)
+        chosen = targets[0].chosen if targets else ()
+        self._session.selection.go_to(match.file, chosen[match.face] if match.face < len(chosen) else 0)
         self._go_to_labelling()
 
 
-def _evaluate(project: Project, request: Request, progress: Reporter) -> Evaluation | None:
+def _evaluate(project: Project, request: Request, progress: Reporter, *, where: str) -> Evaluation | None:
     """Run a request on the project's confirmed faces; None if there are none."""
     # With the unconfirmed faces, which are not scored, a face has the number that it has on screen.
-    labels = project.labels(unconfirmed=True)
+    labels = project.labels(unconfirmed=True, where=where)
     if not can_evaluate(labels):
         return None
     return evaluate(labels, request.predictors(project), progress=progress)

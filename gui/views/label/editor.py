@@ -153,7 +153,10 @@ class KeyEditor:
         self._edit("Clear labels", lambda entry, faces, index: gestures.clear(entry))
 
     def toggle_mark(self, mark: Mark) -> None:
-        """Set a mark and go on, or lift it and stay."""
+        """Set a mark and go on, or lift it and stay. If images are selected in the list, mark those instead."""
+        if self._session.listing.selected:
+            self._session.listing.mark_selected(mark)
+            return
         title = f"Mark as {mark.name.replace('_', ' ').lower()}"
         applied = self._edit(title, lambda entry, faces, index: gestures.toggle_mark(entry, faces, mark))
         if applied and self._current_mark() is mark:

@@ -7,9 +7,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QSlider, QWidget
 
 from faceloupe.core.labels.gestures import is_done
+from faceloupe.gui.session import Context
 from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.label.loupes import Loupes
-from faceloupe.gui.widgets.actions import ActionRegistry
+from faceloupe.gui.views.panels.attributes import AttributePanel
 from faceloupe.gui.widgets.canvas.picture import Tone
 from faceloupe.gui.widgets.common import ElidedLabel, Section, button, column, container, label, row, set_role
 
@@ -53,10 +54,10 @@ class ToneSliders(QWidget):
 class FacePanel(QFrame):
     """The selected face's column. The loupes and the main button stay in sight; the sections under them scroll."""
 
-    def __init__(self, controller: EditController, actions: ActionRegistry) -> None:
+    def __init__(self, controller: EditController, context: Context) -> None:
         super().__init__()
         self._controller = controller
-        self._actions = actions
+        self._actions = actions = context.actions
         self.setProperty("role", "panel")
         self.setMinimumWidth(270)
         self.title = label(role="strong")
@@ -67,7 +68,10 @@ class FacePanel(QFrame):
         self.confirm = button("", actions["confirm"].trigger, primary=True, icon="check")
         self.tone = ToneSliders()
         display = Section("Display", self.tone, expanded=False)
-        self.sections = column(display, None, margins=(MARGIN - 2, 0, MARGIN, 6))
+        self.attributes = AttributePanel(context)
+        self.sections = column(
+            Section("Attributes", self.attributes), display, None, margins=(MARGIN - 2, 0, MARGIN, 6)
+        )
         self._lay_out()
         controller.changed.connect(self._refresh)
         controller.session.navigation.picture_changed.connect(self._refresh)

@@ -45,8 +45,8 @@ class LabelView(QWidget):
         self.editor = KeyEditor(self.controller)
         self.picker = Picker(self.controller)
         self.canvas = LabelCanvas(self.controller, self.editor)
-        self.images = ImagePanel(self._session)
-        self.panel = FacePanel(self.controller, context.actions)
+        self.images = ImagePanel(self._session, context.actions["edit_many"].trigger)
+        self.panel = FacePanel(self.controller, context)
         self.empty = EmptyState()
         self.hint = Banner()
         self.timeline = Timeline(context, editing=True)
@@ -225,7 +225,7 @@ class LabelView(QWidget):
         selection.changed.connect(follow_layers)
         selection.drawings_changed.connect(follow_layers)
         self.layers.panel.setContentsMargins(4, 0, 0, 0)
-        self.panel.sections.insertWidget(1, Section("Layers", self.layers.panel))
+        self.panel.sections.insertWidget(2, Section("Layers", self.layers.panel))
         self._middle.insertWidget(2, self.layers.strip)
         self.show_stages(self._context.actions["stages"].isChecked())
         leave_focus_to_canvas(self)
@@ -275,7 +275,7 @@ class LabelView(QWidget):
             self.empty.say(*page)
         shown = self.empty if page else self.canvas
         if self._pages.currentWidget() is not shown:
-            typing = self.images.controls.search.hasFocus()
+            typing = self.images.controls.is_typing
             self._pages.setCurrentWidget(shown)
             if not typing and self.isVisible():
                 self.canvas.setFocus()

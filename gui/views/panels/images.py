@@ -1,16 +1,19 @@
 """The left-hand column: the folder's images, each with its thumbnail and status."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QEvent, QRect, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QProgressBar, QToolTip
 
+from faceloupe.core.labels.entry import Status
 from faceloupe.core.project.listing import FINISHED
 from faceloupe.gui.session import Session
 from faceloupe.gui.views.panels.list_controls import ListControls
 from faceloupe.gui.views.panels.status_style import summary
 from faceloupe.gui.views.panels.thumbnails import SIDE, Thumbnails
 from faceloupe.gui.widgets import theme
-from faceloupe.gui.widgets.common import ElidedLabel, column, label, plain_tip, row
+from faceloupe.gui.widgets.common import ElidedLabel, button, column, container, label, plain_tip, row
 
 ROW = 56
 
@@ -31,6 +34,7 @@ class ImageList(QAbstractScrollArea):
         session.navigation.image_changed.connect(self._reveal)
         for signal in (
             session.labels.changed,
+            session.listing.selection_changed,
             session.prelabeller.predictions_changed,
             session.navigation.picture_changed,
             self.thumbnails.arrived,
@@ -46,7 +50,21 @@ class ImageList(QAbstractScrollArea):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         index = self._index_at(event.position().y())
-        if index is not None:
+        if index is None:
+            return
+        order = self._navigation.order
+        listing = self._session.listing
+        current = index if self._navigation.row is None else self._navigation.row
+        adds = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            first, last = sorted((current, index))
+            listing.select([*order[first : last + 1], *(listing.selected if adds else ())])
+        elif adds and listing.selected:
+            listing.select(listing.selected ^ {order[index]})
+        elif adds:
+            listing.select([order[current], order[index]])
+        else:
+            listing.select(())
             self._navigation.go_to_row(index)
 
     def viewportEvent(self, event: QEvent) -> bool:
@@ -77,14 +95,21 @@ class ImageList(QAbstractScrollArea):
                 )
 
     def _paint_row(self, painter: QPainter, area: QRect, file: str) -> None:
-        if file == self._navigation.file:
+        is_selected = file in self._session.listing.selected
+        if self._navigation.row is not None and file == self._navigation.order[self._navigation.row]:
             _fill(painter, QRectF(area), 7, "selected")
+        elif is_selected:
+            _fill(painter, QRectF(area), 7, "hover")
         square = QRectF(area.left() + 4, area.top() + 4, SIDE, SIDE)
         image = self.thumbnails.get(file)
         if image:
             painter.drawImage(square, image)
         else:
             _fill(painter, square, 4, "raised")
+        if is_selected:
+            tick = QRect(area.left() + 2, area.top() + 2, 18, 18)
+            _fill(painter, QRectF(tick), 5, "accent")
+            theme.draw_icon(painter, tick.adjusted(2, 2, -2, -2), "check-bold", theme.colour("on_accent"))
         status = summary(self._session, file)
         text_area = area.adjusted(SIDE + 13, 0, -6, 0)
         name_area = text_area.adjusted(0, 8, 0, -26)
@@ -133,7 +158,7 @@ class ImageList(QAbstractScrollArea):
 class ImagePanel(QFrame):
     """The left-hand column: the folder's progress, the controls and the list."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, edit_many: Callable[[], object]) -> None:
         super().__init__()
         self._session = session
         self.setProperty("role", "panel")
@@ -147,9 +172,19 @@ class ImagePanel(QFrame):
         heading = row(self.folder, self.count)
         heading.setStretch(0, 1)
         top = column(heading, self.progress, self.controls, margins=(10, 10, 10, 0), spacing=8)
-        self.setLayout(column(top, self.list))
+        self.selected = label(role="strong")
+        buttons = button("Edit…", edit_many), button("Clear", lambda: session.listing.select(()))
+        self._selection_bar = container("panel", row(self.selected, None, *buttons, margins=(10, 0, 10, 8)))
+        self._selection_bar.hide()
+        self.setLayout(column(top, self.list, self._selection_bar))
+        session.listing.selection_changed.connect(self._show_selection)
         session.navigation.order_changed.connect(self._show_progress)
         session.labels.changed.connect(self._show_progress)
+
+    def _show_selection(self) -> None:
+        count = len(self._session.listing.selected)
+        self.selected.setText(f"{count:,} selected")
+        self._selection_bar.setVisible(count > 0)
 
     def _show_progress(self) -> None:
         session = self._session
@@ -157,7 +192,8 @@ class ImagePanel(QFrame):
         counts = session.store.counts() if session.store else {}
         done = sum(count for status, count in counts.items() if status in FINISHED)
         self.folder.setText(session.folder.name if session.folder else "")
-        self.count.setText(f"{total - done:,} to do" if done < total else "All done")
+        all_confirmed = counts.get(Status.CONFIRMED, 0) >= total
+        self.count.setText("All done" if all_confirmed else f"{max(total - done, 0):,} to do")
         self.count.setVisible(total > 0)
         self.progress.setRange(0, max(total, 1))
         self.progress.setValue(min(done, total))

@@ -11,6 +11,7 @@ from faceloupe.gui.widgets.common import ElidedLabel, label, row, set_role
 
 NOTICE_MILLISECONDS = 6000
 
+_OTHERWISE_FINISHED = {Status.NO_FACE: "with no face", Status.SKIP: "skipped"}
 _STATE_ROLES = {State.SAVED: "good", State.LOCKED: "warning"}
 
 
@@ -55,8 +56,10 @@ class StatusBar(QStatusBar):
             self.progress.clear()
             self.saved.clear()
             return
-        confirmed = store.counts()[Status.CONFIRMED]
-        self.progress.setText(f"{confirmed:,} of {len(self._session.images.files):,} confirmed")
+        counts = store.counts()
+        parts = [f"{counts[Status.CONFIRMED]:,} of {len(self._session.images.files):,} confirmed"]
+        parts += [f"{counts[status]:,} {words}" for status, words in _OTHERWISE_FINISHED.items() if counts[status]]
+        self.progress.setText(", ".join(parts))
         state = store.condition.state
         self.saved.setText(state.value.capitalize())
         set_role(self.saved, _STATE_ROLES.get(state, "danger"))

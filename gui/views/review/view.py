@@ -235,7 +235,7 @@ class ReviewView(QWidget):
             choice: Choice = "Show whole faces", lambda: self.show_focus(WHOLE_FACES)
             self.empty.say("check-all", f"{lack} in these images", "", [choice])
         elif session.images.files:
-            choice = "Show all images", lambda: session.listing.choose(search="", filter=Filter.ALL)
+            choice = "Show all images", lambda: session.listing.choose(search="", where="", filter=Filter.ALL)
             self.empty.say("filter-outline", "No image matches", "The search and filter leave nothing.", [choice])
         elif session.opening:
             self.empty.say("folder-open-outline", "Opening…", str(session.opening))

@@ -64,9 +64,11 @@ class Training(QObject):
         if project is None or self.running:
             return
         old = self.index().base_record
+        where = self._session.listing.query.where
 
         def work(progress: Reporter) -> TrainingRun:
-            return train_successor(project.models, old, project.labels(), scratch=scratch, progress=progress)
+            labels = project.dataset.narrow(project.labels(), where, to_train=True)
+            return train_successor(project.models, old, labels, scratch=scratch, progress=progress)
 
         self._begin(project.folder, work, partial(self._finish, project.models), adapting=scratch is None)
 
@@ -76,11 +78,11 @@ class Training(QObject):
         if project is None or self.running:
             return
         title = project.scheme.titles[row]
+        where = self._session.listing.query.where
 
         def work(progress: Reporter) -> ModelRecord:
-            return train_cascades(
-                project.models, project.labels(), [row], settings=TrainingSettings(), progress=progress
-            )
+            labels = project.dataset.narrow(project.labels(), where, to_train=True)
+            return train_cascades(project.models, labels, [row], settings=TrainingSettings(), progress=progress)
 
         def finish(record: ModelRecord) -> None:
             self._session.notify(f"{record.title} has a cascade for {title}.")

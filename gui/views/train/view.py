@@ -1,5 +1,6 @@
 """The Train view, which connects its cards to the session and to a `Training`."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +11,10 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from faceloupe.core.base.progress import Progress
 from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.dataset.filters import FilterError
 from faceloupe.core.project.project import Project
 from faceloupe.core.training.data.training_set import Counts, count_examples
+from faceloupe.gui.dialogs.filter_box import FilterBox
 from faceloupe.gui.session import Context
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.cards import scrolling
@@ -60,6 +63,7 @@ class TrainView(QWidget):
         self.setLayout(column(self._pages))
 
         self._session.labels.changed.connect(self._follow_labels)
+        self._session.listing.where_changed.connect(self._follow_labels)
         self._session.folder_changed.connect(self._follow_folder)
         self.windows.landmark.activated.connect(self._show_model)
         self.windows.cascade_requested.connect(
@@ -82,7 +86,7 @@ class TrainView(QWidget):
         setup_area.viewport().setAutoFillBackground(False)
         self.setup.setAutoFillBackground(False)
         self.train.setMinimumHeight(34)
-        train_row = row(self.train, margins=(16, 0, 16, 14))
+        train_row = column(FilterBox(self._session), self.train, margins=(16, 0, 16, 14))
         left = container("panel", column(setup_area, train_row))
         left.setFixedWidth(280)
 
@@ -114,7 +118,8 @@ class TrainView(QWidget):
         project = self._session.project
         if project and self.isVisible() and not self._counts_are_current:
             self._counts_are_current = True
-            self._counting_worker.request(partial(_count_labels, project), self._show_labels)
+            where = self._session.listing.query.where
+            self._counting_worker.request(partial(_count_labels, project, where), self._show_labels)
 
     def _show_labels(self, counted: _CountedLabels) -> None:
         self.setup.show_counts(counted.counts, counted.unconfirmed_images)
@@ -152,7 +157,11 @@ class TrainView(QWidget):
         self.share.setVisible(bool(text))
 
 
-def _count_labels(project: Project) -> _CountedLabels:
+def _count_labels(project: Project, where: str) -> _CountedLabels:
     labels = project.labels()
     unconfirmed_images = max(0, len(project.files) - len(labels.images))
+    try:
+        labels = project.dataset.narrow(labels, where)
+    except FilterError:  # The filter's box says what is wrong with it.
+        labels = replace(labels, images=())
     return _CountedLabels(labels, count_examples(labels), unconfirmed_images)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.exchange.conflicts import Side
 from faceloupe.core.exchange.loading import Loaded, read_labels
 from faceloupe.core.exchange.merging import plan_import
 from faceloupe.core.labels.entry import Entry, Mark, Status
@@ -55,8 +56,8 @@ def test_every_kind_of_disagreement_waits_for_the_person(store):
     store.apply(Edit("Label", entries))
     found = plan(store, a=(replace(MINE, occluded=np.arange(5) == 2),), b=(NEAR,), c=(), d=(NEAR,))
     assert len(found.conflicts) == 4 and store.apply(found.edit()) == []
-    assert found.conflicts[0].cause == "nose tip is occluded on one side only"
-    store.apply(found.edit(found.conflicts))
+    assert found.conflicts[-1].cause == "nose tip is occluded on one side only"
+    store.apply(found.edit(found.all_to(Side.THEIRS)))
     assert [face.occluded.sum() for face in store.entry("a.png").faces] == [0, 1]
     assert (points(store, "b.png"), store.status("c.png")) == ([NEAR.points.tolist()], Status.NO_FACE)
     assert points(store, "d.png") == [FAR.points.tolist(), NEAR.points.tolist()]
