@@ -1,6 +1,7 @@
 """Taking a label file's points for a scheme's landmarks: by name, or by their order in a known markup."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -207,7 +208,7 @@ def _listed(names: Sequence[str], most: int) -> str:
 @lru_cache(maxsize=4096)
 def _name_key(name: str) -> tuple[str, str]:
     """What spellings of one landmark share: its side as "l", "r" or "", and the part of the face."""
-    name = name.casefold()
+    name = unicodedata.normalize("NFKC", name).casefold()
     match = _SIDE.search(name)
     side = match[0][0] if match else ""
     letters = re.sub(r"[\W_]", "", _SIDE.sub("", name))

@@ -1,5 +1,6 @@
 """Making faces of the separate points and rectangles that drawing tools keep for an image."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -134,7 +135,7 @@ def _repeats(points: Sequence[NamedPoint]) -> bool:
 
 
 def _places(points: Iterable[NamedPoint]) -> np.ndarray:
-    return np.array([complex(x, y) for _, x, y, _ in points if x == x] or [np.nan])
+    return np.array([complex(x, y) for _, x, y, _ in points if math.isfinite(x + y)] or [np.nan])
 
 
 def _middle(points: Iterable[NamedPoint]) -> complex:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -151,6 +152,6 @@ def numbers(words: list[str]) -> list[float]:
 
 def _number(word: str) -> float:
     try:
-        return float(word.replace(",", ".").replace("−", "-"))
+        return float(unicodedata.normalize("NFKC", word).replace(",", ".").replace("−", "-"))
     except ValueError:
         raise ValueError(f"{word[:40]!r} is not a number") from None

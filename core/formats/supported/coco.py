@@ -39,7 +39,7 @@ def _read(source: Source, builder: LabelBuilder) -> None:
     names = _read_images(source, builder)
     annotations = document["annotations"]
     # mmpose's face sets write 1 for a visible point, and never 2.
-    marks_occlusion = builder.conventions.ours or any(_VISIBLE in _keypoints(each)[2::3] for each in annotations)
+    marks_occlusion = builder.conventions.ours or any(map(_has_visible_flag, annotations))
     # Some tools make a category of each point, so that a face is several annotations.
     per_point = sum(len(category.keypoints) == 1 for category in categories.values()) > 1
     shapes: dict[str, list[tuple[_Category, dict[str, Any]]]] = defaultdict(list)
@@ -103,6 +103,10 @@ def _read_images(source: Source, builder: LabelBuilder) -> dict[str, str]:
         if isinstance(image.get("tags"), dict):
             builder.add_tags(name, image["tags"])
     return names
+
+
+def _has_visible_flag(annotation: Any) -> bool:
+    return any(str(flag) in ("2", "2.0") for flag in _keypoints(annotation)[2::3])
 
 
 def _keypoints(annotation: Any) -> list[Any]:

@@ -70,15 +70,15 @@ def _add_regions(regions: list[dict[str, Any]], image: str, builder: LabelBuilde
     parents = {region.get("parentID") for region in regions} - {None}
     for region in regions:
         value = region.get("value") or {}
-        kind = region["type"]
+        kind = region["type"].strip().lower()
         label = next(iter(value.get(kind) or ()), "") if kind.endswith("labels") else ""
         group = region.get("parentID") or (region.get("id") if region.get("id") in parents else None)
         if kind in ("keypointlabels", "keypoint"):
             face = shapes.face(group)
             occluded = _OCCLUDED in (region.get("meta") or {}).get("text", ())
-            face.points.append((label, value["x"] / 100, value["y"] / 100, occluded))
+            face.points.append((label, float(value["x"]) / 100, float(value["y"]) / 100, occluded))
         elif kind in ("rectanglelabels", "rectangle") and not value.get("rotation"):
-            box = corner_box(*(value[key] / 100 for key in ("x", "y", "width", "height")))
+            box = corner_box(*(float(value[key]) / 100 for key in ("x", "y", "width", "height")))
             face = shapes.add_rectangle(label, box, group)
         elif kind == "choices" and value["choices"] == [NO_FACE]:
             builder.no_face.add(image)

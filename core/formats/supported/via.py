@@ -35,11 +35,12 @@ def _add_region(region: dict[str, Any], shapes: ImageShapes, builder: LabelBuild
     attributes = {key: value for key, value in attributes.items() if value}
     group = next((attributes.pop(key) for key in _GROUP_KEYS if key in attributes), None)
     name_key = next((key for key in _NAME_KEYS if key in attributes), None)
-    if shape["name"] == "point":
+    kind = shape["name"].strip().lower()
+    if kind == "point":
         name = attributes.pop(name_key or next(iter(attributes), ""), "point")
         occluded = attributes.get("occluded", "").lower() in ("yes", "true", "1", "occluded")
         shapes.face(group).points.append((name, float(shape["cx"]), float(shape["cy"]), occluded))
-    elif shape["name"] == "rect":
+    elif kind == "rect":
         box = corner_box(shape["x"], shape["y"], shape["width"], shape["height"])
         label = attributes.pop(name_key or "", "")
         shapes.add_rectangle(label, box, group).details["attributes"] = attributes
