@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
@@ -13,6 +14,11 @@ from tests.labelling import summary
 
 LEFT_OUT = {"samples", "quit"}  # These leave the folder.
 WEIGHTS = {"undo": 6, "redo": 4, "confirm": 6, "review_confirm": 3, "adapt": 0.15, "light": 0.15}  # The rest have 1.
+
+
+def everything_in(entry):
+    faces = [(face.box, face.todo.tolist(), repr(face.other_points)) for face in entry.faces or ()]
+    return summary(entry), faces, entry.ignored
 
 
 class RandomUser:
@@ -26,12 +32,21 @@ class RandomUser:
         self.session.labels.changed.connect(self._note)
 
     def labels(self, store):
-        return {file: summary(store.entry(file)) for file in self.session.images.files}
+        return {file: everything_in(store.entry(file)) for file in self.session.images.files}
 
     def act(self):
         """Do one thing, and let the window take it in, though not finish its background work."""
-        kinds = self.press, self.drag, self.click, self.wheel, self.switch_view, self.resize
-        (kind,) = self.random.choices(kinds, (60, 16, 14, 4, 5, 1))
+        kinds = (
+            self.press,
+            self.drag,
+            self.click,
+            self.wheel,
+            self.switch_view,
+            self.resize,
+            self.draw,
+            self.edit_scheme,
+        )
+        (kind,) = self.random.choices(kinds, (60, 16, 14, 4, 5, 1, 5, 3))
         kind()
         self.done[kind.__name__] += 1
         QApplication.processEvents()
@@ -72,6 +87,29 @@ class RandomUser:
         else:
             commands[entry.name].trigger()
 
+    def draw(self):
+        """Draw a box round a face, or an ignore region."""
+        if self.window.views.current_name == "Label":
+            hands.press(self.window, self.random.choice("BBI"))
+            self.drag()
+            hands.press(self.window, "Esc")
+
+    def edit_scheme(self):
+        if self.window.views.current_name != "Label":
+            return
+        view = self.window.view
+        view.edit_scheme(True)
+        panel, scheme = view.scheme_panel, self.session.scheme
+        view.controller.pick_several(
+            self.random.sample(range(len(scheme)), min(self.random.randint(1, 3), len(scheme)))
+        )
+        buttons = panel.add, panel.add, panel.pair, panel.join, panel.loop, panel.unjoin, panel.up, panel.retire
+        built_in = [action.trigger for action in panel.menu.actions()[:2]]
+        retired = [action.trigger for action in panel.retired.menu().actions()[:1]]
+        self.random.choice([*(button.click for button in buttons), *built_in, *retired])()
+        hands.click(view.canvas, (self.random.randrange(view.canvas.width()), view.canvas.height() / 2))
+        hands.press(self.window, "Esc")
+
     def switch_view(self):
         name = self.random.choice(["Label", "Label", "Label", "Review", "Review", *self.window.tabs])
         QTest.mouseClick(self.window.tabs[name], Qt.MouseButton.LeftButton)
@@ -85,7 +123,7 @@ class RandomUser:
 
     def drag(self):
         handle, button, place = self.window.windowHandle(), self._button(), self._place()
-        held = self.random.choice([Qt.KeyboardModifier.NoModifier] * 4 + [Qt.KeyboardModifier.ShiftModifier])
+        held = self.random.choice([hands.PLAIN] * 5 + [hands.SHIFT, Qt.KeyboardModifier.ControlModifier])
         QTest.mousePress(handle, button, held, place)
         for _ in range(3):
             place += QPoint(self.random.randint(-40, 40), self.random.randint(-40, 40))
@@ -112,11 +150,15 @@ class RandomUser:
         return Qt.MouseButton.LeftButton if self.random.random() < 0.9 else Qt.MouseButton.RightButton
 
     def _place(self):
-        """Anywhere in the view, and often on a landmark."""
+        """Anywhere in the view, and often on a landmark, the corner of a box, or a suggestion."""
         view: QWidget = self.window.view
         face = self.session.selection.face
         if self.window.views.current_name == "Label" and face and self.random.random() < 0.4:
-            x, y = view.canvas.to_widget(self.random.choice(face.points))
+            selection = self.session.selection
+            boxes = filter(None, [face.box, *selection.ignored, *(offer.box for offer in selection.suggestions)])
+            corners = [corner for box in boxes for corner in (box[:2], box.centre)]
+            places = corners if corners and self.random.random() < 0.3 else face.points
+            x, y = view.canvas.to_widget(np.array(self.random.choice(places)))
             if 0 <= x < view.canvas.width() and 0 <= y < view.canvas.height():
                 return view.canvas.mapTo(self.window, QPoint(int(x), int(y)))
         anywhere = QPoint(self.random.randrange(view.width()), self.random.randrange(view.height()))
@@ -125,5 +167,5 @@ class RandomUser:
     def _note(self, files):
         self.done["edits"] += 1
         self.expected = self.expected | {
-            file: summary(self.session.store.entry(file)) for file in files if file in self.expected
+            file: everything_in(self.session.store.entry(file)) for file in files if file in self.expected
         }

@@ -13,6 +13,7 @@ from faceloupe.core.data.shapes import fit_known_pose, to_complex
 FaceLike = Face | Prediction | np.ndarray  # An array is a face's points.
 
 SAME_FACE = 0.8  # face sizes apart; the middles of two real faces are hardly ever closer than one
+_NO_BOX = (math.nan,) * 4
 _LARGEST_SIZE_RATIO = 3.0
 _LEAST_SPREAD = 0.2  # face sizes; landmarks closer together than this say less about the size than a box does
 BOX_SIDE = 2.5  # face sizes: the geometric mean of a usual box's width and height
@@ -62,10 +63,15 @@ def face_distances(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme
     """How far each of `first` is from each of `second`, (n, m), in face sizes; inf where they are different faces."""
     if not len(first) or not len(second):
         return np.full((len(first), len(second)), np.inf)
-    first_sizes = np.array([face_size(face, scheme) for face in first])[:, None]
-    second_sizes = np.array([face_size(face, scheme) for face in second])
+    first_points, first_boxes = _stacked(first)
+    second_points, second_boxes = _stacked(second)
+    first_sizes = face_sizes(first_points, first_boxes, scheme)[:, None]
+    second_sizes = face_sizes(second_points, second_boxes, scheme)
     larger = np.fmax(np.fmax(first_sizes, second_sizes), 1.0)
-    distances = np.abs(_offsets(first, second, scheme)) / larger
+    between_middles = np.subtract.outer(
+        _middles(first_points, first_boxes, scheme), _middles(second_points, second_boxes, scheme)
+    )
+    distances = np.abs(_offsets(to_complex(first_points), to_complex(second_points), between_middles)) / larger
     # A small face in the distance may lie just beside the middle of a large one.
     other_size = np.minimum(first_sizes, second_sizes) * _LARGEST_SIZE_RATIO < larger
     return np.where((distances <= SAME_FACE) & ~other_size, distances, np.inf)
@@ -100,27 +106,37 @@ def match_faces(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme: S
     return matches
 
 
-def _offsets(first: Sequence[FaceLike], second: Sequence[FaceLike], scheme: Scheme) -> np.ndarray:
-    """The complex mean offset over the landmarks that each pair shares, or else between their middles."""
-    first_shapes = np.array([_shape(face) for face in first])
-    second_shapes = np.array([_shape(face) for face in second])
-    first_known = np.isfinite(first_shapes).astype(float)
-    second_known = np.isfinite(second_shapes).astype(float)
+def _stacked(faces: Sequence[FaceLike]) -> tuple[np.ndarray, np.ndarray]:
+    """The faces' points, (n, landmarks, 2), and their boxes, (n, 4), NaN if absent."""
+    points = [face if isinstance(face, np.ndarray) else face.points for face in faces]
+    boxes = [_NO_BOX if isinstance(face, np.ndarray) else face.box or _NO_BOX for face in faces]
+    return np.array(points, float), np.array(boxes, float)
+
+
+def _offsets(first: np.ndarray, second: np.ndarray, between_middles: np.ndarray) -> np.ndarray:
+    """The mean offset over the landmarks that each pair of complex shapes shares, or else between their middles."""
+    first_known = np.isfinite(first).astype(float)
+    second_known = np.isfinite(second).astype(float)
     shared = first_known @ second_known.T
-    totals = np.nan_to_num(first_shapes) @ second_known.T - first_known @ np.nan_to_num(second_shapes).T
-    if shared.all():
-        return totals / shared
-    between_middles = np.subtract.outer(_middles(first, scheme), _middles(second, scheme))
+    totals = np.nan_to_num(first) @ second_known.T - first_known @ np.nan_to_num(second).T
     return np.where(shared > 0, totals / np.maximum(shared, 1), between_middles)
 
 
-def _middles(faces: Sequence[FaceLike], scheme: Scheme) -> np.ndarray:
-    middles = np.full(len(faces), np.nan, complex)
-    for index, face in enumerate(faces):
-        if np.isfinite(_shape(face)).any():
-            middles[index] = fit_known_pose(_shape(face), scheme)[0]
-        elif not isinstance(face, np.ndarray) and face.box:
-            middles[index] = complex(*face.box.centre) + 1j * _MIDDLE_BELOW_BOX_CENTRE * face_size(face, scheme)
+def _middles(points: np.ndarray, boxes: np.ndarray, scheme: Scheme) -> np.ndarray:
+    """The complex centre of each face's pose, by its points or else by its box."""
+    shapes = to_complex(points)
+    known = np.isfinite(shapes)
+    sizes = np.sqrt(np.abs((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))) / BOX_SIDE
+    middles = to_complex((boxes[:, :2] + boxes[:, 2:]) / 2) + 1j * _MIDDLE_BELOW_BOX_CENTRE * sizes
+    means = to_complex(scheme.mean_shape)
+    centred = means - means.mean()
+    fitted_together = known.all(axis=1) & centred.any()
+    if fitted_together.any():
+        whole = shapes[fitted_together]
+        axes = whole @ centred.conj() / np.vdot(centred, centred)
+        middles[fitted_together] = whole.mean(axis=1) - axes * means.mean()
+    for index in np.flatnonzero(known.any(axis=1) & ~fitted_together):
+        middles[index] = fit_known_pose(shapes[index], scheme)[0]
     return middles
 
 

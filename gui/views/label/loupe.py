@@ -1,5 +1,6 @@
 """The kinds of loupe: on one landmark, on the picked one among its neighbours, and on a part of the face."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -15,6 +16,7 @@ from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.panels.status_style import UNSURE
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.canvas import handles
+from faceloupe.gui.widgets.canvas.boxes import draw_boxes, draw_knobs, edges_near, resize_cursor, to_rect
 from faceloupe.gui.widgets.canvas.crosshair import crosshair
 from faceloupe.gui.widgets.canvas.handles import SHADOW, PointState
 from faceloupe.gui.widgets.canvas.picture import NEUTRAL, Picture
@@ -23,6 +25,7 @@ from faceloupe.gui.widgets.common import plain_tip
 
 HANDLE_RADIUS = 6.0
 
+_EDGE_REACH = 14  # pixels
 _NARROW = 110  # pixels; a narrower loupe has smaller tags, and leaves its state to the handle's shape
 _STATE_TOKENS = {PointState.CONFIRMED: "good", PointState.MOVED: "accent", PointState.TO_DO: "warning"}
 
@@ -98,16 +101,18 @@ class Loupe(DraggingCanvas):
         if text:
             draw_tag(painter, QPointF(4, self.height() - TAG_HEIGHT - 4), text, theme.colour(token, dark=True))
 
-    def _paint_some(self, painter: QPainter, face: Face, rows: list[int], *, largest: float) -> None:
-        """Paint the curves in view, and the handles of those `rows` that are."""
+    def _paint_some(
+        self, painter: QPainter, face: Face, rows: Iterable[int], *, largest: float, without: int = -1
+    ) -> None:
+        """Paint the curves through some landmarks, and those of their handles that are in view, but for one."""
         if self.overlays_hidden:
             return
         places = self.to_widget(face.points)
-        present = np.flatnonzero(np.isfinite(places[:, 0])).tolist()
-        positions = handles.positions_of(places, present)
+        present = np.isfinite(places[:, 0]).tolist()
+        positions = handles.positions_of(places, (row for row in rows if present[row]))
         handles.draw_lines(painter, positions, self.scheme)
         in_view = np.all((places >= 0) & (places <= (self.width(), self.height())), axis=1)
-        shown = {row: positions[row] for row in rows if in_view[row]}
+        shown = {row: positions[row] for row in positions if in_view[row] and row != without}
         radius = handles.handle_radius(places, self.scheme, largest=largest)
         handles.draw_handles(painter, shown, handles.states_of(face), scheme=self.scheme, radius=radius)
         handles.draw_halos(painter, (shown[row] for row in self.controller.picked if row in shown), radius + 2)
@@ -139,7 +144,7 @@ class CloseUp(Loupe):
         return False
 
     def _paint_points(self, painter: QPainter, face: Face) -> None:
-        self._paint_some(painter, face, [row for row in range(len(self.scheme)) if row != self.landmark], largest=3.5)
+        self._paint_some(painter, face, range(len(self.scheme)), largest=3.5, without=self.landmark)
         super()._paint_points(painter, face)
 
 
@@ -169,6 +174,47 @@ class PartLoupe(Loupe):
 
     def _paint_points(self, painter: QPainter, face: Face) -> None:
         self._paint_some(painter, face, self.rows, largest=1.2)
+
+
+class BoxLoupe(DraggingCanvas):
+    """Stands in for the loupes of a face that has only a box, whose edges can be dragged in it."""
+
+    def __init__(self, controller: EditController) -> None:
+        super().__init__(controller)
+        self.setAccessibleName("Box")
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """Keep the zoom, which follows the box."""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        edges = self._edges_at(event.position())
+        if edges and event.button() == Qt.MouseButton.LeftButton and not self.dragging:
+            self.controller.pick(None)
+            self.begin_resize(event, edges)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        if not self.dragging:
+            edges = self._edges_at(event.position())
+            self.setCursor(resize_cursor(edges) if edges else Qt.CursorShape.ArrowCursor)
+
+    def paint(self, painter: QPainter) -> None:
+        """Paint the picture and the box."""
+        super().paint(painter)
+        face = self.controller.face
+        if face and face.box and not self.overlays_hidden:
+            rect = to_rect(self.to_widget(np.reshape(face.box, (2, 2))).ravel().tolist())
+            draw_boxes(painter, [rect], theme.colour("accent", dark=True))
+            draw_knobs(painter, rect, theme.colour("accent", dark=True))
+            size = f"Only a box · {face.box.width:.0f} × {face.box.height:.0f}"
+            draw_tag(painter, QPointF(4, 4), size, theme.colour("text", dark=True))
+        _paint_border(painter, self, picked=False)
+
+    def _edges_at(self, position: QPointF) -> tuple[int, ...]:
+        face = self.controller.face
+        if not (face and face.box) or self.overlays_hidden:
+            return ()
+        return edges_near(face.box, self.under(position), _EDGE_REACH / self.zoom)
 
 
 class AlignedFace(QWidget):

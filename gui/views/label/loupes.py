@@ -13,7 +13,7 @@ from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.gui.views.label.draft import Move
 from faceloupe.gui.views.label.edit_controller import EditController
-from faceloupe.gui.views.label.loupe import AlignedFace, CloseUp, Loupe, PartLoupe
+from faceloupe.gui.views.label.loupe import AlignedFace, BoxLoupe, CloseUp, Loupe, PartLoupe
 from faceloupe.gui.views.label.picking import least_sure_first
 from faceloupe.gui.widgets import preferences
 from faceloupe.gui.widgets.canvas.picture import NEUTRAL, Tone
@@ -25,6 +25,8 @@ _MOST_IN_TWO_COLUMNS = 6
 _MOST_OWN_LOUPES = 12  # A scheme with more landmarks gets the close-up.
 _CLOSE_UP_ROWS = 2
 _WELL_IN_VIEW = 0.36  # of a loupe's side, from its middle
+_BOX_MARGIN = 0.7  # of a box, on each side
+_LEAST_FACE_SIZE = 20.0  # pixels; a smaller face is magnified no more, since a few pixels show nothing
 _PART_MARGIN = 1.3
 _PARTS = ("Left eye", "Brows", "Right eye", "Nose", "Mouth", "Outline")
 
@@ -51,6 +53,9 @@ class Loupes(QWidget):
         self.loupes: list[Loupe] = []
         self.aligned = AlignedFace(controller)
         self.aligned.setParent(self)
+        self.box_loupe = BoxLoupe(controller)
+        self.box_loupe.setParent(self)
+        self.box_loupe.hide()
         self._controller = controller
         self._scheme = controller.session.scheme
         self._close_up: CloseUp | None = None  # above the cells
@@ -76,6 +81,7 @@ class Loupes(QWidget):
     def set_tone(self, tone: Tone) -> None:
         """Show the image with this brightness, contrast and gamma."""
         self._tone = tone
+        self.box_loupe.set_tone(tone)
         self.aligned.tone = tone
         self.aligned.update()
         for loupe in self.loupes:
@@ -127,6 +133,8 @@ class Loupes(QWidget):
     def _lay_out(self) -> None:
         across = (self.width() + GAP) // self._columns
         down = (self.height() + GAP) // self._rows()
+        self.box_loupe.setGeometry(0, 0, self._columns * across - GAP, self._rows() * down - GAP)
+        self.box_loupe.raise_()
         top = 0
         if self._close_up:
             top = _CLOSE_UP_ROWS * down
@@ -151,15 +159,22 @@ class Loupes(QWidget):
         for loupe in self.loupes:
             if loupe.picture is not picture:
                 loupe.set_picture(picture, keep_view=True)
+        only_box = face.box if face and np.isnan(face.points).all() else None
+        self.box_loupe.setVisible(only_box is not None)
+        if self.box_loupe.picture is not picture:
+            self.box_loupe.set_picture(picture, keep_view=True)
+        if only_box and not self.box_loupe.dragging:
+            self.box_loupe.zoom_to(np.reshape(only_box, (2, 2)), margin=_BOX_MARGIN)
         if face:
             self._centre_on(face, other_face=other_face)
+        self.box_loupe.overlays_hidden = self.loupes[0].overlays_hidden
         self._repaint()
 
     def _centre_on(self, face: Face, *, other_face: bool) -> None:
         controller = self._controller
         points = np.nan_to_num(expected_points(face, self._scheme))
-        if other_face or not face.moved.any():
-            self._face_size = abs(pose_of(face, self._scheme)[1])
+        if other_face or not (face.moved.any() or controller.move):
+            self._face_size = max(abs(pose_of(face, self._scheme)[1]), _LEAST_FACE_SIZE)
         other_landmark = self._choose_close_up(face)
         for loupe in self.loupes:
             if loupe.dragging:
@@ -210,6 +225,7 @@ class Loupes(QWidget):
             elif same_move is None or same_move.affects(loupe.landmark):
                 loupe.update()
         self.aligned.update()
+        self.box_loupe.update()
 
 
 def _look(loupe: Loupe, centre: np.ndarray, zoom: float) -> None:

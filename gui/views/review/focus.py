@@ -17,6 +17,7 @@ FACE_SPAN = 2.1  # what a tile of a whole face spans, in units of its pose
 _LANDMARK_SPAN = 0.8  # face sizes
 _MARGIN = 1.2  # of what a tile spans, to the extent of its landmarks
 _BOX_MARGIN = 1.5  # the same, to the longer side of a box
+_BOX_CONTEXT = 12.0  # pixels more, since a tiny face is known by its hair and shoulders
 _NEAR_MIDDLE = 0.6  # face sizes; landmarks within this share the cutout of the face's middle
 _MOST_SINGLE_STEPS = 20  # With more landmarks, stepping goes group by group.
 
@@ -121,7 +122,8 @@ def tile_pose(face: Face, scheme: Scheme, focus: Focus) -> TilePose:
     """The pose of a face's tile."""
     if face.box and is_framed_by_box(face, focus):
         x, y = face.box.centre
-        return TilePose(x, y, max(_BOX_MARGIN * max(face.box.width, face.box.height) / FACE_SPAN, 4.0), 0.0)
+        span = _BOX_MARGIN * max(face.box.width, face.box.height) + _BOX_CONTEXT
+        return TilePose(x, y, span / FACE_SPAN, 0.0)
     centre, axis = pose_of(face, scheme)
     frame = framing(scheme, focus.rows)
     middle = centre + axis * frame.centre

@@ -68,7 +68,7 @@ def draw_boxes(painter: QPainter, rects: Sequence[QRectF], colour: QColor, *, da
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-    painter.setPen(QPen(tint(SHADOW, 0.35 * colour.alphaF()), 1, style))
+    painter.setPen(QPen(tint(SHADOW, 0.6 * colour.alphaF()), 1))
     painter.drawRects([rect.adjusted(1, 1, -1, -1) for rect in rects])
     painter.setPen(QPen(colour, 1, style))
     painter.drawRects(list(rects))
@@ -76,9 +76,9 @@ def draw_boxes(painter: QPainter, rects: Sequence[QRectF], colour: QColor, *, da
 
 
 def draw_knobs(painter: QPainter, rect: QRectF, colour: QColor) -> None:
-    """Mark the corners of the box whose edges can be dragged. A small one gets a second line, to stand out."""
+    """Mark the corners of the box whose edges can be dragged. A small one gets corners round it, to stand out."""
     if min(rect.width(), rect.height()) < _LEAST_SIDE_FOR_KNOBS:
-        draw_boxes(painter, [rect.adjusted(-3, -3, 3, 3)], colour)
+        draw_corners(painter, [rect.adjusted(-8, -8, 8, 8)], colour, width=2.2)
         return
     painter.setPen(QPen(SHADOW, 1))
     painter.setBrush(colour)

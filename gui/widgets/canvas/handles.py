@@ -24,7 +24,7 @@ _SMALLEST_DOT = 1.0
 _HALO_GAP = 5
 
 _MANY_LANDMARKS = 20  # from here on, the model's points are drawn with a thin line, which hides less and is quicker
-_RADIUS_PER_SPACING = 0.28
+_RADIUS_PER_SPACING = 0.3
 
 
 class PointState(StrEnum):
@@ -158,7 +158,7 @@ def handle_radius(places: np.ndarray, scheme: Scheme, *, largest: float = LARGES
     if mean_extent == 0:
         return largest
     face_size = float(np.ptp(places[present], axis=0).max() / mean_extent)
-    radius = face_size * min(0.09, _RADIUS_PER_SPACING * _usual_spacing(scheme))
+    radius = face_size * min(0.09, _RADIUS_PER_SPACING * _close_spacing(scheme))
     smallest = _SMALLEST_DOT if len(scheme) >= _MANY_LANDMARKS else _SMALLEST_RADIUS
     return min(max(radius, smallest), largest)
 
@@ -193,9 +193,9 @@ def _draw_thin_handles(
 
 
 @lru_cache(maxsize=4)
-def _usual_spacing(scheme: Scheme) -> float:
-    """The usual distance from a landmark to its nearest neighbour, in face sizes."""
+def _close_spacing(scheme: Scheme) -> float:
+    """The distance from a landmark to its nearest neighbour in the scheme's denser parts, in face sizes."""
     shape = to_complex(scheme.mean_shape)
     distances = np.abs(shape[:, None] - shape)
     np.fill_diagonal(distances, np.inf)
-    return float(np.median(distances.min(axis=1)))
+    return float(np.quantile(distances.min(axis=1), 0.3, method="lower"))
