@@ -10,15 +10,24 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from faceloupe.core.labels.reading import open_for_reading
 from tests.gui import hands
-from tests.labelling import summary
 
 LEFT_OUT = {"samples", "quit"}  # These leave the folder.
 WEIGHTS = {"undo": 6, "redo": 4, "confirm": 6, "review_confirm": 3, "adapt": 0.15, "light": 0.15}  # The rest have 1.
 
 
-def everything_in(entry):
-    faces = [(face.box, face.todo.tolist(), repr(face.other_points)) for face in entry.faces or ()]
-    return summary(entry), faces, entry.ignored
+def everything_in(store, file):
+    """An image's labels by landmark id, which no change of scheme may alter."""
+
+    def by_id(face):
+        labels = zip(
+            store.scheme.ids, *face.points.T.tolist(), face.occluded.tolist(), face.moved.tolist(), strict=True
+        )
+        vouched_for = [label for label, todo in zip(labels, face.todo, strict=True) if not todo]
+        return sorted(repr(tuple(label)) for label in (*vouched_for, *face.other_points)), face.box, face.confirmed
+
+    entry = store.entry(file)
+    faces = entry.faces and list(map(by_id, entry.faces))
+    return faces, list(map(by_id, entry.false_faces)), entry.mark, entry.ignored
 
 
 class RandomUser:
@@ -32,7 +41,7 @@ class RandomUser:
         self.session.labels.changed.connect(self._note)
 
     def labels(self, store):
-        return {file: everything_in(store.entry(file)) for file in self.session.images.files}
+        return {file: everything_in(store, file) for file in self.session.images.files}
 
     def act(self):
         """Do one thing, and let the window take it in, though not finish its background work."""
@@ -167,5 +176,5 @@ class RandomUser:
     def _note(self, files):
         self.done["edits"] += 1
         self.expected = self.expected | {
-            file: everything_in(self.session.store.entry(file)) for file in files if file in self.expected
+            file: everything_in(self.session.store, file) for file in files if file in self.expected
         }
