@@ -65,9 +65,9 @@ def unproposed_gate(finding: Finding, box: Box, *, size_is_known: bool) -> Gate:
         return width_gate(box.width, finding.min_face)
     maps = _maps_for(finding, box) if size_is_known else finding.proposals.score_maps
     logit = max(_peak_in(score_map, box) for score_map in maps)
-    subject = f"The proposal network's best cell on this {box.width:.0f} px face scored"
+    subject = f"Its best cell on this {box.width:.0f} px face scored"
     if not size_is_known:
-        subject = "The proposal network's best cell here scored"
+        subject = "Its best cell here scored"
     gate = _scored("proposals", "Proposal network", subject, logit=logit, least=finding.proposal_threshold)
     if not gate.passed:
         return gate

@@ -61,7 +61,7 @@ class Passage:
 
     box: Box | None = None  # where it is; None if nothing was meant and nothing found
     found: FaceTrace | None = None  # if it was reported
-    vetoed: FaceTrace | None = None  # if the landmark cascades ran on it, and it was then dropped
+    vetoed: FaceTrace | None = None  # if the later stages ran on it, but it was then dropped or does not fit its label
     row: int | None = None  # its candidate
     gates: tuple[Gate, ...] = ()  # in order, up to the one that dropped it
     is_false: bool = False  # reported, where the labels say that there is no face

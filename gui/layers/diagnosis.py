@@ -2,12 +2,18 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from faceloupe.core.detection.settings import Method
+from faceloupe.core.evaluation.finding import LEAST_OVERLAP, box_overlaps
 from faceloupe.core.evaluation.gates import chance
+from faceloupe.core.evaluation.passage import box_of
 from faceloupe.core.evaluation.stage_errors import FINAL_STAGE, blame_worst_point, first_wrong_stage
 from faceloupe.gui.layers.graph import pipeline_graph
 from faceloupe.gui.layers.layer import Group, TracedFace
 from faceloupe.gui.layers.stages import LAYERS
+
+_TOUCHING = 0.1  # an overlap with a label that is worth telling of
 
 
 class Diagnosis(NamedTuple):
@@ -28,7 +34,7 @@ def diagnose(traced: TracedFace) -> Diagnosis:
         return _diagnose_miss(traced)
     if passage.is_false:
         reason = f" It passed every gate. {passage.gates[-1].text}." if passage.gates else ""
-        return Diagnosis(f"False face: no label lies on it.{reason}", "danger", "candidates")
+        return Diagnosis(f"False face: {_why_no_label(traced)}.{reason}", "danger", "candidates")
     return _diagnose_points(traced)
 
 
@@ -54,6 +60,17 @@ def why_absent(traced: TracedFace, name: str) -> str:
     if traced.answer.rough is None:
         return "This model's detector places the points itself."
     return "This face is too small for this stage, so the verifier's points are the answer."
+
+
+def _why_no_label(traced: TracedFace) -> str:
+    box = traced.passage.found and box_of(traced.passage.found.prediction, traced.scheme)
+    labelled = [each for face in traced.subject.labels if (each := box_of(face, traced.scheme))]
+    overlap = box_overlaps(np.array([box]), np.array(labelled)).max() if box and labelled else 0
+    if overlap >= LEAST_OVERLAP:
+        return "the label under it counts for another face, or has its points elsewhere"
+    if overlap >= _TOUCHING:
+        return f"its box overlaps a label by {overlap:.2f}, and {LEAST_OVERLAP:.2f} counts"
+    return "no label lies on it"
 
 
 def _diagnose_miss(traced: TracedFace) -> Diagnosis:

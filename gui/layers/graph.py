@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from faceloupe.core.base.papers import CASCADE_PAPER, SYMMETRY_PAPER
 from faceloupe.core.detection.settings import Method
+from faceloupe.core.detection.trace import FaceTrace
 from faceloupe.gui.layers.layer import Group, TracedFace
 
 
@@ -44,7 +45,7 @@ def pipeline_graph(traced: TracedFace) -> list[Node]:
     else:
         add(Group.FINDER, _finder_kind(traced), ran=True, feeds=not traced.forced)
         is_used = face is None or face.improved is None or face.improved.any()
-        add(Group.CASCADE, CASCADE_PAPER.short, ran=face and face.searches, feeds=is_used)
+        add(Group.CASCADE, CASCADE_PAPER.short, ran=face and face.searches, feeds=is_used and _votes_count(face))
         if method is Method.AUTO:
             add(Group.REFINEMENT, "small networks", ran=face and face.steps, feeds=is_used)
     if answer and answer.reference is not None:
@@ -57,6 +58,13 @@ def pipeline_graph(traced: TracedFace) -> list[Node]:
         role = Role.ASIDE if symmetry else Role.IDLE
         nodes.insert(-1, Node(Group.SYMMETRY, SYMMETRY_PAPER.short, role, parent, branch=True))
     return nodes
+
+
+def _votes_count(face: FaceTrace | None) -> bool:
+    """Whether the landmark cascades could veto the face, or moved a point that refinement started from."""
+    if face is None or face.confirmation or face.checked is None:
+        return True
+    return bool((face.checked != face.rough).any())
 
 
 def _finder_kind(traced: TracedFace) -> str:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from faceloupe.core.detection.cascade.bootstrap import CascadeConfig, classify, train_cascade
+from faceloupe.core.detection.cascade.bootstrap import CascadeConfig, classify, train_cascade, with_measured_rates
 from faceloupe.core.detection.cascade.classifier import BINS, CONTEXTS
 from faceloupe.core.detection.cascade.explain import explain
 from faceloupe.core.detection.cascade.features import integrate, middle
@@ -110,8 +110,20 @@ def test_each_column_catches_positives_that_the_others_missed():
     for index, column in enumerate(cascade.columns):
         down = [cell for cell in cells if cell.column == index]
         assert sum(cell.features for cell in down) == len(column)
+        assert column.rates == pytest.approx(np.array([(cell.detection_rate, cell.false_alarm_rate) for cell in down]))
         assert down[-1].false_alarm_rate <= 2e-3
         assert down[-1].detection_rate <= down[0].detection_rate
+
+
+def test_measuring_the_rates_afresh_agrees_with_training():
+    cascade, random = trained((0.5, 0.5), []), np.random.default_rng(1)
+
+    def source(random):
+        return textures(random, 8, 51), np.ones((8, 40, 40), bool)
+
+    measured = with_measured_rates(cascade, blobs(random, 3000), source, random=random)
+    for kept, fresh in zip(cascade.columns, measured.columns, strict=True):
+        assert fresh.rates == pytest.approx(kept.rates, abs=0.1)
 
 
 def test_one_column_is_the_one_way_baseline():

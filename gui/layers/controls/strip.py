@@ -50,7 +50,7 @@ class StageCard(QAbstractButton):
                 _paint_tags(painter, drawing, is_aside=bool(overview and overview.is_aside(self._name)))
                 _write_caption(painter, (self.text(), "text"), (drawing.summary, "muted"))
             else:
-                summary = "nothing to show" if overview else ""
+                summary = "not run for it" if overview else ""
                 _write_caption(painter, (self.text(), "disabled"), (summary, "disabled"))
 
     @property

@@ -26,6 +26,7 @@ from faceloupe.gui.layers.stages.searches import (
 
 _TIMED_STEP = "the landmark cascades"
 _EVERY_COLUMN = slice(None)
+_MARK_SIDE = 0.36  # face sizes; a smaller square would hide under the handle of the same landmark
 _DEPTH_BAR = ColourBar(text="Share of its sub-classifier passed", table=INFERNO, high=100, unit="%", power=0.5)
 
 
@@ -200,7 +201,7 @@ def _draw_votes(traced: TracedFace, variant: str) -> Drawing | None:
     primitives.append(Dots(answers, WHITE, radius=3.4))
     legend = [LegendKey("A vote and its radius", FIVE_POINTS.colours[0], "ring"), LegendKey("Answer", WHITE, "dot")]
     if variant == FAINT:
-        primitives = [Lines(squares(answers, 2 * radius), PINK, width=1.5, closed=True)]
+        primitives = [Lines(squares(answers, _MARK_SIDE * abs(axis.item())), PINK, width=1.5, closed=True)]
         legend = [LegendKey("Cascade's point", PINK, "box")]
     return Drawing(
         primitives=primitives,

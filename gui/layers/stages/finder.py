@@ -28,7 +28,7 @@ from faceloupe.gui.layers.painting.colours import (
 from faceloupe.gui.layers.painting.drawing import Drawing, map_probe
 from faceloupe.gui.layers.painting.primitives import Dots, Lines, Note, Primitive, Shade
 from faceloupe.gui.layers.painting.raster import Raster
-from faceloupe.gui.layers.painting.view_rect import box_outlines, squares
+from faceloupe.gui.layers.painting.view_rect import ViewRect, box_outlines, squares
 
 NETWORK_LAYERS = ("proposals", "verifier")  # which the cascade finder lacks
 
@@ -65,11 +65,11 @@ def _draw_proposals(traced: TracedFace, variant: str) -> Drawing | None:
     return Drawing(
         primitives=[
             Shade(traced.picture.size, 0.45),
-            Raster.from_colours(_SCORE_BAR.colours(scores), to_image, alpha=(1.6 * scores).clip(0, 0.85)),
+            Raster.from_colours(_SCORE_BAR.colours(scores), to_image, alpha=(3 * scores**2).clip(0, 0.7)),
             Lines(box_outlines(finding.proposals.boxes), CYAN, width=0.9, closed=True, alpha=0.9),
             *_subject_outline(traced),
         ],
-        view_rect=traced.whole_image if traced.passage.row is not None else traced.around_face(2.5),
+        view_rect=traced.whole_image if traced.passage.row is not None else _surroundings(traced),
         legend=[_SCORE_BAR, LegendKey("Proposal", CYAN), *_subject_key(traced)],
         probe=map_probe(scores, to_image, lambda score: f"proposal score {score:.2f}"),
         summary=counted(len(finding.logits), "proposal"),
@@ -92,6 +92,10 @@ def _highest_logits(maps: tuple[ScoreMap, ...]) -> np.ndarray:
         enlarged = cv2.resize(coarse.logits, None, fx=factor, fy=factor, interpolation=cv2.INTER_NEAREST)
         highest = np.maximum(highest, enlarged[:rows, :columns])
     return highest
+
+
+def _surroundings(traced: TracedFace) -> ViewRect:
+    return ViewRect.around(traced.around_face(2.5).span.clip(*traced.whole_image.span))
 
 
 def _subject_outline(traced: TracedFace) -> list[Primitive]:

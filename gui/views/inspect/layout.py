@@ -70,11 +70,12 @@ class TabbedColumn(QWidget):
             tab.setCheckable(True)
             tab.setChecked(not self.tabs)
             tab.setProperty("role", "tab")
+            tab.setStyleSheet("padding-left: 2px; padding-right: 2px")  # Five must fit the column.
             tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             group.addButton(tab)
             self.tabs[name] = tab
             self._pages.addWidget(page)
-        tab_row = row(*self.tabs.values(), None, margins=(8, 8, 8, 0), spacing=2)
+        tab_row = row(*self.tabs.values(), None, margins=(8, 8, 4, 0), spacing=0)
         self.setLayout(column(container("panel", column(tab_row, self._pages, spacing=0))))
 
     def show_page(self, name: str) -> None:
