@@ -115,15 +115,18 @@ def test_each_column_catches_positives_that_the_others_missed():
         assert down[-1].detection_rate <= down[0].detection_rate
 
 
-def test_measuring_the_rates_afresh_agrees_with_training():
+def test_measure_the_rates_of_a_cascade_that_kept_none():
     cascade, random = trained((0.5, 0.5), []), np.random.default_rng(1)
+    positives, negatives = blobs(random, 3000), textures(random, 500, SIDE)
 
     def source(random):
-        return textures(random, 8, 51), np.ones((8, 40, 40), bool)
+        return negatives, np.ones((len(negatives), 1, 1), bool)
 
-    measured = with_measured_rates(cascade, blobs(random, 3000), source, random=random)
-    for kept, fresh in zip(cascade.columns, measured.columns, strict=True):
-        assert fresh.rates == pytest.approx(kept.rates, abs=0.1)
+    for column in with_measured_rates(cascade, positives, source, random=random).columns:
+        detected = classify(column, positives).accepted
+        assert column.rates[-1] == pytest.approx((detected.mean(), classify(column, negatives).accepted.mean()))
+        assert 0.2 < column.rates[0, 1] < 0.6
+        positives = positives[~detected]
 
 
 def test_one_column_is_the_one_way_baseline():

@@ -11,13 +11,15 @@ from faceloupe.core.base.papers import CASCADE_PAPER, SYMMETRY_PAPER
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.data import geometry
 from faceloupe.core.data.faces import Face
-from faceloupe.core.data.scheme import EYES, FIVE_POINTS, IBUG68, Landmark, Scheme
+from faceloupe.core.data.scheme import EYES, FIVE_POINTS, IBUG68, NOSE, Landmark, Scheme
 from faceloupe.core.detection.cascade.features import integrate
 from faceloupe.core.detection.cascade.scan import scan
+from faceloupe.core.detection.dense.stage import LandmarkCascade
 from faceloupe.core.detection.finder.windows import SIDE, find_windows
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.detection.settings import Method, Settings, Strategy
 from faceloupe.core.detection.symmetry.settings import PAPER
+from faceloupe.core.detection.window_scan import scan_windows
 from faceloupe.core.evaluation.passage import Subject
 from faceloupe.core.media.images import read_image
 from faceloupe.core.media.pyramid import build_pyramid
@@ -63,6 +65,8 @@ def test_the_graph_is_in_the_true_order_and_marks_what_feeds_nothing():
     trace = drawings.traced.trace
     unused = replace(trace, faces=(replace(trace.faces[0], improved=np.zeros(5, bool)),))
     assert DrawingCache(replace(drawings.traced, trace=unused)).is_aside("refinement")
+    no_votes = replace(trace, faces=(replace(trace.faces[0], checked=trace.faces[0].rough),))
+    assert DrawingCache(replace(drawings.traced, trace=no_votes)).is_aside("votes")
 
 
 def test_help_names_both_papers():
@@ -200,6 +204,27 @@ def test_every_layer_and_slide_works_with_any_scheme(scheme, method):
     assert (drawings.drawing("scheme") is None) == (method is Method.SYMMETRY)
     assert method is not Method.AUTO or not drawings.drawing("landmarks").verdict.wrong
     assert sheet(drawings, 400).pixels().any() and Walkthrough(drawings).slides[-1].title == "Aligned face"
+
+
+def test_a_persons_own_cascade_shows_in_the_layers_and_the_explorer():
+    model = default_model().for_scheme(IBUG68)
+    own = LandmarkCascade("nose_tip", model.cascade_for(NOSE))
+    model = replace(model, dense=replace(model.dense, cascades=(own,)))
+    drawings = run(model=model, settings=Settings(Method.CASCADE))
+    traced, row = drawings.traced, IBUG68.index_of["nose_tip"]
+    search = traced.face.scheme_searches[row]
+    assert numbers(drawings.drawing("regions"))["in all"] == str(6 * search.depth[0].size)
+    assert drawings.drawing("windows").legend[-1].text == IBUG68.titles[row]
+    column, y, x = np.argwhere(search.accepted)[0]
+    window = scan_windows(traced.picture.grey, model, search.to_image @ (x, y, 1), trace=traced.trace)
+    assert window.title == IBUG68.titles[row] and window.paths[column].scores[-1] == search.score[column, y, x]
+
+
+def test_a_persons_own_detector_is_named_and_has_no_gates():
+    traced = run().traced
+    drawings = DrawingCache(replace(traced, trace=replace(traced.trace, candidates=None, finding=None)))
+    assert drawings.graph[0].kind == "your own" and not drawings.traced.passage.gates
+    assert drawings.order[0] == "candidates" and "your own detector" in drawings.drawing("candidates").description
 
 
 def test_a_face_with_only_a_box_says_so_in_every_later_stage():
