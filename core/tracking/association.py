@@ -4,9 +4,10 @@ import numpy as np
 
 from faceloupe.core.data.matching import SAME_FACE
 from faceloupe.core.tracking import appearance
-from faceloupe.core.tracking.following import SURE, Sighting
+from faceloupe.core.tracking.following import Sighting
 
 OTHER_PERSON = 0.13  # a difference in appearance
+SURE = 0.75  # the confidence of a face in clear view
 
 _DIFFERENCE_PER_FACE_SIZE = 0.03  # what distance counts for beside appearance
 _LEAST_SIGHTINGS = 4  # of a face that the landmark network cannot follow, before it is believed

@@ -12,6 +12,7 @@ _SIDE = 96  # pixels
 _SPAN = 3.4  # face sizes along that side
 _WINDOW = (16, 16)
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.02)
+_LARGEST_NOISE = 8.0  # grey levels
 _LOST = 255.0  # the mismatch of a point that flow cannot find
 
 
@@ -34,7 +35,7 @@ def crop_face(pyramid: Pyramid, origin: complex, centre: complex, axis: complex)
 def carry(shape: np.ndarray, before: Crop, after: Crop, guess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where a complex shape has gone, starting from a `guess`, and how much each point's surroundings have changed.
 
-    The change is in grey levels. A point in a blank area stays at the guess.
+    The change is in grey levels, beyond the noise that all points share. A point in a blank area stays at the guess.
     """
     start = to_points((shape - before.corner) / before.step).astype(np.float32)
     guessed = to_points((guess - after.corner) / after.step).astype(np.float32)
@@ -50,4 +51,6 @@ def carry(shape: np.ndarray, before: Crop, after: Crop, guess: np.ndarray) -> tu
     )
     is_found = found[:, 0].astype(bool)
     carried = np.where(is_found, after.corner + after.step * to_complex(end), guess)
-    return carried, np.where(is_found, mismatch[:, 0], _LOST)
+    mismatch = np.where(is_found, mismatch[:, 0], _LOST)
+    noise = min(np.sort(mismatch)[len(mismatch) // 2], _LARGEST_NOISE)
+    return carried, np.maximum(mismatch - noise, 0)

@@ -24,19 +24,18 @@ from faceloupe.core.tracking.appearance import face_patch
 from faceloupe.core.tracking.flow import Crop, carry, crop_face
 from faceloupe.core.tracking.poses import pose_of
 
-SURE = 0.8  # the confidence of a face in clear view
-
 _REACH = 3.0  # face sizes from the centre that the networks may look
 _FIVE = slice(-len(MEAN_SHAPE), None)
 # The network's share in the blend.
 _STILL_GAIN = 0.12  # where it agrees with the flow
 _MOVING_GAIN = 0.35  # the same after the face has moved by its size, and so the flow may have drifted
-_DISAGREEMENT = 0.06  # face sizes between the two at which the network gets half of the remaining share
-_MISMATCH = 14.0  # grey levels between a point's surroundings in the two frames that have the same effect
+_DISAGREEMENT = 0.03  # face sizes between the two at which the network gets half of the remaining share
+_MISMATCH = 5.0  # grey levels between a point's surroundings in the two frames that have the same effect
 # Flow alone serves while all of these hold.
 _MOST_CARRIED = 5  # frames
-_LARGEST_MISMATCH = 12.0  # grey levels, at any point
-_LARGEST_DEFORMATION = 0.05  # face sizes, of any point since the network last looked
+_LEAST_CARRIED_CONFIDENCE = 0.6
+_LARGEST_MISMATCH = 5.0  # grey levels, at any point
+_LARGEST_DEFORMATION = 0.035  # face sizes, of any point since the network last looked
 
 
 class _Flow(NamedTuple):
@@ -86,7 +85,7 @@ def follow(image: np.ndarray, last: Sighting, stage: DenseStage, *, shift: compl
     """The face of `last` in the next frame, where it is expected `shift` further on. Off a face, it is unsure."""
     part, origin = _surroundings(image, last.centre + shift, last.size)
     pyramid = build_pyramid(to_grey(part))
-    if last.flow and last.flow.carried < _MOST_CARRIED and last.prediction.confidence >= SURE:
+    if last.flow and last.flow.carried < _MOST_CARRIED and last.prediction.confidence >= _LEAST_CARRIED_CONFIDENCE:
         carried = _by_flow(last, last.flow, crop_face(pyramid, origin, last.centre + shift, last.axis), shift)
         if carried:
             return carried
@@ -151,13 +150,17 @@ def _followed(last: Sighting, judged: Prediction, flow: _Flow, *, patch: np.ndar
 def _by_flow(last: Sighting, flow: _Flow, crop: Crop, shift: complex) -> Sighting | None:
     """The face as flow alone carries it, unless it has changed so much that the network should look."""
     shape, mismatch = carry(flow.shape, flow.crop, crop, flow.shape + shift)
-    centre, axis = _pose(shape[_FIVE])
-    deformation = np.abs((shape - centre) / axis - flow.placed)
-    if mismatch.max() > _LARGEST_MISMATCH or deformation.max() > _LARGEST_DEFORMATION:
+    if mismatch.max() > _LARGEST_MISMATCH or _deformation(shape, flow).max() > _LARGEST_DEFORMATION:
         return None
-    travelled = flow.travelled + abs(centre - last.centre) / last.size
+    travelled = flow.travelled + abs(shift) / last.size
     later = _Flow(shape, crop, flow.placed, flow.looks, carried=flow.carried + 1, travelled=travelled)
     return _followed(last, last.prediction, later, patch=last.patch)
+
+
+def _deformation(shape: np.ndarray, flow: _Flow) -> np.ndarray:
+    """How far each point has moved within the face since the network last looked, in face sizes."""
+    centre, axis = _pose(shape[_FIVE])
+    return np.abs((shape - centre) / axis - flow.placed)
 
 
 def _surroundings(image: np.ndarray, centre: complex, size: float) -> tuple[np.ndarray, complex]:
@@ -176,5 +179,7 @@ def _blend(last: _Flow, measured: np.ndarray, crop: Crop, *, size: float) -> np.
     """The last frame's shape carried along by the flow, and drawn towards the network's shape for this frame."""
     carried, mismatch = carry(last.shape, last.crop, crop, measured)
     gain = _STILL_GAIN + (_MOVING_GAIN - _STILL_GAIN) * min(1.0, last.travelled)
-    doubt = (np.abs(carried - measured) / (size * _DISAGREEMENT)) ** 2 + (mismatch / _MISMATCH) ** 4
+    # Where the face has not changed, a disagreement is only the network's own noise.
+    change = np.minimum(_deformation(carried, last) / _LARGEST_DEFORMATION, 1)
+    doubt = (change * np.abs(carried - measured) / (size * _DISAGREEMENT)) ** 2 + (mismatch / _MISMATCH) ** 4
     return measured + (1 - gain) / (1 + doubt) * (carried - measured)

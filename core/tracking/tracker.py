@@ -17,8 +17,8 @@ from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.tracking import appearance
-from faceloupe.core.tracking.association import OTHER_PERSON, Track, cost, match, overlap
-from faceloupe.core.tracking.following import SURE, Sighting, find_near, follow, sight, with_box_of
+from faceloupe.core.tracking.association import OTHER_PERSON, SURE, Track, cost, match, overlap
+from faceloupe.core.tracking.following import Sighting, find_near, follow, sight, with_box_of
 
 # In frames.
 LONGEST_GAP = 60  # that a track outlasts
