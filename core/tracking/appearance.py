@@ -27,7 +27,7 @@ class Scene:
         self.is_cut = False  # whether that shows another scene
         self.has_jumped = False  # whether a part of it changed at once, which may or may not be a cut
         self._remembered: np.ndarray | None = None
-        self._usual_change = 0.0
+        self._usual_change = _CUT / _SUDDEN_RATIO  # The first frames may be of a pan.
 
     def advance(self, image: np.ndarray) -> None:
         """Look at the next frame."""

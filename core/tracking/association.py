@@ -10,7 +10,9 @@ OTHER_PERSON = 0.13  # a difference in appearance
 SURE = 0.75  # the confidence of a face in clear view
 
 _DIFFERENCE_PER_FACE_SIZE = 0.03  # what distance counts for beside appearance
-_LEAST_SIGHTINGS = 4  # of a face that the landmark network cannot follow, before it is believed
+# A face is believed, and so reported, once it has been this certain or has been seen so often.
+_CERTAIN = 0.85
+_LEAST_SIGHTINGS = 4
 
 
 class Track:
@@ -18,7 +20,7 @@ class Track:
 
     def __init__(self, first: Sighting, frame: int, *, is_believed: bool = False, number: int | None = None) -> None:
         self.number = number  # given when it is first reported
-        self.is_believed = is_believed
+        self.is_believed = is_believed or first.prediction.confidence >= _CERTAIN
         self.was_clear = False  # whether the landmark network has ever followed it
         self.started = frame
         self.last = first
@@ -42,7 +44,7 @@ class Track:
         self._steady_velocity += share * (velocity - self._steady_velocity)
         if sighting.patch is not self.last.patch:
             self.usual_patch = self.usual_patch + share * (sighting.patch - self.usual_patch)
-        self.is_believed |= self._sightings >= _LEAST_SIGHTINGS
+        self.is_believed |= self._sightings >= _LEAST_SIGHTINGS or sighting.prediction.confidence >= _CERTAIN
         self.was_clear |= sighting.flow is not None
         self.last = sighting
         self.seen = frame

@@ -29,7 +29,7 @@ _LONGEST_SEARCH_SPACING = 120
 _TINY_FACE = 20  # pixels wide
 _LEAST_CONFIDENCE = 0.45  # at which a face is followed without asking the finder
 _LARGEST_STEP = 0.6  # face sizes from where a face was expected
-_LARGEST_STEP_ACROSS_JUMP = 0.2
+_LARGEST_STEP_ACROSS_JUMP = 0.4
 # Differences in a face's appearance.
 _SUDDEN_DIFFERENCE = 0.075  # from one frame to the next, which no movement explains
 _SAME_ACROSS_JUMP = 0.04  # from the frame before, when the scene has just jumped
@@ -137,7 +137,7 @@ class Tracker:
         """A frame's faces, in the order of their tracks."""
         faces = {}
         for track, sighting in frame.sightings.items():
-            if self._follows and not (track.is_believed or sighting.prediction.confidence >= SURE):
+            if self._follows and not track.is_believed:
                 continue
             if track.number is None:
                 track.number = self._next_track
@@ -246,7 +246,6 @@ class Tracker:
                 track = Track(sighting, frame.number)
                 self._tracks.append(track)
             frame.sightings[track] = sighting
-            track.is_believed |= sighting is not found
             if self._follows:
                 self._follow_back(track, sighting)
 

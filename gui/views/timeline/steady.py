@@ -28,7 +28,7 @@ class Steadier:
         clip = session.footage.clip
         is_chosen = face is not None and session.playback.track in (None, face.track)
         pose = clip.pose(frame, face.track) if clip and face and face.track is not None and is_chosen else None
-        if pose and self._last_pose and pose != self._last_pose and self._switch.isChecked() and self._is_close():
+        if pose and self._last_pose and pose != self._last_pose and self._is_on():
             (centre, size), (last_centre, last_size) = pose, self._last_pose
             middle = centre + (complex(*self._canvas.centre) - last_centre) * size / last_size
             self._canvas.look_at(np.array([middle.real, middle.imag]), self._canvas.zoom * last_size / size)
@@ -38,11 +38,12 @@ class Steadier:
         self._has_shown_face |= face is not None
         return not needs_zoom
 
-    def _is_close(self) -> bool:
-        """Whether the view shows only part of the frame. One of the whole frame has nowhere to move to."""
+    def _is_on(self) -> bool:
+        """Whether to hold the face. A view that is fitted to the whole frame stays so."""
         canvas = self._canvas
-        width, height = canvas.picture.size if canvas.picture else (0, 0)
-        return width * canvas.zoom > canvas.width() or height * canvas.zoom > canvas.height()
+        size = np.array(canvas.picture.size if canvas.picture else (0, 0))
+        shows_whole = canvas.is_fitted and np.allclose(canvas.centre, (size - 1) / 2)
+        return self._switch.isChecked() and not shows_whole
 
     def _forget_video(self) -> None:
         self._is_new_video = True
