@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from faceloupe.core.base.atomic import replacing
 from faceloupe.core.base.progress import Progress, Reporter
-from faceloupe.core.data.picture_names import split_name
+from faceloupe.core.data.picture_names import is_video, split_name
 from faceloupe.core.labels.stamps import Stamp, stat_file
 from faceloupe.core.media.images import ImageError, fingerprint, read_stored
 
@@ -132,8 +132,8 @@ class Identities:
         return found
 
     def _decoded(self, file: str, identity: Identity) -> Identity:
-        """`identity` with its pixels. A frame, and a file that cannot be decoded, are known by their bytes alone."""
-        if split_name(file)[1] is None:
+        """`identity` with its pixels. A video, a frame and a file that cannot be decoded are known by their bytes."""
+        if not is_video(split_name(file)[0]):
             with suppress(ImageError):
                 pixels, orientation = read_stored(f"{self.folder}/{file}")
                 digest = hashlib.sha256(str(pixels.shape).encode())

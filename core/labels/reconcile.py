@@ -41,7 +41,7 @@ class Findings:
         news = [
             (len(self.from_others), "Labels of {} {} arrived from elsewhere."),
             (len(self.conflicts), "Two people labelled {} {} differently; both versions are kept."),
-            (len(self.renamed), "Labels followed {} renamed {}."),
+            (len({split_name(file)[0] for file in self.renamed}), "Labels followed {} renamed {}."),
             (len(self.changed), "{} labelled {} changed and must be confirmed again."),
             (self.newly_missing, "{} labelled {} cannot be found; the labels are kept."),
         ]
@@ -131,7 +131,7 @@ def _read_candidates(
             continue
         frames = frames_by_size.get(stamp.size, set())
         names = [file if frame is None else frame_name(file, frame) for frame in frames]
-        names = [name for name in names if (name != file) == is_video(file)]
+        names = [name for name in names if name == file or is_video(file)]
         found.update({name: identity for name in names if (identity := identities.of(name, decode=False))})
         if shapes and not is_video(file) and _was_touched(stamp, since):
             to_decode.append(file)

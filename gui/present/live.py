@@ -14,10 +14,10 @@ from faceloupe.core.media.live_source import LiveSource
 from faceloupe.gui.figures.slides import Slide, SlideLayout
 from faceloupe.gui.figures.walkthrough import stage_slide
 from faceloupe.gui.layers.drawing_cache import MAIN_OVERLAYS, DrawingCache, LayerStyle
-from faceloupe.gui.layers.experiment import Experiment
 from faceloupe.gui.layers.painting.scene import Overlay
 from faceloupe.gui.layers.painting.view_rect import ViewRect
 from faceloupe.gui.layers.stages import LAYERS
+from faceloupe.gui.present.live_tracking import LiveTracing
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.widgets.canvas.picture import Picture
 
@@ -43,8 +43,7 @@ class LivePlayer(QObject):
     def __init__(self, parent: QObject, source: LiveSource, *, model: "Model | None", settings: Settings) -> None:
         super().__init__(parent)
         self.source = source
-        self._model = model
-        self._settings = settings
+        self._tracing = LiveTracing(model, settings)
         self.drawings: DrawingCache | None = None
         self.layer = ""
         self.paused = False
@@ -129,8 +128,7 @@ class LivePlayer(QObject):
         self._due = max(self._due + source.interval, time.perf_counter())
 
         def work() -> DrawingCache:
-            picture = Picture(source.read())
-            drawings = Experiment(picture, self._model, self._settings).run()
+            drawings = self._tracing.trace(Picture(source.read()))
             drawings.overlay(styles)  # The cache keeps it, so the UI thread need not make it.
             return drawings
 

@@ -200,6 +200,8 @@ class Screen(QWidget):
         if session.folder and navigation.file:
             folder = session.folder
             files = [navigation.file] if navigation.row is None else navigation.order
+            if navigation.video:
+                files = list(map(navigation.picture_of, files))
         else:
             folder = SAMPLES
             files = find_images(SAMPLES)

@@ -25,6 +25,7 @@ class Playback(QObject):
     """The playhead, the chosen track and the chosen range. Playing shows every frame, however long that takes."""
 
     changed = Signal()
+    steadied = Signal(bool)  # whether the face is to be held still on screen
     noticed = Signal(str)
 
     def __init__(

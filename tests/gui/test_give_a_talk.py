@@ -157,4 +157,4 @@ def test_a_missing_camera_and_a_file_that_is_no_video_are_named(
     (tmp_path / "notes.mp4").write_text("not a video")
     choose_video(screen, tmp_path / "notes.mp4", monkeypatch)
     settle()
-    assert screen.message.text().endswith("notes.mp4: this is not a video that can be played")
+    assert screen.message.text().count("notes.mp4: this is not a video") == 1

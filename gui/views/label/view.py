@@ -50,7 +50,7 @@ class LabelView(QWidget):
         self.empty = EmptyState()
         self.hint = Banner()
         self.timeline = Timeline(context, editing=True)
-        self._steadier = Steadier(context, self.canvas)
+        self._steadier = Steadier(context, self.canvas, self.follow_face)
         self.name = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle)
         self.layers: LabelLayers | None = None
         self.scheme_panel: SchemePanel | None = None

@@ -36,13 +36,12 @@ def video_actions(context: Context) -> list[AnyAction]:
         ),
         Toggle(
             name="steady",
-            title="Hold the face steady",
+            title="Hold steady",
             menu="Label/Video",
-            run=lambda _: None,  # The view reads it.
+            run=lambda steady: playback.steadied.emit(steady),
             keys=("F",),
             icon="image-filter-center-focus",
             enabled=playback.has_video,
-            checked=True,
             remembered=True,
         ),
         move(

@@ -47,7 +47,8 @@ class Timeline(QFrame):
         controls = row(transport, self._speed, self.position, self.status, margins=(6, 3, 8, 1), spacing=8)
         controls.setStretchFactor(self.status, 1)
         if editing:
-            names = ("steady", "split_track", "join_track", "delete_track")
+            controls.addWidget(actions.button("steady", with_text=True))
+            names = ("split_track", "join_track", "delete_track")
             controls.addLayout(row(*map(actions.button, names), spacing=0))
             controls.addWidget(self.confirm)
             self.lanes.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -57,7 +58,8 @@ class Timeline(QFrame):
         self.setLayout(column(rule, controls, self.lanes, spacing=0))
         playback.changed.connect(self._refresh)
         context.session.navigation.image_changed.connect(self._refresh)
-        self.setHidden(not playback.has_video())
+        if not playback.has_video():
+            self.hide()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
