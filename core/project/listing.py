@@ -8,6 +8,7 @@ from typing import Any, Self
 from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.store import Store
 from faceloupe.core.media.folders import natural_order
+from faceloupe.core.project.file_statuses import file_statuses
 from faceloupe.core.project.project import Project
 from faceloupe.core.project.queue import queue_order
 
@@ -134,7 +135,7 @@ def save_query(project: Project, query: Query) -> None:
 
 def finished_files(store: Store) -> set[str]:
     """The images that need no more of the person's time."""
-    return {file for file, status in store.statuses().items() if status in FINISHED}
+    return {file for file, status in file_statuses(store).all().items() if status in FINISHED}
 
 
 def select(
@@ -173,7 +174,7 @@ def _filtered(
     if chosen is Filter.UNREADABLE:
         return [file for file in files if file in unreadable]
 
-    statuses = store.statuses()
+    statuses = file_statuses(store).all()
     if chosen is Filter.MISSING:  # Only the store still knows these.
         files = natural_order(list(statuses))
     if chosen is Filter.NONE_FOUND:

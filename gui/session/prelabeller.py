@@ -1,6 +1,6 @@
 """The folder's model and settings, and pre-labelling with them: the visible image first, then the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -50,6 +50,8 @@ class Prelabeller(QObject):
         self.failures: dict[str, str] = {}  # why the pipeline failed on an image that could be read
         self.finished = False
         self.enabled = True  # for the images that are not in view
+        # A video's frame has its tracked faces, and is predicted alone only until tracking reaches it.
+        self.tracked: Callable[[str], list[Prediction] | None] = lambda file: None
         self._images = images
         self._navigation = navigation
         self._project: Project | None = None
@@ -151,8 +153,8 @@ class Prelabeller(QObject):
         self._request_batch()
 
     def _cached(self, file: str) -> list[Prediction] | None:
-        predictions = None
-        if self._project and self._cache_key:
+        predictions = self.tracked(file)
+        if predictions is None and self._project and self._cache_key:
             predictions = self._project.store.predictions.get(self._cache_key, file)
         if predictions is None and file in self.confidences:  # The image has changed since.
             del self.confidences[file]
@@ -231,7 +233,7 @@ class Prelabeller(QObject):
     def _files_to_predict(self) -> Iterator[str]:
         if not self.enabled:
             return iter(self._preferred)
-        nearest_first = prelabel_order(self._navigation.order, self._navigation.row or 0, self.confidences)
+        nearest_first = prelabel_order(self._navigation.listed, self._navigation.row or 0, self.confidences)
         return chain(self._preferred, nearest_first, self._images.files)
 
     def _request_batch(self) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResiz
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QProgressBar, QToolTip
 
 from faceloupe.core.labels.entry import Status
+from faceloupe.core.project.file_statuses import file_statuses
 from faceloupe.core.project.listing import FINISHED
 from faceloupe.gui.session import Session
 from faceloupe.gui.views.panels.list_controls import ListControls
@@ -189,7 +190,7 @@ class ImagePanel(QFrame):
     def _show_progress(self) -> None:
         session = self._session
         total = len(session.images.files)
-        counts = session.store.counts() if session.store else {}
+        counts = file_statuses(session.store).counts() if session.store else {}
         done = sum(count for status, count in counts.items() if status in FINISHED)
         self.folder.setText(session.folder.name if session.folder else "")
         all_confirmed = counts.get(Status.CONFIRMED, 0) >= total
