@@ -14,19 +14,21 @@ import time
 import cv2
 import numpy as np
 
+from faceloupe.core.base.process import configure_process
 from faceloupe.core.detection import pipeline
+from faceloupe.core.detection.settings import Settings
 from faceloupe.core.media.folders import find_images
-from faceloupe.core.media.images import read_grey, to_grey
+from faceloupe.core.media.images import read_grey, read_image, to_grey
 from tests.benchmarks.accuracy import DATA, tool
 from tests.benchmarks.desktop import photo, print_table
 from tests.data import SHARED, portrait
 
 
-def milliseconds(images):
+def milliseconds(images, min_face=0):
     times, faces = [], 0
-    for grey in images:
+    for image in images:
         start = time.process_time()
-        faces += len(pipeline.detect(grey, None))
+        faces += len(pipeline.detect(image, None, Settings(min_face=min_face)))
         times.append(time.process_time() - start)
     return 1000 * np.median(times), faces / len(times)
 
@@ -49,23 +51,25 @@ def cluttered():
 
 
 def main():
+    configure_process()
     pipeline.warm_up()
-    ours, _ = milliseconds(read_grey(DATA / "bioid" / file) for file in find_images(DATA / "bioid"))
-    rows = [("BioID", f"{ours:.2f}", "half of MediaPipe's")]
+    ours, _ = milliseconds(read_image(DATA / "bioid" / file) for file in find_images(DATA / "bioid"))
+    rows = [("BioID", f"{ours:.2f}", "")]
     for name in ("mediapipe", "dlib"):
         taken, figures = peer(name)
         rows.append((f"BioID, {name}: {figures}", f"{taken:.2f}", f"{taken / ours:.1f} times ours"))
     cases = {
-        "100 px thumbnail": (to_grey(portrait(eye_distance=24, size=(100, 100))[0]), ""),
-        "Group of 30": (np.tile(to_grey(portrait(eye_distance=50, size=(240, 240))[0]), (5, 6)), ""),
-        "12 MP portrait": (to_grey(photo((4000, 3000))), "≤ 60"),
-        "12 MP, cluttered": (cluttered(), "≤ 60"),
-        "50 MP close-up": (to_grey(portrait(eye_distance=2200, size=(8660, 5774))[0]), ""),
+        "100 px thumbnail": portrait(eye_distance=24, size=(100, 100))[0],
+        "Group of 30": np.tile(portrait(eye_distance=50, size=(240, 240))[0], (5, 6, 1)),
+        "12 MP portrait": photo((4000, 3000)),
+        "12 MP, cluttered": cluttered(),
+        "50 MP close-up": portrait(eye_distance=2200, size=(8660, 5774))[0],
     }
-    for title, (grey, target) in cases.items():
-        taken, faces = milliseconds([grey] * 9)
-        rows.append((f"{title}, {faces:g} found", f"{taken:.1f}", target))
-    print_table(("Image", "Median ms", "Target"), rows)
+    for title, image in cases.items():
+        taken, faces = milliseconds([image] * 5)
+        large_only, _ = milliseconds([image] * 5, min_face=40)
+        rows.append((f"{title}, {faces:g} found", f"{taken:.1f}", f"{large_only:.1f} for faces from 40 px"))
+    print_table(("Image", "Median ms", "Note"), rows)
 
 
 if __name__ == "__main__":
