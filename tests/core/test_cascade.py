@@ -125,7 +125,7 @@ def test_measure_the_rates_of_a_cascade_that_kept_none():
     for column in with_measured_rates(cascade, positives, source, random=random).columns:
         detected = classify(column, positives).accepted
         assert column.rates[-1] == pytest.approx((detected.mean(), classify(column, negatives).accepted.mean()))
-        assert 0.2 < column.rates[0, 1] < 0.6
+        assert column.rates[0, 0] > column.rates[-1, 0]
         positives = positives[~detected]
 
 
