@@ -148,7 +148,7 @@ def agreement(
 ) -> None:
     """Measure how far apart people's labels of the same faces are, by landmark and by person, beside the model's."""
     project = Project(folder)
-    paths = others or sharing.share_folders(project)
+    paths = others or sharing.begun_shares(project)
     if not paths:
         raise FaceloupeError(f"{folder}: name the folders or label files to compare its labels with")
     loaded = choose_model(folder, model).for_scheme(project.scheme).load()

@@ -113,9 +113,9 @@ class FaceFilter:
         """The column that a name means, whatever its case."""
         if name.casefold() in BUILT_IN:
             return name.casefold()
-        names = sorted(table.names | self.defined)
-        if name in names:
+        if name in table.names:
             return name
+        names = [*sorted(table.names), *sorted(self.defined - table.names)]
         for candidate in names:
             if candidate.casefold() == name.casefold():
                 return candidate

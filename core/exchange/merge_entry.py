@@ -93,6 +93,11 @@ class EntryMerge:
         self.added = tuple(added) or None
         if faces or added or self._own_faces:
             self.entry = replace(self.entry, faces=(*faces, *added))
+        elif self._ours.faces is None and _deletions(self._theirs):  # They deleted all that the model found.
+            self.entry = replace(
+                self.entry, faces=(), false_faces=self._theirs.false_faces, deleted=self._theirs.deleted
+            )
+            self.outcomes += [Outcome.REMOVED] * len(self._theirs.deleted or self._theirs.false_faces)
 
     def _merge_pair(self, ours: Face, theirs: Face) -> Face:
         """The face that stands in the folder, unless the person takes the other side of a difference."""
@@ -125,6 +130,7 @@ class EntryMerge:
         if self._is_our_prediction(face):
             # Beside a person's own face, an unconfirmed one may be one that the person added or has yet to check.
             if deleted or (finished and all(map(self._is_our_prediction, self._own_faces))):
+                self.entry = replace(self.entry, deleted=(*self.entry.deleted, face))
                 self.outcomes.append(Outcome.REMOVED)
                 return False
         elif deleted:
@@ -157,7 +163,7 @@ class EntryMerge:
         if (tags, split, ignored, mark) != (ours.tags, ours.split, ours.ignored, ours.mark):
             self.entry = replace(ours, tags=tags, split=split, ignored=ignored, mark=mark)
             self.outcomes.append(Outcome.DESCRIBED)
-        if theirs.tags.items() - tags.items() or theirs.split not in ("", split):
+        if is_described_otherwise(ours, theirs):
             self.outcomes.append(Outcome.OTHER_TAGS)
 
     def _is_our_prediction(self, face: Face) -> bool:
@@ -169,6 +175,12 @@ class EntryMerge:
     def _differ(self, *, ours: tuple[Face, ...] = (), theirs: tuple[Face, ...] = (), whole_image: bool = False) -> None:
         conflict = Conflict(self._file, ours=ours, theirs=theirs, scheme=self._scheme, whole_image=whole_image)
         self.differences.append(conflict)
+
+
+def is_described_otherwise(ours: Entry, theirs: Entry) -> bool:
+    """Whether both have a tag, or a split, with different values."""
+    other_split = bool(ours.split) and theirs.split not in ("", ours.split)
+    return other_split or any(ours.tags.get(name, value) != value for name, value in theirs.tags.items())
 
 
 def with_choice(entry: Entry, conflict: Conflict, choice: Choice) -> Entry:

@@ -10,7 +10,7 @@ from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import Face
 from faceloupe.core.exchange.conflicts import Choice, Conflict, Side, Tolerance
 from faceloupe.core.exchange.loading import Loaded
-from faceloupe.core.exchange.merge_entry import EntryMerge, Outcome, with_choice
+from faceloupe.core.exchange.merge_entry import EntryMerge, Outcome, is_described_otherwise, with_choice
 from faceloupe.core.labels.entry import Entry, Status, shown
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
@@ -90,7 +90,10 @@ def plan_import(store: Store, loaded: Loaded, progress: Reporter = no_progress) 
         file = image.file
         theirs = loaded.entries.get(file) or Entry.of(image)
         ours = store.entry(file)
-        if not (ours.status or ours.tags or ours.split or ours.deleted) and (theirs.faces or image.no_face):
+        if not (ours.status or ours.deleted) and (theirs.faces or image.no_face):
+            if ours.tags or ours.split:
+                outcomes[Outcome.OTHER_TAGS] += is_described_otherwise(ours, theirs)
+                theirs = replace(theirs, tags={**theirs.tags, **ours.tags}, split=ours.split or theirs.split)
             entries[file] = theirs
             additions[file] = shown(theirs, None)
             continue

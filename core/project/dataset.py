@@ -95,6 +95,13 @@ class Dataset:
         passing.update([split_name(name)[0] for name in passing if name[-1].isdigit()])
         return [file for file in files if file in passing]
 
+    def passing_faces(self, file: str, faces: tuple[Face, ...], where: str) -> list[int]:
+        """Which of the faces that a picture shows pass a filter that `listed` has accepted."""
+        chosen = FaceFilter.parse(where)
+        table = FaceTable([_image(file, self._project.store.entry(file), faces)], self._project.store.scheme)
+        passed = chosen.knowing(chosen.own_names).passes(table)
+        return np.flatnonzero(passed[table.face_rows]).tolist()
+
     def prepare_filters(self) -> None:
         """Do now what the first call of `listed` would have to."""
         self.listed([], "size")
@@ -107,10 +114,10 @@ class Dataset:
 
     def targets(self, files: Sequence[str], where: str = "") -> list[Target]:
         """The pictures of `files` that pass a filter, with the faces that do. A video gives its labelled frames."""
-        entries = self._project.store.entries()
+        store = self._project.store
         pictures = []
-        for name in self._pictures(files, entries):
-            entry = entries.get(name, _BLANK)
+        for name in self._pictures(files):
+            entry = store.entry(name)
             faces = self._faces(name, entry)
             pictures.append(Target(name, entry, faces, range(len(faces))))
         chosen = self.parse_filter(where)
@@ -201,10 +208,9 @@ class Dataset:
             entries = {name: store.entry(name) for name in names}
         return [_image(name, entry, self._faces(name, entry)) for name, entry in entries.items()]
 
-    @staticmethod
-    def _pictures(files: Sequence[str], entries: Mapping[str, Entry]) -> Iterator[str]:
+    def _pictures(self, files: Sequence[str]) -> Iterator[str]:
         frames: dict[str, list[int]] = {file: [] for file in files if is_video(file)}
-        for file, frame in map(split_name, entries if frames else ()):
+        for file, frame in map(split_name, self._project.store.entries() if frames else ()):
             if frame is not None and file in frames:
                 frames[file].append(frame)
         for file in files:

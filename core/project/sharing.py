@@ -111,6 +111,11 @@ def share_folders(project: Project) -> list[Path]:
     return [path for path in map(Path, places) if path.is_dir()]
 
 
+def begun_shares(project: Project) -> list[Path]:
+    """Those of `share_folders` in which anything has been labelled."""
+    return [path for path in share_folders(project) if Project(path).store.counts()]
+
+
 def compare_people(
     project: Project,
     paths: Sequence[Path],
@@ -136,7 +141,7 @@ def compare_people(
         }
     overlap = find_overlap(sources, project.scheme)
     if not overlap.faces:
-        copies = f"; {counted(overlap.identical, 'face')} have identical labels" if overlap.identical else ""
+        copies = f"; the labels of {counted(overlap.identical, 'face')} are identical" if overlap.identical else ""
         raise FaceloupeError(f"no face has been confirmed by two people, each with points of their own{copies}")
     files = list(dict.fromkeys(face.file for face in overlap.faces))
     predict = partial(_predict, model=model, settings=settings)

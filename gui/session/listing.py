@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from faceloupe.core.base.errors import describe
 from faceloupe.core.base.progress import Progress, Reporter
-from faceloupe.core.dataset.bulk import BulkEdit, set_mark
+from faceloupe.core.data.faces import Face
+from faceloupe.core.dataset.bulk import set_mark
 from faceloupe.core.dataset.filters import FilterError
 from faceloupe.core.labels.entry import Mark
 from faceloupe.core.project import listing
@@ -21,6 +22,8 @@ from faceloupe.gui.tasks.workers import Worker
 
 if TYPE_CHECKING:
     from faceloupe.core.evaluation.audit import Finding
+
+_MARKED_AT_ONCE = 50  # images; a first edit reads its file, so more would hold the window up
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Listing(QObject):
     where_changed = Signal()
     filter_changed = Signal()  # its text, or what is wrong with it
     selection_changed = Signal()
+    preview_wanted = Signal()  # of giving the selected images `last_mark`
 
     def __init__(
         self,
@@ -58,16 +62,18 @@ class Listing(QObject):
         self.step: Progress | None = None  # of an audit under way
         self.filter_problem = ""  # why `query.where` cannot be used; the list stays as it was meanwhile
         self.selected: set[str] = set()  # listed images that the person has picked, to edit them together
+        self.last_mark = Mark.NO_FACE  # that was asked for the selected images
         self._images = images
         self._navigation = navigation
         self._prelabeller = prelabeller
         self._project: Project | None = None
         self._ranks: dict[str, int] = {}  # by the audit, kept through corrections so that the list holds still
+        self._where_of_order = ""
+        self._faces_to_show: dict[tuple[str, int], set[int]] = {}
         self._query_is_new = False
         self._had_all_predictions = False  # when the order was last worked out
         self._worker = Worker(self)
         self._labels = labels
-        self._marker = Worker(self)
         self._indexer = Worker(self)
         prelabeller.predictions_changed.connect(self._note_predictions)
         labels.changed.connect(self._forget_findings)
@@ -77,12 +83,12 @@ class Listing(QObject):
     def reset(self, project: Project | None) -> None:
         """Take up the filter and sort that a folder was left with."""
         self._worker.cancel()
-        self._marker.cancel()
         self._forget_audit()
         self._project = project
         self.query = listing.saved_query(project) if project else Query()
         self.step = None
         self._query_is_new = False
+        self._where_of_order = ""
         self.select(())
         self._show_filter_problem("")
         if project:
@@ -97,24 +103,28 @@ class Listing(QObject):
 
     def mark_selected(self, mark: Mark) -> None:
         """Give every selected image a mark, as one undo step, or lift it if they all have it."""
-        project = self._project
-        if project is None or self._marker.busy:
+        self.last_mark = mark
+        if self._project is None:
+            return
+        if len(self.selected) > _MARKED_AT_ONCE:
+            self.preview_wanted.emit()
             return
         files = [file for file in self._navigation.order if file in self.selected]
-
-        def work() -> tuple[BulkEdit, list[str]]:
-            plan = project.dataset.plan_edit(set_mark(mark), files)
-            if not plan.edit.entries:
-                plan = project.dataset.plan_edit(set_mark(Mark.NONE), files)
-            return plan, project.store.apply(plan.edit)
-
-        def done(result: tuple[BulkEdit, list[str]]) -> None:
-            plan, changed = result
+        plan = self._project.dataset.plan_edit(set_mark(mark), files)
+        if not plan.edit.entries:
+            plan = self._project.dataset.plan_edit(set_mark(Mark.NONE), files)
+        if self._labels.apply(plan.edit):
             self.select(())
-            self._labels.announce(changed)
             self.noticed.emit(f"{plan.edit.title}: {plan.summary()}.")
 
-        self._marker.request(work, done, lambda error: self.noticed.emit(describe(error)))
+    def faces_to_show(self, file: str, faces: tuple[Face, ...]) -> Collection[int]:
+        """Which faces of a listed image pass the filter, or all if none does. It holds still, as the order does."""
+        if not (self._project and self._where_of_order and len(faces) > 1):
+            return range(len(faces))
+        key = file, len(faces)
+        if key not in self._faces_to_show:
+            self._faces_to_show[key] = set(self._project.dataset.passing_faces(file, faces, self._where_of_order))
+        return self._faces_to_show[key] or range(len(faces))
 
     def prepare_filter(self) -> None:
         """Read the labels in the background, since the person is about to type a filter."""
@@ -206,6 +216,8 @@ class Listing(QObject):
             self.noticed.emit("The audit ranks confirmed faces, and there are none yet.")
 
         navigation = self._navigation
+        self._where_of_order = self.query.where
+        self._faces_to_show = {}
         if self.filter_problem:
             self._show_filter_problem("")
         if self.selected:

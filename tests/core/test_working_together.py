@@ -120,6 +120,13 @@ def test_a_colleagues_deletion_shows_up(command, mine, theirs):
     assert (noses(mine, "a"), noses(mine, "c")) == ([(80, True)], [])
 
 
+def test_a_colleagues_deletion_of_the_models_only_face_shows_up(command, mine, theirs):
+    put(mine, a=Entry(tags={"share": "Ann"}))
+    put(theirs, a=gestures.delete_face(Entry(), [replace(LEFT, confirmed=False)], 0))
+    assert "Predictions removed" in command("import", mine, theirs)
+    assert (entry(mine, "a").faces, len(entry(mine, "a").false_faces)) == ((), 1)
+
+
 @pytest.mark.parametrize("predicted", [False, True])
 def test_a_face_that_you_deleted_is_not_offered_back_as_new(command, mine, tmp_path, predicted):
     labels = table(tmp_path / "labels.csv", [("a", LEFT), ("a", RIGHT), ("b", LEFT)], predicted=predicted)

@@ -94,6 +94,18 @@ def test_define_an_attribute_set_it_by_its_key_and_filter_by_it(
     assert [tile.file for tile in window.view.pages.tiles] == session.navigation.order
 
 
+def test_review_shows_and_confirms_only_the_faces_that_pass(window, faces, settle):
+    large = replace(faces.images[0].faces[0], confirmed=False)
+    small = replace(large, points=large.points / 4)
+    window.session.labels.apply(Edit("Label", {"face-000.png": Entry((large, small))}))
+    window.session.listing.choose(where="size<50")
+    window.views.switch_to("Review")
+    settle()
+    assert [(tile.file, tile.index) for tile in window.view.pages.tiles] == [("face-000.png", 1)]
+    press(window, "Return")
+    assert [face.confirmed for face in window.session.store.entry("face-000.png").faces] == [False, True]
+
+
 def test_a_comment_and_its_author_stay_with_the_face(qtbot, window, monkeypatch):
     monkeypatch.setattr(QInputDialog, "getText", lambda *arguments, **options: ("Ann", True))
     window.registry["author"].trigger()
@@ -106,12 +118,11 @@ def test_a_comment_and_its_author_stay_with_the_face(qtbot, window, monkeypatch)
     assert panel.comment.text() == "" and window.session.store.entry("face-001.png").faces is None
 
 
-def test_mark_several_images_with_one_press(window, faces, settle):
+def test_mark_several_images_with_one_press(window, faces):
     store = window.session.store
     click_row(window, 2, hands.SHIFT)
     click_row(window, 4, Qt.KeyboardModifier.ControlModifier)
     press(window, "X")
-    settle()
     assert [store.status(image.file) is Status.NO_FACE for image in faces.images] == [1, 1, 1, 0, 1, 0]
     confirm(window, faces.images[3::2])
     assert window.view.images.count.text() == "0 to do"

@@ -37,6 +37,7 @@ class BulkDialog(EditDialog):
         self.form.addRow("Edit", line)
         self.action.currentIndexChanged.connect(self._options.setCurrentIndex)
         self.action.currentIndexChanged.connect(self.replan)
+        self.action.setCurrentText(bulk.MARK_TITLES[self.session.listing.last_mark])
         self.action.setFocus()
 
     def planner(self, files: list[str], where: str) -> Planner:

@@ -158,8 +158,8 @@ class EditDialog(WorkDialog):
         store = self.project.store
 
         def apply(progress: Reporter) -> list[str]:
-            progress(Progress("Saving", 0.5))
-            return store.apply(plan.edit)
+            progress(Progress("Saving", 0.0))
+            return store.apply(plan.edit, progress)
 
         def applied(files: list[str]) -> None:
             self.session.labels.announce(files)

@@ -87,7 +87,7 @@ class AgreementDialog(WorkDialog):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Agreement")
-        self.paths = sharing.share_folders(self.project)
+        self.paths: list[Path] = []
         self.headline = label(role="title", wrap=True)
         self.remarks = label(role="muted", wrap=True)
         self.sources = label(role="muted", wrap=True)
@@ -99,12 +99,17 @@ class AgreementDialog(WorkDialog):
         parts = self.headline, self.remarks, self.table, sources, self.footer(add_folder)
         self.setLayout(column(*parts, margins=(18, 14, 18, 14), spacing=10))
         self.resize(820, min(560, context.window.height() - 40))
-        self._measure()
+        project = self.project
+        self.run(lambda progress: sharing.begun_shares(project), self._start_with, self._fail)
 
     def add(self, path: Path) -> None:
         """Compare one more person's labels."""
         if path not in self.paths:
             self.paths.append(path)
+        self._measure()
+
+    def _start_with(self, shares: list[Path]) -> None:
+        self.paths = shares
         self._measure()
 
     def _choose_folder(self) -> None:

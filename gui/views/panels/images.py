@@ -179,6 +179,7 @@ class ImagePanel(QFrame):
         self._selection_bar.hide()
         self.setLayout(column(top, self.list, self._selection_bar))
         session.listing.selection_changed.connect(self._show_selection)
+        session.listing.preview_wanted.connect(edit_many)
         session.navigation.order_changed.connect(self._show_progress)
         session.labels.changed.connect(self._show_progress)
 

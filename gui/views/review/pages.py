@@ -160,7 +160,8 @@ class Pages:
         own = predictions if left_to_model and predictions else []
         unsure = {index for index, face in enumerate(own) if face.confidence < UNSURE}
         indices = [index for index, face in enumerate(faces) if session.playback.sheet_track in (None, face.track)]
-        tiles = [tile(faces=faces, index=index, unsure=index in unsure) for index in indices]
+        passing = session.listing.faces_to_show(file, faces)
+        tiles = [tile(faces=faces, index=index, unsure=index in unsure) for index in indices if index in passing]
         return tiles or [tile(faces=(), index=0)]
 
     def _show_page(self, row: int) -> None:

@@ -91,4 +91,6 @@ def test_the_commands_import_report_and_export(store, tmp_path):
     assert "Wrote 2 faces" in said and "1 image not labelled; 1 image with faces that are not confirmed" in said
     exported = read_labels(tmp_path / "out.json").images
     np.testing.assert_array_equal([image.faces[0].points for image in exported], [NEAR.points, POINTS])
-    assert "3 faces" in faceloupe("export", folder, "--format", "csv", "-o", table, "--unconfirmed", "--overwrite").stdout
+    assert (
+        "3 faces" in faceloupe("export", folder, "--format", "csv", "-o", table, "--unconfirmed", "--overwrite").stdout
+    )
