@@ -18,6 +18,7 @@ STRIDE = 8
 # The network's seven outputs share one 8-bit scale. These gains spread each over it: logit, box (4), roll (2).
 OUTPUT_GAINS = np.array([16, 40, 40, 40, 40, 80, 80], np.float32)
 OUTPUT_ZERO = 128
+OUTPUT_CHANNELS = 16  # the rest are padding, since onnxruntime's fast kernel needs a multiple of 16
 _ALIGNMENT = 32  # the network's coarsest stride
 _TILE, _TILE_MARGIN = 1536, 96  # tiles bound the memory that a huge image takes
 _NARROWEST = 10  # the face width, in a level's pixels, down to which that level is reliable
@@ -64,11 +65,11 @@ class Proposer:
         return Proposals(merged[:, :4], rolls, certainties, merged[:, 6], merged[:, 7].astype(int), tuple(maps))
 
     def _scan(self, image: np.ndarray) -> np.ndarray:
-        """Return the network's 8-bit outputs, (rows, columns, 7)."""
+        """Return the network's 8-bit outputs, (rows, columns, OUTPUT_CHANNELS)."""
         height, width = image.shape[:2]
         if height * width <= _TILE**2:
             return self._run(image)
-        outputs = np.empty((-(-height // STRIDE), -(-width // STRIDE), len(OUTPUT_GAINS)), np.uint8)
+        outputs = np.empty((-(-height // STRIDE), -(-width // STRIDE), OUTPUT_CHANNELS), np.uint8)
         cells = _TILE // STRIDE
         for top, left in itertools.product(range(0, height, _TILE), range(0, width, _TILE)):
             above, before = min(top, _TILE_MARGIN), min(left, _TILE_MARGIN)

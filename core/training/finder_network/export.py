@@ -97,11 +97,13 @@ class _Graph:
         total = self.node("Add", self.real(first), self.real(second))
         return _Activation(self.node("QuantizeLinear", total, np.float32(scale), np.uint8(zero)), scale, zero, values)
 
-    def doubled(self, source: _Activation) -> _Activation:
-        """Add nearest-neighbour upsampling."""
-        factors = np.array([1, 1, 2, 2], np.float32)
-        options = {"mode": "nearest", "coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
-        name = self.node("Resize", source.name, "", factors, **options)
+    def doubled(self, source: _Activation, like: _Activation) -> _Activation:
+        """Add nearest-neighbour upsampling to the shape of `like`. Plain copies are much faster than Resize."""
+        last = self.node("Transpose", source.name, perm=[0, 2, 3, 1])
+        columns_twice = self.node("Concat", last, last, axis=3)
+        rows_twice = self.node("Concat", columns_twice, columns_twice, axis=2)
+        shape = self.node("Shape", self.node("Transpose", like.name, perm=[0, 2, 3, 1]))
+        name = self.node("Transpose", self.node("Reshape", rows_twice, shape), perm=[0, 3, 1, 2])
         return source._replace(name=name, values=functional.interpolate(source.values, scale_factor=2.0))
 
     def real(self, source: _Activation) -> str:
@@ -127,16 +129,17 @@ def export_proposals(network: ProposalNetwork, mosaics: np.ndarray, path: Path) 
     graph = _Graph()
     fine = graph.layers(network.fine, graph.pixels(mosaics, proposals.PATCH))
     middle = graph.layers(network.middle, fine)
-    middle = graph.add(middle, graph.doubled(graph.layers(network.coarse, middle)))
-    fine = graph.add(fine, graph.doubled(graph.layers(network.merge, middle)))
+    middle = graph.add(middle, graph.doubled(graph.layers(network.coarse, middle), like=middle))
+    fine = graph.add(fine, graph.doubled(graph.layers(network.merge, middle), like=fine))
     gains = torch.from_numpy(proposals.OUTPUT_GAINS)
-    head = nn.Conv2d(network.head.in_channels, len(gains), 1)
-    head.weight.copy_(network.head.weight * gains[:, None, None, None])
-    head.get_parameter("bias").copy_(network.head.get_parameter("bias") * gains)
+    head = nn.Conv2d(network.head.in_channels, proposals.OUTPUT_CHANNELS, 1)
+    weight, bias = head.weight.zero_(), head.get_parameter("bias").zero_()
+    weight[: len(gains)] = network.head.weight * gains[:, None, None, None]
+    bias[: len(gains)] = network.head.get_parameter("bias") * gains
     neck = graph.layers(network.neck, fine)
     cells = graph.convolution(head, neck, rectified=False, grid=(1.0, proposals.OUTPUT_ZERO))
     graph.node("Transpose", cells.name, perm=[0, 2, 3, 1], name="cells")
-    output = helper.make_tensor_value_info("cells", TensorProto.UINT8, [None, None, None, len(gains)])
+    output = helper.make_tensor_value_info("cells", TensorProto.UINT8, [None, None, None, proposals.OUTPUT_CHANNELS])
     graph.save(path, proposals.PATCH, [output])
 
 
