@@ -92,7 +92,7 @@ class LabelledImage:
 
     file: str  # the picture's name: see `picture_names`
     faces: tuple[Face, ...] = ()
-    false_faces: tuple[np.ndarray, ...] = ()  # points of predictions that a person deleted
+    false_faces: tuple[Face, ...] = ()  # predictions that a person deleted
     no_face: bool = False  # a person said that the image holds none
     ignored: tuple[Box, ...] = ()  # regions, such as crowds, that count neither as faces nor as background
     tags: Mapping[str, str] = field(default_factory=dict)

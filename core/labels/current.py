@@ -7,10 +7,10 @@ from typing import NamedTuple
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.labels import entry_json
 from faceloupe.core.labels.entry import Entry, Status
-from faceloupe.core.labels.entry_json import StoredLabels, StoredTags
+from faceloupe.core.labels.entry_json import StoredTags
 from faceloupe.core.labels.identity import Identity
 from faceloupe.core.labels.orientation import turn
-from faceloupe.core.labels.rows import MOVED, TAGS, UNDONE, Row, Table
+from faceloupe.core.labels.rows import EMPTY, MOVED, TAGS, UNDONE, Row, Table
 
 BLANK = Entry()
 
@@ -84,8 +84,13 @@ class CurrentLabels:
         if not rows:
             return _NOTHING
         now = self.present.get(file)
+        # The usual cases first, for speed: one version of the labels, without or with tags.
         if len(rows) == 1 and rows[0].kind in _STATUSES and (now is None or now.matches(rows[0].picture)):
             return Shown(rows)
+        if len(rows) == 2 and rows[0].picture == rows[1].picture == (now or rows[0].picture):
+            labels_row, tags_row = rows if rows[1].kind == TAGS else rows[::-1]
+            if labels_row.kind in _STATUSES and tags_row.kind == TAGS:
+                return Shown((labels_row,), (tags_row,))
         live = [row for row in rows if row.kind not in _NOT_SHOWN]
         own = [row for row in live if now.matches(row.picture)] if now else []
         of_other_picture = now is not None and not own
@@ -109,25 +114,30 @@ class CurrentLabels:
             entry = self._entries[file] = self.version(file, shown, 0) if shown.labels or shown.tags else BLANK
         return entry
 
+    def entries(self, files: Iterable[str]) -> dict[str, Entry]:
+        """The `entry` of each of these names."""
+        return {file: self._entries.get(file) or self.entry(file) for file in files}
+
     def cached_entry(self, file: str) -> Entry | None:
         """The object that `entry` last returned, if it still holds."""
         return self._entries.get(file)
 
     def version(self, file: str, shown: Shown, index: int) -> Entry:
         """The entry with one of the versions of a name's labels."""
-        labels = self.stored_labels(file, shown, index)
+        labels = entry_json.parse_labels(self.labels_json(file, shown, index))
         return entry_json.to_entry(labels, joined_tags(shown.tags), self.scheme, changed=shown.flagged)
 
-    def stored_labels(self, file: str, shown: Shown, index: int = 0) -> StoredLabels:
+    def labels_json(self, file: str, shown: Shown, index: int = 0) -> bytes:
         """One version of a name's labels, turned as its picture now is."""
         if not shown.labels:
-            return StoredLabels()
+            return EMPTY
         row = shown.labels[index]
-        labels = entry_json.parse_labels(row.value)
         now = self.present.get(file)
-        if now and now.pixels and not shown.of_other_picture:
-            turn(labels, row.picture, now, self.scheme)
-        return labels
+        if not now or now.orientation == row.picture.orientation or not now.pixels or shown.of_other_picture:
+            return bytes(row.value)
+        labels = entry_json.parse_labels(row.value)
+        turn(labels, row.picture, now, self.scheme)
+        return entry_json.to_json(labels)
 
     def _status(self, file: str) -> Status:
         labels, _, of_other_picture = self.shown(file)

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from msgspec import Raw
+from msgspec.structs import replace
 
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.labels import entry_json
-from faceloupe.core.labels.current import CurrentLabels, Shown, joined_tags
+from faceloupe.core.labels.current import CurrentLabels, joined_tags
 from faceloupe.core.labels.definitions import ATTRIBUTES, SCHEME, Definitions
 from faceloupe.core.labels.entry import Entry
 from faceloupe.core.labels.entry_json import StoredLabels, StoredTags
 from faceloupe.core.labels.identity import Identity
-from faceloupe.core.labels.rows import CLEARED, DEFINITION, EMPTY, MOVED, TAGS, UNDONE, Row, Table, merged
+from faceloupe.core.labels.rows import CLEARED, DEFINITION, EMPTY, MOVED, TAGS, UNDONE, Row, Table
 from faceloupe.core.labels.undo import Change
 
 _UNKNOWN_PICTURE = Identity()
@@ -36,7 +37,8 @@ class Editor:
         if not versions:
             versions = [draft(TAGS if of_tags else UNDONE, known, EMPTY)]
         new = self._successors(file, old, versions)
-        table[file] = new if len(old) == len(rows) else merged(rows, new)
+        # Being the latest, and replacing exactly the old ones, they need no merging.
+        table[file] = new if len(old) == len(rows) else (*new, *[row for row in rows if row not in old])
         return Change(file, known, of_tags, [row for row in old if row.kind != UNDONE])
 
     def define(self, table: Table, definitions: Definitions) -> None:
@@ -51,28 +53,21 @@ class Editor:
         own_id = ""
         for row in old:
             for earlier, moment in row.ancestry.items():
-                replaces[earlier] = max(moment, replaces.get(earlier, 0))
+                if moment > replaces.get(earlier, 0):
+                    replaces[earlier] = moment
             if row.id.startswith(self._session) and len(versions) == 1:
                 own_id = row.id
         # Later than what it replaces, even if that comes from a computer whose clock is ahead.
         first = max(time.time_ns(), self._time, *replaces.values()) + 1
         self._time = first + len(versions)
         replaces.pop(own_id, None)
-        return tuple(
-            [
-                Row(
-                    file,
-                    version.kind,
-                    own_id or f"{self._session}-{next(self._numbers)}",
-                    self._time - index,
-                    version.picture,
-                    version.value,
-                    version.landmarks,
-                    replaces or None,
-                )
-                for index, version in enumerate(versions)
-            ]
-        )
+        rows = []
+        for index, version in enumerate(versions):
+            row_id = own_id or f"{self._session}-{next(self._numbers)}"
+            rows.append(
+                replace(version, file=file, id=row_id, time=self._time - index, replaces=replaces or None, placed=0)
+            )
+        return tuple(rows)
 
 
 def draft(kind: str, picture: Identity, value: bytes, landmarks: int = 0) -> Row:
@@ -92,11 +87,11 @@ def changes_for(
     changes = []
     if settles or not _has_same_labels(entry, current.cached_entry(file)):
         labels = entry_json.to_stored(entry, scheme)
-        before = current.stored_labels(file, shown) if shown.labels else None
-        if author is not None and (author or _has_authors(shown)):
-            entry_json.sign(labels, before, author)
+        before = current.labels_json(file, shown)
+        if author is not None and (author or b'"author"' in before):
+            entry_json.sign(labels, entry_json.parse_labels(before), author)
         value = entry_json.to_json(labels)
-        if settles or value != (entry_json.to_json(before) if before else EMPTY):
+        if settles or value != before:
             version = draft(_kind(labels), picture, value, entry_json.landmarks_checksum(labels))
             changes.append(Change(file, picture, False, [version, *(shown.labels[1:] if stays_flagged else ())]))
     if entry.tags or entry.split or shown.tags:
@@ -142,10 +137,6 @@ def _has_same_labels(entry: Entry, other: Entry | None) -> bool:
         and entry.mark is other.mark
         and entry.ignored is other.ignored
     )
-
-
-def _has_authors(shown: Shown) -> bool:
-    return bool(shown.labels) and b'"author"' in bytes(shown.labels[0].value)
 
 
 def _kind(labels: StoredLabels) -> str:

@@ -116,11 +116,11 @@ def without_authors(text: bytes | msgspec.Raw) -> bytes:
     return _AUTHOR.sub(b"", bytes(text))
 
 
-def sign(labels: StoredLabels, before: StoredLabels | None, author: str) -> None:
+def sign(labels: StoredLabels, before: StoredLabels, author: str) -> None:
     """Give each new or changed face the `author`, unless it has come with a name that is new to the image."""
-    old_faces = (before.faces or ()) if before else ()
-    authors = {_unsigned(face): face.author for face in old_faces}
-    names = {"", *authors.values()}
+    old_faces = before.faces or ()
+    authors = {_unsigned(face): face.author for face in old_faces if face.author != author}
+    names = {"", *(face.author for face in old_faces)}
     for face in labels.faces or ():
         if face.author in names:
             face.author = authors.get(_unsigned(face), author) if authors else author

@@ -1,6 +1,6 @@
 """Everything that changes a folder's rows: edits, undo, others' edits, renamed files and restored backups."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from faceloupe.core.labels.reconcile import Findings, Placement, place
 from faceloupe.core.labels.rows import DEFINITION, MOVED, Row, Rows, Table, add_rows
 from faceloupe.core.labels.save_status import State, StoreError
 from faceloupe.core.labels.storage import Storage
-from faceloupe.core.labels.undo import Edit, History, Step
+from faceloupe.core.labels.undo import Change, Edit, History, Step
 
 _FINGERPRINTS_PER_SAVE = 2000  # so that closing the window loses little of a long run
 
@@ -62,9 +62,11 @@ class FolderLabels:
         for file in files:
             if file in found:
                 continue
-            labelled = [row.picture for row in table.get(file, ())]
-            identities.learn(labelled)
-            now = identities.of(file, decode=True) if decode else identities.compared_with(file, labelled)
+            now = identities.of(file, decode=False)
+            if now and not now.pixels:
+                labelled = [row.picture for row in table.get(file, ())]
+                identities.learn(labelled)
+                now = identities.of(file, decode=True) if decode else identities.compared_with(file, labelled)
             if now:
                 found[file] = now
         return found
@@ -87,6 +89,13 @@ class FolderLabels:
         if changes or step.definitions:
             self.history.record(self._perform(step, pictures))
         return step.files
+
+    def rotate_versions(self, file: str) -> None:
+        """Put the first version of a conflict last."""
+        versions = self.current.shown(file).labels
+        if len(versions) > 1:
+            change = Change(file, versions[0].picture, False, [*versions[1:], versions[0]])
+            self.history.record(self._replay(Step("Show the other version", [change])))
 
     def reconcile(self, files: Sequence[str], progress: Reporter) -> Findings:
         """Take in others' edits, and fit the labels to the folder's `files`."""
@@ -226,9 +235,8 @@ class FolderLabels:
         for file, now in placement.present.items():
             if file in edited:
                 continue
-            rows = table[file]
             # Before a name has been checked, it is taken to hold the picture that was last labelled by it.
-            known = current.present.get(file) or (rows[0].picture if len(rows) == 1 else None)
+            known = current.present.get(file) or current.shown(file).picture
             current.present[file] = now
             if known is None or known.content != now.content:
                 affected.add(file)
@@ -240,7 +248,7 @@ class FolderLabels:
     def _complete_rows(self, file: str) -> bool:
         """Give a name's rows the fingerprints that they lack and we know. Return whether that changed any."""
         rows = self.storage.table[file]
-        if all(row.picture.pixels for row in rows):
+        if rows[0].picture.pixels and (len(rows) == 1 or all(row.picture.pixels for row in rows)):
             return False
         now = self.current.present.get(file)
         completed = tuple(self._completed(row, now) for row in rows)
@@ -264,5 +272,5 @@ class FolderLabels:
         return msgspec.structs.replace(row, picture=picture, placed=row.placed + 1)
 
 
-def _versions(rows: Rows) -> Iterable[tuple]:
-    return [(row.id, row.time, row.kind) for row in rows]
+def _versions(rows: Rows) -> set[tuple[str, int, str]]:
+    return {(row.id, row.time, row.kind) for row in rows}

@@ -19,7 +19,7 @@ _TURNS = {
 
 def turn(labels: StoredLabels, then: Identity, now: Identity, scheme: Scheme) -> None:
     """Move labels that were made under one EXIF orientation to where the same pixels are under another."""
-    if then.orientation == now.orientation or not then.width:
+    if not then.width:
         return
     old_turn, new_turn = _TURNS[then.orientation], _TURNS[now.orientation]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.base.garbage import collection_paused
 from faceloupe.core.base.log import log
 from faceloupe.core.base.progress import Reporter, no_progress
 from faceloupe.core.data.faces import LabelSet
@@ -23,6 +24,7 @@ from faceloupe.core.labels.save_status import SaveStatus, State, StoreError
 from faceloupe.core.labels.undo import Edit, History, Step
 from faceloupe.core.media.folders import natural_order
 
+_ENTRIES_PER_TURN = 1000  # made while holding the lock, so that the window's own edits get a turn
 _FINGERPRINTED_AT_CLOSING = 16  # pictures at most; more would hold the window up, and wait for the next session
 
 
@@ -82,11 +84,6 @@ class Store:
         return self._labels.history
 
     @property
-    def condition(self) -> SaveStatus:
-        """`save_status` under its former name."""
-        return self.save_status
-
-    @property
     def revision(self) -> int:
         """A number that grows whenever an entry or a status may have changed."""
         return self._revisions_before + len(self._labels.current.updated)
@@ -109,7 +106,7 @@ class Store:
 
     def entries(self) -> dict[str, Entry]:
         """The entry of every image that has one, even if only for its tags."""
-        entries = {file: self.entry(file) for file in list(self._labels.current.table)}
+        entries = self._entries_of(list(self._labels.current.table))
         return {file: entry for file, entry in entries.items() if entry is not BLANK}
 
     def versions(self, file: str) -> list[Entry]:
@@ -145,9 +142,9 @@ class Store:
         """What is confirmed in the images that are there, in natural order. `unconfirmed` adds unfinished faces."""
         scheme = self.scheme
         files = [file for file, status in self.statuses().items() if status is not Status.MISSING]
-        images = [
-            labelled_image(file, self.entry(file), scheme, unconfirmed=unconfirmed) for file in natural_order(files)
-        ]
+        with collection_paused():
+            entries = self._entries_of(natural_order(files))
+            images = [labelled_image(file, entry, scheme, unconfirmed=unconfirmed) for file, entry in entries.items()]
         if scheme is not self.scheme:  # It changed meanwhile.
             return self.label_set(unconfirmed=unconfirmed)
         return LabelSet(self.folder, tuple(filter(None, images)), scheme)
@@ -160,23 +157,32 @@ class Store:
         labels = self._labels
         labels.require_editable()
         pictures = labels.identify(edit.files, progress, decode=not self.defers_decoding)
-        with self._lock:
+        with self._lock, collection_paused():
             return labels.apply(edit, pictures, self.author)
+
+    def show_next_version(self, file: str) -> None:
+        """Put the first of an image's `versions` last, as one undo step. The conflict stays until an edit ends it."""
+        with self._lock:
+            self._labels.rotate_versions(file)
 
     def undo(self) -> Step | None:
         """Take back the last edit, and return the step that did so."""
-        with self._lock:
+        with self._lock, collection_paused():
             return self.history.undo()
 
     def redo(self) -> Step | None:
         """Make the last undone edit again, and return the step that did so."""
-        with self._lock:
+        with self._lock, collection_paused():
             return self.history.redo()
 
     def has_news(self) -> bool:
         """Whether somebody else has changed the folder's label files since `reconcile`. It is quick."""
         with self._lock:
-            return self.save_status.editable and self._labels.storage.has_news()
+            if not self.save_status.editable:
+                return False
+            has_news = self._labels.storage.has_news()
+            self.settings.directory = self.directory  # The folder may have moved.
+            return has_news
 
     def reconcile(self, files: Sequence[str], progress: Reporter = no_progress) -> Findings:
         """Take in others' edits, and fit the labels to `files`, the folder's images and videos.
@@ -235,9 +241,18 @@ class Store:
             self.settings.directory = None
             return True
 
+    def _entries_of(self, files: Sequence[str]) -> dict[str, Entry]:
+        entries = {}
+        with collection_paused():
+            for start in range(0, len(files), _ENTRIES_PER_TURN):
+                with self._lock:
+                    entries.update(self._labels.current.entries(files[start : start + _ENTRIES_PER_TURN]))
+        return entries
+
     def _start(self, *, writing: bool, accept_damage: bool = False) -> None:
         self._real_folder = folder = Path(os.path.realpath(self.folder))
-        self._labels = FolderLabels(folder, self._lock, writing=writing, accept_damage=accept_damage)
+        with collection_paused():
+            self._labels = FolderLabels(folder, self._lock, writing=writing, accept_damage=accept_damage)
         if writing and self.save_status.message:
             log.warning("%s", self.save_status.message)
         own = folder / locations.DIRECTORY

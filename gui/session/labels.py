@@ -51,9 +51,10 @@ class Labels(QObject):
         return bool(self.redo_title)
 
     @property
-    def save_status_changed(self) -> bool:
-        """Whether the store's save status differs from that of the last `changed` signal."""
-        return self._store is not None and self._store.save_status != self._announced_status
+    def has_unannounced(self) -> bool:
+        """Whether the store's save status or its definitions differ from those of the last `changed` signal."""
+        announced = self._announced_status, self._announced_definitions
+        return self._store is not None and (self._store.save_status, self._definitions()) != announced
 
     def reset(self, project: Project | None) -> None:
         """Take up the store of another folder."""
@@ -82,6 +83,12 @@ class Labels(QObject):
     def redo(self) -> None:
         """Repeat the edit that was last taken back."""
         self._replay(Store.redo, "Redid")
+
+    def show_next_version(self, file: str) -> None:
+        """Show the next version of an image that two people have labelled."""
+        if self._store and self._store.save_status.editable:
+            self._store.show_next_version(file)
+            self.announce([file])
 
     def recover(self) -> None:
         """Try the remedy that the store's save status names."""

@@ -83,6 +83,7 @@ class Session(QObject):
             part.noticed.connect(self.noticed)
         self.watcher.opened.connect(self._follow_opened)
         self.watcher.failed.connect(self._follow_failure)
+        self.watcher.moved.connect(self._follow_moved)
         self.watcher.listed.connect(self._follow_files)
         self.watcher.reconciled.connect(self._follow_reconciled)
         self.watcher.rewritten.connect(self._follow_rewritten)
@@ -138,7 +139,7 @@ class Session(QObject):
         if self.store:
             self._save_current_file()
             if not self.store.close():
-                if not self.may_discard(self.store.condition.message):
+                if not self.may_discard(self.store.save_status.message):
                     return False
                 self.store.close(discard=True)
         self.watcher.stop()
@@ -175,14 +176,19 @@ class Session(QObject):
         if self.project is None:
             self.folder_changed.emit()
 
+    def _follow_moved(self, folder: Path) -> None:
+        self.open(folder)
+        self.notify(f"The folder is now {folder}. Every edit is saved there.")
+
     def _follow_files(self) -> None:
         self.listing.refresh()
         self.prelabeller.start_over()
 
     def _follow_reconciled(self, findings: Findings) -> None:
-        # Reconciling writes, and looks for windows on subfolders, so it can change the save status too.
-        if findings.files or self.labels.save_status_changed:
+        # Reconciling writes, and takes in others' edits, so it can change the save status and the scheme too.
+        if findings.files or self.labels.has_unannounced:
             self.labels.announce(findings.files)
+        self.labels.finish_fingerprints()
         if findings.files:
             self.listing.refresh()
         file = self.navigation.file

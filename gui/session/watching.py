@@ -39,6 +39,7 @@ class Watcher(QObject):
     noticed = Signal(str)
     listed = Signal()  # the project's files are not what they were
     polled = Signal()
+    moved = Signal(object)  # the Path that the open folder has now
     reconciled = Signal(object)  # Findings
     rewritten = Signal(object)  # watched files whose content has changed
 
@@ -145,7 +146,8 @@ class Watcher(QObject):
 
         def poll() -> _Poll:
             stamps = {file: stat_file(folder, file) for file in watched}
-            if not (always_list or store.has_news() or self._is_listing_due(folder)):
+            has_news = store.has_news()
+            if store.moved_to or not (always_list or has_news or self._is_listing_due(folder)):
                 return _Poll(stamps)
             files = self._list(folder, [])
             return _Poll(stamps, files, files_changed=files != known_files)
@@ -155,6 +157,9 @@ class Watcher(QObject):
 
     def _take_poll(self, poll: _Poll) -> None:
         assert self._project
+        if self._project.store.moved_to:
+            self.moved.emit(self._project.store.moved_to)
+            return
         rewritten = {file: stamp for file, stamp in poll.stamps.items() if self._watched.get(file, stamp) != stamp}
         self._watched.update(rewritten)
         if poll.files is not None and poll.files_changed:

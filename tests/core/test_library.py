@@ -147,8 +147,7 @@ def test_a_project_follows_a_folder_that_is_open_in_the_window(labels):
     with Store.open(labels.root):
         assert [image.file for image in project.labels().images][-2:] == ["face-005.png", "renamed.png"]
         assert "Wrote 6 faces" in project.export("out.json", format="coco").written
-        with pytest.raises(faceloupe.FaceloupeError):
-            project.import_labels("out.json")
+        assert not project.import_labels("out.json").additions
 
 
 def test_the_manuals_examples_run(labels, capsys):

@@ -2,6 +2,7 @@
 
 import errno
 import shutil
+import sys
 from contextlib import contextmanager
 
 import cv2
@@ -9,10 +10,15 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication, QPushButton
 
-from faceloupe.core.labels.entry import Status
+from faceloupe.core.data.faces import Face
+from faceloupe.core.labels.entry import Entry, Status
 from faceloupe.core.labels.label_files import LabelFiles
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
+from faceloupe.gui.dialogs.restoring import RestoreDialog
 from tests.gui.hands import choose, click, press
 from tests.labelling import full_disk, one_face_each, read_folder  # noqa: F401
+from tests.photos import send_labels
 
 pytestmark = pytest.mark.usefixtures("one_face_each")
 
@@ -128,3 +134,50 @@ def test_a_damaged_store_is_restored_from_the_banner(window, open_window, faces,
     assert again.session.store.statuses() == {"face-000.png": Status.CONFIRMED}
     assert (again.status.progress.text(), again.banner.isVisible()) == ("1 of 6 confirmed", False)
     assert on_disk(faces.root) == ["face-000.png"]
+
+
+def test_two_versions_of_an_image_are_shown_in_turn_until_one_is_confirmed(window, faces, settle, tmp_path):
+    session = window.session
+    theirs = shutil.copytree(faces.root, tmp_path / "theirs")
+    press(window, "Shift+Return")
+    mine = session.store.entry("face-000.png").faces[0].points
+    with Store.open(theirs) as store:
+        store.author = "a colleague"
+        store.apply(Edit("Confirm", {"face-000.png": Entry((Face(mine + 3),))}))
+    send_labels(theirs, faces.root)
+    session.watcher.check()
+    settle()
+    press(window, "Home")
+    settle()
+    assert "Two people" in window.view.hint.text.text() and "a colleague" in window.view.hint.text.text()
+    assert np.array_equal(session.selection.face.points, mine + 3) and on_disk(faces.root) == []
+    window.context.actions["other_version"].trigger()
+    assert session.store.status("face-000.png") is Status.CONFLICT
+    press(window, "Return")
+    (image,) = read_folder(faces.root).images
+    assert np.array_equal(image.faces[0].points, mine)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to rename it")
+def test_the_window_follows_its_folder_to_a_new_name(window, faces, qtbot, settle):
+    press(window, "Return")
+    settle()
+    moved = faces.root.rename(faces.root.with_name("renamed")).resolve()
+    qtbot.waitUntil(lambda: window.session.folder == moved, timeout=60_000)
+    settle()
+    assert window.session.navigation.file == "face-001.png"
+    press(window, "Return")
+    assert (on_disk(moved), faces.root.exists()) == (["face-000.png", "face-001.png"], False)
+
+
+def test_a_backup_is_restored_from_the_menu_and_undone(window, open_window, faces, settle):
+    press(window, "Return")
+    window.close()
+    again = open_window(faces.root / "face-003.png")
+    press(again, "Return")
+    again.context.actions["restore_backup"].trigger()
+    click(again.findChild(RestoreDialog).restore_button)
+    settle()
+    assert (on_disk(faces.root), again.status.progress.text()) == (["face-000.png"], "1 of 6 confirmed")
+    again.session.labels.undo()
+    assert on_disk(faces.root) == ["face-000.png", "face-003.png"]

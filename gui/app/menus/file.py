@@ -20,6 +20,11 @@ def file_actions(context: Context) -> list[AnyAction]:
 
         open_export(context)
 
+    def restore_backup() -> None:
+        from faceloupe.gui.dialogs.restoring import open_restore
+
+        open_restore(context)
+
     def save_view() -> None:
         from faceloupe.gui.figures import saving
 
@@ -72,6 +77,14 @@ def file_actions(context: Context) -> list[AnyAction]:
             run=export_labels,
             keys=("Ctrl+E",),
             icon="export",
+            enabled=session.has_folder,
+        ),
+        Action(
+            name="restore_backup",
+            title="Restore a backup…",
+            menu="File",
+            run=restore_backup,
+            icon="history",
             enabled=session.has_folder,
         ),
         Action(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faceloupe.core.data.faces import Face
-from faceloupe.core.labels.entry import Status
+from faceloupe.core.labels.entry import Entry, Status
 from faceloupe.gui.session import Context
 from faceloupe.gui.views.label.draft import NewFace, Tool
 from faceloupe.gui.views.label.edit_controller import EditController
@@ -56,6 +56,8 @@ def hint(context: Context, controller: EditController) -> Hint:
         return Hint("The landmarks and layers are hidden.", "accent", [_button(context, "hide", "Show")])
     if status is Status.CHANGED:
         return Hint("This image has changed since it was labelled. Check its points and confirm again.", "warning")
+    if status is Status.CONFLICT:
+        return _conflict_hint(context, session.store.entry(file))
     if status in _MARK_ACTIONS:
         remove = _button(context, _MARK_ACTIONS[status], "Remove the mark")
         return Hint(f"Marked “{status.title.lower()}”.", "accent", [remove])
@@ -106,6 +108,13 @@ def pixel_text(picture: Picture, x: float, y: float) -> str:
     values = np.atleast_1d(picture.pixels[pixel_y, pixel_x])
     channels = "RGB" if len(values) > 1 else "grey"
     return " ".join([channels, *map(str, values)])
+
+
+def _conflict_hint(context: Context, entry: Entry) -> Hint:
+    authors = sorted({face.author for face in entry.faces or ()} - {""})
+    whose = f", by {' and '.join(authors)}" if authors else ""
+    text = f"Two people labelled this image. Confirming keeps the version shown{whose}."
+    return Hint(text, "warning", [_button(context, "other_version")])
 
 
 def _placing_hint(context: Context, new_face: NewFace) -> Hint:

@@ -60,7 +60,7 @@ class StatusBar(QStatusBar):
         parts = [f"{counts[Status.CONFIRMED]:,} of {len(self._session.images.files):,} confirmed"]
         parts += [f"{counts[status]:,} {words}" for status, words in _OTHERWISE_FINISHED.items() if counts[status]]
         self.progress.setText(", ".join(parts))
-        state = store.condition.state
+        state = store.save_status.state
         self.saved.setText(state.value.capitalize())
         set_role(self.saved, _STATE_ROLES.get(state, "danger"))
 

@@ -141,10 +141,12 @@ def test_a_renamed_clip_keeps_its_labels_and_a_trimmed_one_is_flagged(tmp_path):
     with Store.open(tmp_path) as store:
         for frame in (0, 7):
             label(store, f"clip.mp4/{frame}", frame)
+        store.apply(Edit("Tag", {"clip.mp4": Entry(tags={"place": "studio"})}))
         (tmp_path / "later").mkdir()
         (tmp_path / "clip.mp4").rename(tmp_path / "later" / "new.mp4")
         reconcile(store)
         assert noses(store.label_set()) == {"later/new.mp4/0": 0, "later/new.mp4/7": 7}
+        assert store.entry("later/new.mp4").tags == {"place": "studio"}
         assert reopened(tmp_path / "later") == {"new.mp4/0": 0, "new.mp4/7": 7}
         write_numbered_clip(tmp_path / "later" / "new.mp4", 10)
         reconcile(store)
