@@ -147,8 +147,8 @@ class Playback(QObject):
         frames = frames[np.linspace(0, len(frames) - 1, min(len(frames), SHEET_FRAMES)).round().astype(int)]
         self.sheet_track = self.track if len(frames) else None
         self._navigation.narrow([frame_name(self._footage.file or "", frame) for frame in frames.tolist()])
-        if len(frames) and self._navigation.row is None:
-            self.seek(int(frames[np.abs(frames - self.frame).argmin()]))
+        if len(frames):
+            self.seek(int(frames[0]))
         self.changed.emit()
 
     def confirm_range(self) -> None:

@@ -8,6 +8,11 @@ import pytest
 import faceloupe
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.commands import detect
+from faceloupe.core.data.faces import Face
+from faceloupe.core.labels.entry import Entry
+from faceloupe.core.labels.store import Store
+from faceloupe.core.labels.undo import Edit
+from faceloupe.core.media.folders import find_images
 from faceloupe.core.media.images import read_image
 from faceloupe.core.media.video import Video
 from faceloupe.main import run_command
@@ -106,3 +111,46 @@ def test_the_library_tracks_and_aligns_a_clip(made):
     assert np.abs(alone.points - faces[9].points).mean() < 1.5
     crops = faceloupe.align(clip, template="arcface")
     assert [crop.shape for crop in crops] == [(112, 112, 3)] * FRAMES
+
+
+@pytest.fixture
+def labelled(folder, made):
+    """The folder, with every other frame confirmed, and its nose tips defined 6 pixels lower than the model's."""
+    entries = {
+        f"clip.mkv/{frame}": Entry((Face(made[1][frame] + np.outer([0, 0, 1, 0, 0], (0, 6)), track=7),))
+        for frame in range(0, FRAMES, 2)
+    }
+    with Store.open(folder) as store:
+        store.apply(Edit("Confirm", entries))
+    return folder
+
+
+def test_render_shows_the_corrections_in_frames_that_have_no_label(labelled, made, tmp_path):
+    assert run("render", labelled / "clip.mkv", "-o", tmp_path / "drawn.mp4") == 0
+    change = np.abs(read_image(tmp_path / "drawn.mp4/5").astype(int) - read_image(labelled / "clip.mkv/5")).max(axis=2)
+    x, y = made[1][5, 2].round().astype(int)
+    assert change[y + 5 : y + 8, x - 1 : x + 2].mean() > 3 * change[y - 1 : y + 2, x - 1 : x + 2].mean()
+
+
+@pytest.mark.parametrize(("kind", "name"), [("csv", "labels.csv"), ("cvat-video", "labels.xml")])
+def test_a_clips_labels_are_exported_and_imported_with_their_frames_and_tracks(labelled, made, tmp_path, kind, name):
+    assert run("export", labelled, "--format", kind, "-o", tmp_path / name) == 0
+    other = tmp_path / "other"
+    other.mkdir()
+    shutil.copy(made[0], other)
+    assert run("import", other, tmp_path / name) == 0
+    images = faceloupe.Project(other).labels().images
+    assert [(image.file, image.faces[0].track) for image in images] == [
+        (f"clip.mkv/{n}", 7) for n in range(0, FRAMES, 2)
+    ]
+
+
+def test_an_export_that_needs_images_writes_the_labelled_frames(labelled, tmp_path):
+    assert run("export", labelled, "--format", "yolo", "-o", tmp_path / "yolo") == 0
+    assert len(find_images(tmp_path / "yolo")) == FRAMES // 2
+
+
+def test_train_and_evaluate_take_a_clips_labels(labelled):
+    project = faceloupe.Project(labelled)
+    assert run("evaluate", labelled) == 0
+    assert project.train().outcome.model.scheme == project.scheme

@@ -11,6 +11,7 @@ from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.label.editor import KeyEditor
 from faceloupe.gui.views.label.overlay import FaceOverlay, Target
 from faceloupe.gui.views.label.scene import corners_of, curve_near, smallest_around
+from faceloupe.gui.views.timeline.tags import draw_track_tags
 from faceloupe.gui.widgets.canvas.boxes import SMALLEST_SIDE, box_between, edges_near, resize_cursor
 from faceloupe.gui.widgets.canvas.view import CLICK_SLOP, Overlay
 
@@ -253,4 +254,5 @@ class LabelCanvas(DraggingCanvas):
                 self.layers(painter, zoom)
                 painter.restore()
             self.face_overlay.draw(painter, zoom)
+            draw_track_tags(painter, zoom, session=self._session, faces=self.controller.faces)
         self.face_overlay.draw_unfinished(painter, zoom)

@@ -63,6 +63,7 @@ def summary(session: Session, file: str) -> StatusLine:
 def _video_summary(status: Status, frames: Counter[Status]) -> StatusLine:
     if status not in STATUS_STYLES:
         return StatusLine("Video", "movie-open-outline")
-    if status in (Status.EDITED, Status.CONFIRMED) and frames[Status.CONFIRMED]:
-        return StatusLine(f"{counted(frames[Status.CONFIRMED], 'frame')} confirmed", *STATUS_STYLES[status])
+    if status in (Status.EDITED, Status.CONFIRMED):
+        count = frames[status] if status is Status.CONFIRMED else frames.total()
+        return StatusLine(f"{counted(count, 'frame')} {status.title.lower()}", *STATUS_STYLES[status])
     return StatusLine("Video changed" if status is Status.CHANGED else status.title, *STATUS_STYLES[status])

@@ -58,7 +58,7 @@ class Thumbnails(QObject):
             self._worker.want(())
 
     def _follow_picture(self) -> None:
-        file = self._session.navigation.file
+        file = self._session.navigation.video or self._session.navigation.file
         picture = self._session.navigation.picture
         if file and picture and file not in self._cache:
             self._keep((Path(), file), _thumbnail(picture.smallest))

@@ -37,6 +37,8 @@ class Timeline(QFrame):
         self._speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._speed.setToolTip("Speed")
         self._speed.textActivated.connect(lambda text: setattr(playback, "speed", _SPEEDS[text]))
+        self._views = context.views
+        self._had_track = playback.has_track()
         self._shows_pause: bool | None = None
 
         prefix = "" if editing else INSPECT
@@ -76,6 +78,9 @@ class Timeline(QFrame):
         if self._shows_pause != playback.playing:
             self._shows_pause = playback.playing
             self._play.setIcon(theme.icon("pause" if playback.playing else "play"))
+        if self._had_track != playback.has_track():
+            self._had_track = playback.has_track()
+            self._actions.refresh(self._views.current_name)
         self._speed.setCurrentIndex(list(_SPEEDS.values()).index(playback.speed))
         self._show_position()
         self._show_status()
