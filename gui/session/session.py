@@ -177,7 +177,9 @@ class Session(QObject):
             self.folder_changed.emit()
 
     def _follow_moved(self, folder: Path) -> None:
+        file = self.navigation.file
         self.open(folder)
+        self._file_to_show = file
         self.notify(f"The folder is now {folder}. Every edit is saved there.")
 
     def _follow_files(self) -> None:
