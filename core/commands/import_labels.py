@@ -7,16 +7,23 @@ from typing import Annotated
 
 import typer
 
+from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.garbage import collection_paused
 from faceloupe.core.base.wording import counted
 from faceloupe.core.commands.terminal import progress_bar
 from faceloupe.core.exchange.conflicts import Side
+from faceloupe.core.exchange.loading import FailsCheck, PointsDoNotFit
 from faceloupe.core.exchange.merging import ImportPlan
 from faceloupe.core.project.project import Project
 
 _MOST_LISTED = 20
 _DRY_RUN_HELP = "Change nothing; list every missing image and conflict."
 _TOLERANCE_HELP = "Points this close are no conflict, and yours stay: pixels as 2px, or a share of the eye distance."
+_SCHEME_HELP = "Change the folder's scheme: five, ibug68, a scheme file, or labels to keep the file's own points."
+_POINTS_HELP = "The landmark that each of the file's points is, with commas between. An empty name leaves one out."
+_LANDMARKS_HELP = "Have the model place points in boxes that have none. Those faces are then to be confirmed."
+_NO_CHECK_HELP = "Import labels even if they lack a face's shape or do not seem to fit the images."
+_KEEP_POINTS = "--scheme labels keeps the file's own points"
 _SETTLED = {
     Side.OURS: "your labels stay",
     Side.THEIRS: "the file's labels win",
@@ -30,16 +37,35 @@ def command(
     dry_run: Annotated[bool, typer.Option("--dry-run", help=_DRY_RUN_HELP)] = False,
     on_conflict: Annotated[Side, typer.Option(help="Whose label to keep where the two disagree.")] = Side.OURS,
     tolerance: Annotated[str, typer.Option(metavar="DISTANCE", help=_TOLERANCE_HELP)] = "5%",
+    scheme: Annotated[str | None, typer.Option(metavar="NAME", help=_SCHEME_HELP)] = None,
+    points: Annotated[str | None, typer.Option(metavar="NAMES", help=_POINTS_HELP)] = None,
+    landmarks: Annotated[bool, typer.Option("--landmarks", help=_LANDMARKS_HELP)] = False,
+    no_check: Annotated[bool, typer.Option("--no-check", help=_NO_CHECK_HELP)] = False,
 ) -> None:
     """Add labels in any format to a folder's own.
 
     Unless you say otherwise, your labels are kept wherever the file disagrees with them. A broken file adds nothing.
     """
-    with collection_paused(), progress_bar() as progress:
-        plan = Project(folder).import_labels(
-            labels, dry_run=dry_run, on_conflict=on_conflict, tolerance=tolerance, progress=progress
-        )
+    try:
+        with collection_paused(), progress_bar() as progress:
+            plan = Project(folder).import_labels(
+                labels,
+                dry_run=dry_run,
+                on_conflict=on_conflict,
+                tolerance=tolerance,
+                scheme=scheme,
+                points=None if points is None else [name.strip() for name in points.split(",")],
+                landmarks=landmarks,
+                check=not no_check,
+                progress=progress,
+            )
+    except PointsDoNotFit as error:
+        raise FaceloupeError(f"{error}. --points says which is which, and {_KEEP_POINTS}") from error
+    except FailsCheck as error:
+        raise FaceloupeError(f"{error}. If they are right, add --no-check") from error
     _print_plan(plan, dry_run=dry_run)
+    if plan.loaded.example and points is None:
+        typer.echo(f"{_KEEP_POINTS}.")
     _print_conflicts(plan, on_conflict, dry_run=dry_run)
 
 

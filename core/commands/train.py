@@ -17,7 +17,6 @@ from faceloupe.core.evaluation.summary import table_text
 from faceloupe.core.outputs.files import OutputFile
 from faceloupe.core.project.model_choice import model_for
 from faceloupe.core.project.narrowing import narrowed
-from faceloupe.core.project.project import Project
 from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
 from faceloupe.core.training.comparison import EXCESS_ERROR
 from faceloupe.core.training.learners.scheme_cascades import rows_named, with_cascades
@@ -62,7 +61,7 @@ def command(
         is_kept = takes_over(outcome) or outcome.unchanged or force
         chosen = outcome.model if is_kept else old
         done = f"adapted to {counted(outcome.counts.faces, 'face')}" if is_kept else ""
-    for line in (*_unconfirmed(labels), *outcome.left_out):
+    for line in outcome.left_out:
         typer.echo(line)
     if cascade_rows:
         with progress_bar() as progress:
@@ -83,14 +82,6 @@ def _read(path: Path, scheme_name: str | None, model: Path | None) -> LabelSet:
             f"{path}: this folder is labelled in the scheme “{labels.scheme.name}”; leave out --scheme"
         )
     return labels
-
-
-def _unconfirmed(path: Path) -> list[str]:
-    """Lines that count the images of a labelled folder that are not among its confirmed labels, by cause."""
-    if not path.is_dir():
-        return []
-    project = Project(path)
-    return project.left_out() if project.store.counts() else []
 
 
 def _adapt(old: Model, labels: LabelSet, *, seed: int) -> Outcome:

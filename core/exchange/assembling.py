@@ -28,6 +28,10 @@ class Misfit(ValueError):
     """A file's points are not the scheme's landmarks. A person can say which is which, or keep the file's own."""
 
 
+class Misshapen(Misfit):
+    """A file's points are taken for the scheme's landmarks, but are not arranged as those are."""
+
+
 class Implausible(ValueError):
     """Labels that fail a check against the images."""
 
@@ -127,7 +131,7 @@ class Assembler:
             is_inferred = is_own and scheme not in (FIVE_POINTS, IBUG68)
             problem = "" if builder.conventions.ours or is_inferred else shape_problem(points, scheme)
             if problem:
-                raise Misfit(problem)
+                raise Misshapen(problem)
             self._check_inside(points, boxes)
         return LabelSet(self._placement.root, self._images(points, occluded, boxes), scheme)
 

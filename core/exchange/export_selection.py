@@ -9,7 +9,7 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Reporter
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import LabelledImage, LabelSet
-from faceloupe.core.data.picture_names import is_video
+from faceloupe.core.data.picture_names import is_video, split_name
 from faceloupe.core.dataset.splits import TEST, TRAIN, VALIDATION, group_pictures, split_by_chance
 from faceloupe.core.formats.attributes import SPLIT
 from faceloupe.core.formats.interface import Format, Holds
@@ -29,10 +29,12 @@ _LEFT_OUT = {
 }
 
 
-def left_out(store: Store, image_count: int, *, unconfirmed: bool, predictions: bool = False) -> list[str]:
+def left_out(store: Store, files: list[str], *, unconfirmed: bool, predictions: bool = False) -> list[str]:
     """What exporting the store's `label_set` leaves behind, as lines for the user."""
     counts = store.counts()
-    counts[Status.UNLABELLED] = 0 if predictions else image_count - counts.total() + counts[Status.MISSING]
+    if not predictions:
+        worked_on = {split_name(name)[0] for name in store.statuses()}
+        counts[Status.UNLABELLED] = sum(file not in worked_on for file in files)
     if unconfirmed:
         del counts[Status.EDITED]
     return _left_out_line(counts, _LEFT_OUT)

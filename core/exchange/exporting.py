@@ -16,7 +16,6 @@ from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
 from faceloupe.core.dataset.splits import TEST
 from faceloupe.core.exchange.export_selection import covers_ignored, exportable, split_images
-from faceloupe.core.exchange.export_selection import left_out as left_out
 from faceloupe.core.formats.attributes import described
 from faceloupe.core.formats.interface import Format
 from faceloupe.core.formats.output import ExportJob, Output, Tally, split_file_name

@@ -118,7 +118,7 @@ def _five_point_shapes(faces: Sequence[Face], labels: LabelSet) -> tuple[np.ndar
             shapes.append(shape)
             roughness.append(1.0)
         elif face.box:
-            shapes.append(to_complex(mean_shape_in(face.box)))
+            shapes.append(mean_shape_in(face.box))
             roughness.append(2.0)
     return np.array(shapes), np.array(roughness)
 

@@ -10,7 +10,7 @@ from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import LabelledImage, LabelSet
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.data.scheme_files import SchemeError
-from faceloupe.core.exchange.assembling import Assembler, Example, Implausible, Misfit
+from faceloupe.core.exchange.assembling import Assembler, Example, Implausible, Misfit, Misshapen
 from faceloupe.core.exchange.export_selection import unused
 from faceloupe.core.exchange.face_finding import placement_problem
 from faceloupe.core.exchange.image_index import ImageIndex, index_near
@@ -43,9 +43,10 @@ class Loaded:
 class PointsDoNotFit(LabelError):
     """A file's points are not the scheme's landmarks. `example` shows them, so that a person can match them."""
 
-    def __init__(self, message: str, example: Example | None) -> None:
+    def __init__(self, message: str, example: Example | None, *, may_be_right: bool) -> None:
         super().__init__(message)
         self.example = example
+        self.may_be_right = may_be_right  # Only their shape speaks against them.
 
 
 class FailsCheck(LabelError):
@@ -157,7 +158,9 @@ def _assemble(
         chosen = scheme or assembler.own_scheme(path.stem[:100].strip() or "labels") or FIVE_POINTS
         labels = assembler.labels(chosen, matches=matches, check=check, is_own=scheme is None)
     except Misfit as error:
-        raise PointsDoNotFit(f"{path}: {error}", assembler.example()) from error
+        raise PointsDoNotFit(
+            f"{path}: {error}", assembler.example(), may_be_right=isinstance(error, Misshapen)
+        ) from error
     except Implausible as error:
         raise FailsCheck(f"{path}: {error}") from error
     except (ValueError, SchemeError) as error:

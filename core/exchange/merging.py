@@ -8,10 +8,12 @@ from functools import cached_property
 from faceloupe.core.base.progress import Progress, Reporter, no_progress
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import Face
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.exchange.conflicts import Choice, Conflict, Side, Tolerance
 from faceloupe.core.exchange.loading import Loaded
 from faceloupe.core.exchange.merge_entry import EntryMerge, Outcome, is_described_otherwise, with_choice
 from faceloupe.core.labels.entry import Entry, Status, shown
+from faceloupe.core.labels.entry_json import to_entry, to_stored
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
 
@@ -27,6 +29,7 @@ class ImportPlan:
     differences: tuple[Conflict, ...]  # however small, the largest first
     outcomes: Counter[Outcome]
     tolerance: Tolerance = field(default_factory=Tolerance)
+    new_scheme: Scheme | None = None  # that of the labels, if the folder has another
 
     @cached_property
     def conflicts(self) -> tuple[Conflict, ...]:
@@ -45,7 +48,7 @@ class ImportPlan:
             if conflict.settled(choice) is not conflict.ours:
                 entry = entries.get(conflict.file) or self.entries[conflict.file]
                 entries[conflict.file] = with_choice(entry, conflict, choice)
-        return Edit("Import labels", entries, keep_authors=True)
+        return Edit("Import labels", entries, scheme=self.new_scheme, keep_authors=True)
 
     def all_to(self, side: Side) -> dict[Conflict, Choice]:
         """The choices that settle every conflict for one side. An average needs a face on both."""
@@ -68,6 +71,10 @@ class ImportPlan:
         """A sentence for each thing that happens beside the additions and the conflicts."""
         counts = ((outcome, self.outcomes[outcome]) for outcome in Outcome)
         lines = [f"{outcome.heading}: {counted(count, outcome.noun)}." for outcome, count in counts if count]
+        if self.new_scheme:
+            lines.append(
+                f"The folder's scheme becomes “{self.new_scheme.name}”, of {counted(len(self.new_scheme), 'landmark')}."
+            )
         close = len(self.differences) - len(self.conflicts)
         if close:
             lines.append(f"Within {self.tolerance}, so yours stay: {counted(close, 'face')}.")
@@ -77,6 +84,7 @@ class ImportPlan:
 def plan_import(store: Store, loaded: Loaded, progress: Reporter = no_progress) -> ImportPlan:
     """Compare what was read with what the folder has."""
     images = loaded.labels.images
+    new_scheme = None if loaded.labels.scheme.ids == store.scheme.ids else loaded.labels.scheme
     entries = {}
     additions = {}
     updates = {}
@@ -90,6 +98,9 @@ def plan_import(store: Store, loaded: Loaded, progress: Reporter = no_progress) 
         file = image.file
         theirs = loaded.entries.get(file) or Entry.of(image)
         ours = store.entry(file)
+        if new_scheme and ours.status:
+            stored = to_entry(to_stored(ours, store.scheme), None, new_scheme, changed=ours.changed)
+            ours = replace(stored, tags=ours.tags, split=ours.split)
         if not (ours.status or ours.deleted) and (theirs.faces or image.no_face):
             if ours.tags or ours.split:
                 outcomes[Outcome.OTHER_TAGS] += is_described_otherwise(ours, theirs)
@@ -122,6 +133,7 @@ def plan_import(store: Store, loaded: Loaded, progress: Reporter = no_progress) 
         updates=updates,
         differences=tuple(differences),
         outcomes=outcomes,
+        new_scheme=new_scheme,
     )
 
 

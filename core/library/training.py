@@ -6,11 +6,13 @@ from typing import Any
 
 from faceloupe.core.base.progress import Reporter, no_progress
 from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation import evaluation
 from faceloupe.core.evaluation.summary import as_json
 from faceloupe.core.exchange import loading
 from faceloupe.core.library.arguments import StrPath, as_model, as_settings
+from faceloupe.core.project.importing import named_scheme
 from faceloupe.core.project.narrowing import narrowed
 from faceloupe.core.project.problems import warn_of_unreadable
 from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
@@ -18,13 +20,17 @@ from faceloupe.core.training.run import adapt_and_compare
 from faceloupe.core.training.scratch import TrainingSettings
 
 
-def read_labels(path: StrPath) -> LabelSet:
+def read_labels(path: StrPath, *, scheme: Scheme | str = "five", check: bool = True) -> LabelSet:
     """Read landmark labels in any format that Faceloupe knows, which is recognised from the content.
 
     Parameters
     ----------
     path : str or path-like
-        A label file, a folder of such files, or a folder that was labelled in the window.
+        A label file, a folder of such files, or a folder labelled in the window, which has its own scheme.
+    scheme : Scheme or str, optional
+        What to take a file's points for: "five", "ibug68", a scheme file, or "labels" to keep them as they are.
+    check : bool, optional
+        False reads labels even if they do not have the shape of faces.
 
     Returns
     -------
@@ -36,7 +42,7 @@ def read_labels(path: StrPath) -> LabelSet:
     Raises
     ------
     FaceloupeError
-        If there are no labels there, or the file is broken. The message names the place.
+        If there are no labels there, or the file is broken or does not fit the scheme. The message names the place.
 
     Examples
     --------
@@ -44,7 +50,7 @@ def read_labels(path: StrPath) -> LabelSet:
     >>> labels.images[0].faces[0].points.shape
     (5, 2)
     """
-    return loading.read_labels(Path(path))
+    return loading.read_labels(Path(path), scheme=named_scheme(scheme), check=check)
 
 
 def train(

@@ -149,13 +149,7 @@ class Project:
         return self.dataset.narrow(self.store.label_set(unconfirmed=unconfirmed), where)
 
     def import_labels(
-        self,
-        path: str | PathLike[str],
-        *,
-        dry_run: bool = False,
-        on_conflict: str = "ours",
-        tolerance: str = "5%",
-        progress: Reporter = no_progress,
+        self, path: str | PathLike[str], *, progress: Reporter = no_progress, **options: Any
     ) -> ImportPlan:
         """Add labels in any format to the folder's own, which are kept wherever the two disagree.
 
@@ -167,6 +161,14 @@ class Project:
             Change nothing.
         on_conflict, tolerance : str, optional
             "ours", "theirs" or "average", for points that are further apart than "5%" of the eye distance, or "2px".
+        scheme : Scheme or str, optional
+            The folder's new scheme: "five", "ibug68", a scheme file, or "labels" for the file's own points.
+        points : sequence of str, optional
+            For each of the file's points, the name of its landmark, or "" to leave it out.
+        landmarks : bool, optional
+            Have the model place points in the boxes that have none. Those faces are then to be confirmed.
+        check : bool, optional
+            False imports labels even if they lack a face's shape or do not seem to fit the images.
 
         Returns
         -------
@@ -178,39 +180,21 @@ class Project:
         FaceloupeError
             If the file is broken, fits no image, or the labels cannot be written. Nothing is added then.
         """
-        from faceloupe.core.project.importing import import_labels
+        from faceloupe.core.project.importing import ImportOptions, import_labels
 
         self.files = find_media(self.folder)
-        return import_labels(
-            self.folder,
-            self.files,
-            Path(path),
-            scheme=self.scheme,
-            dry_run=dry_run,
-            on_conflict=on_conflict,
-            tolerance=tolerance,
-            progress=progress,
-        )
+        return import_labels(self.folder, self.files, Path(path), ImportOptions(**options), progress=progress)
 
-    def plan_import(self, path: Path, progress: Reporter = no_progress) -> ImportPlan:
-        """Work out what importing `path` into a folder that is open for editing would do."""
-        from faceloupe.core.exchange.loading import load_for
+    def plan_import(self, path: Path, progress: Reporter = no_progress, **options: Any) -> ImportPlan:
+        """Work out what `import_labels` would do to a folder that is open for editing."""
         from faceloupe.core.exchange.merging import plan_import
+        from faceloupe.core.project.importing import ImportOptions, load
 
-        loaded = load_for(self.folder, self.files, path, subrange(progress, 0, 0.9), scheme=self.scheme)
+        loaded = load(self.store, self.files, path, ImportOptions(**options), progress=subrange(progress, 0, 0.9))
         return plan_import(self.store, loaded, subrange(progress, 0.9, 1))
 
     def export(
-        self,
-        path: str | PathLike[str],
-        format: str,
-        *,
-        unconfirmed: bool = False,
-        where: str = "",
-        validation: float = 0.0,
-        seed: int = 0,
-        overwrite: bool = False,
-        progress: Reporter = no_progress,
+        self, path: str | PathLike[str], format: str, *, progress: Reporter = no_progress, **options: Any
     ) -> ExportReport:
         """Write the folder's confirmed labels for another tool.
 
@@ -220,8 +204,10 @@ class Project:
             A label file, or a folder, which also gets copies of the images.
         format : str
             A name that `faceloupe export --format` takes, such as "coco", "csv" or "yolo".
-        unconfirmed : bool, optional
-            Also write the faces that were edited but not confirmed.
+        where : str, optional
+            A filter, as for `labels`.
+        unconfirmed, predictions, authors : bool, optional
+            Also write the faces that were edited but not confirmed, the model's on unlabelled images, and who labelled.
         validation : float, optional
             The share of the images to split off, such as 0.2.
         seed : int, optional
@@ -234,28 +220,22 @@ class Project:
         ExportReport
             What was `written`, `notes` on it, and the `failures`: a line for each image that could not be read.
         """
-        from faceloupe.core.exchange.exporting import export
-        from faceloupe.core.formats.registry import EXPORTED
+        from faceloupe.core.project.exporting import ExportOptions, export_store
 
-        if format not in EXPORTED:
-            raise ValueError(f"format must be one of {', '.join(sorted(EXPORTED))}, not {format!r}")
-        labels = self.labels(unconfirmed=unconfirmed, where=where, progress=subrange(progress, 0, 0.1))
+        chosen = ExportOptions(**options)
+        if not self._editing:
+            self.reconcile(subrange(progress, 0, 0.1))
         writing = subrange(progress, 0.1, 1)
-        return export(
-            labels,
-            EXPORTED[format],
-            Path(path),
-            validation=validation,
-            seed=seed,
-            overwrite=overwrite,
-            progress=writing,
+        narrow = self.dataset.narrow
+        return export_store(
+            self.store, self.files, Path(path), format=format, options=chosen, narrow=narrow, progress=writing
         )
 
-    def left_out(self, *, unconfirmed: bool = False) -> list[str]:
+    def left_out(self, *, unconfirmed: bool = False, predictions: bool = False) -> list[str]:
         """Lines that count the images that an export leaves out, by cause."""
-        from faceloupe.core.exchange.exporting import left_out
+        from faceloupe.core.exchange.export_selection import left_out
 
-        return left_out(self.store, len(self.files), unconfirmed=unconfirmed)
+        return left_out(self.store, self.files, unconfirmed=unconfirmed, predictions=predictions)
 
     def train(self, *, where: str = "", seed: int = 0, progress: Reporter = no_progress) -> TrainingRun:
         """Adapt the folder's model to its confirmed labels, and use the result if it is no worse on held-out faces.

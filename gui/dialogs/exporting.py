@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QL
 
 from faceloupe.core.base.progress import Reporter
 from faceloupe.core.exchange.exporting import ExportReport, is_folder_export
-from faceloupe.core.formats.interface import Format
+from faceloupe.core.formats.interface import Format, Holds
 from faceloupe.core.formats.registry import EXPORTED
 from faceloupe.core.outputs.protected import OutputExists
 from faceloupe.gui.dialogs.dialog import WorkDialog
@@ -36,6 +36,8 @@ class ExportDialog(WorkDialog):
         self.format.setCurrentIndex(max(0, last_used))
         self.destination = QLineEdit()
         self.unconfirmed = QCheckBox("Also faces that were edited but not confirmed")
+        self.predictions = QCheckBox("Also the model's faces on unlabelled images, marked as predictions")
+        self.authors = QCheckBox("The names of those who labelled")
         self.split = QCheckBox("Set apart for validation")
         self.share = QSpinBox(minimum=1, maximum=99, value=20, suffix=" %")
         self.seed = QSpinBox(minimum=0, maximum=2**31 - 1, prefix="seed ")
@@ -54,7 +56,12 @@ class ExportDialog(WorkDialog):
         self.setLayout(layout)
 
         self.format.currentIndexChanged.connect(self._follow_format)
-        for signal in (self.destination.textChanged, self.unconfirmed.toggled, self.split.toggled):
+        for signal in (
+            self.destination.textChanged,
+            self.unconfirmed.toggled,
+            self.predictions.toggled,
+            self.split.toggled,
+        ):
             signal.connect(self._describe)
         self.session.listing.filter_changed.connect(self._follow_filter)
         self._suggest_destination(self.project.folder.parent)
@@ -68,7 +75,7 @@ class ExportDialog(WorkDialog):
         form.addRow("Format", self.format)
         form.addRow("Save as", column(destination, self._kind))
         form.addRow("Only", FilterBox(self.session))
-        form.addRow("Include", column(self.unconfirmed, self._left_out))
+        form.addRow("Include", column(self.unconfirmed, self.predictions, self.authors, self._left_out))
         form.addRow("Split", row(self.split, self.share, self.seed, None))
         return widget
 
@@ -105,7 +112,12 @@ class ExportDialog(WorkDialog):
         else:
             also = "" if self._format.name == "csv" else " Leave off the suffix for a folder with copies of them."
             self._kind.setText(f"A label file that points to the images.{also}")
-        lines = self.project.left_out(unconfirmed=self.unconfirmed.isChecked())
+        for box, needs in ((self.predictions, Holds.PREDICTIONS), (self.authors, Holds.ATTRIBUTES)):
+            box.setEnabled(needs in self._format.holds)
+            box.setChecked(box.isChecked() and box.isEnabled())
+        lines = self.project.left_out(
+            unconfirmed=self.unconfirmed.isChecked(), predictions=self.predictions.isChecked()
+        )
         if self.session.listing.query.where.strip():
             lines.append("Faces that do not pass the filter are left out.")
         self._left_out.setText(" ".join(lines) or "Nothing is left out.")
@@ -123,6 +135,8 @@ class ExportDialog(WorkDialog):
             format.name,
             where=self.session.listing.query.where,
             unconfirmed=self.unconfirmed.isChecked(),
+            predictions=self.predictions.isChecked(),
+            authors=self.authors.isChecked(),
             validation=self.share.value() / 100 if split else 0.0,
             seed=self.seed.value(),
             overwrite=overwrite,

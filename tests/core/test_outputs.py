@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.commands import app
 from faceloupe.core.data.faces import Face
 from faceloupe.core.labels.entry import Entry
 from faceloupe.core.labels.store import Store
@@ -17,7 +16,7 @@ from faceloupe.core.outputs.protected import OutputExists
 from faceloupe.core.project.model_choice import model_for
 from faceloupe.core.project.model_history import ModelHistory, load_model
 from faceloupe.core.project.project import Project
-from faceloupe.gui.figures.command import command as render
+from tests.commands import run_in_process as run
 from tests.data import ROOT, labelled_folder
 
 
@@ -27,13 +26,6 @@ def photos(tmp_path):
     with Store.open(labels.root) as store:
         store.apply(Edit("Label", {image.file: Entry((Face(image.faces[0].points),)) for image in labels.images}))
     return labels.root
-
-
-def run(*arguments):
-    """A command's exit status, in this process."""
-    with pytest.raises(SystemExit) as exit:
-        app.run(list(map(str, arguments)), app.COMMANDS | {"render": lambda: render})
-    return exit.value.code
 
 
 def contents(folder):

@@ -39,9 +39,9 @@ def click(settle):
 
 @pytest.fixture
 def start_import(open_dialog, click, monkeypatch, tmp_path):
-    def start_import(rows):
+    def start_import(rows, header=HEADER):
         table = tmp_path / "<b>theirs.csv"
-        table.write_text("\n".join([HEADER, *rows]))
+        table.write_text("\n".join([header, *rows]))
         monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *arguments: (str(table), ""))
         dialog = open_dialog(Qt.Key.Key_I)
         click(dialog.message.findChild(QPushButton))
@@ -173,3 +173,34 @@ def test_close_the_export_dialog_while_it_works(qtbot, window, faces, open_dialo
     go_on.set()
     qtbot.waitUntil(lambda: window.findChild(WorkDialog) is None)
     assert not list(tmp_path.glob("exports/*"))
+
+
+OTHER_NAMES = "file," + ",".join(f"{name}_{axis}" for name in ("schnauze", "od", "os") for axis in "xy")
+
+
+def test_match_unknown_names_to_landmarks_on_a_picture(window, faces, start_import, click):
+    dialog = start_import([row(each.file, each.faces[0].points[[2, 0, 1]]) for each in faces.images[:2]], OTHER_NAMES)
+    assert dialog.matching.canvas.picture and not dialog.import_button.isEnabled()
+    for choice, title in zip(dialog.matching.choices, ("Nose tip", "Left eye", "Right eye"), strict=True):
+        choice.setCurrentText(title)
+    click(dialog.import_button)
+    click(dialog.import_button)
+    (face,) = window.session.store.entry(faces.images[0].file).faces
+    np.testing.assert_allclose(face.points[:3], faces.images[0].faces[0].points[:3])
+
+
+def test_keep_a_files_own_points_and_undo(qtbot, window, faces, start_import, click):
+    dialog = start_import([row(each.file, each.faces[0].points[[2, 0, 1]]) for each in faces.images[:2]], OTHER_NAMES)
+    click(dialog.own_points_button)
+    click(dialog.import_button)
+    store = window.session.store
+    assert store.scheme.names == ("schnauze", "od", "os") and store.status(faces.images[0].file) is Status.CONFIRMED
+    window.session.labels.undo()
+    assert len(store.scheme) == 5 and store.status(faces.images[0].file) is Status.UNLABELLED
+
+
+def test_labels_for_another_size_are_imported_only_if_one_insists(faces, start_import, click):
+    dialog = start_import([row(each.file, each.faces[0].points * 0.6) for each in faces.images[:2]])
+    assert dialog.preview is None and not dialog.import_button.isEnabled()
+    click(dialog.anyway_button)
+    assert len(dialog.preview.plan.additions) == 2
