@@ -93,6 +93,18 @@ def pair_by_place(scheme: Scheme, landmark_id: str) -> Scheme:
     return pair(scheme, landmark_id, scheme.ids[distances.argmin()])
 
 
+def pair_by_name(scheme: Scheme, landmark_id: str) -> Scheme:
+    """Pair a landmark with the one whose name differs only in "left" and "right", unless either has another partner."""
+    row = scheme.index_of[landmark_id]
+    opposite = re.sub("left|right", lambda side: "right" if side[0] == "left" else "left", scheme.names[row])
+    if opposite not in scheme.names or opposite == scheme.names[row]:
+        return scheme
+    other = scheme.names.index(opposite)
+    if scheme.mirror[row] != row or scheme.mirror[other] != other:
+        return scheme
+    return pair(scheme, landmark_id, scheme.ids[other])
+
+
 def unpair(scheme: Scheme, ids: Collection[str]) -> Scheme:
     """Leave landmarks, and their partners, without a mirror."""
     return _with_fields(scheme, _unpairing(scheme, ids))

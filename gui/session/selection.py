@@ -79,11 +79,13 @@ class Selection(QObject):
 
     @property
     def awaits_model(self) -> bool:
-        """Whether the model has yet to place points that are to do."""
+        """Whether the model has yet to add small faces to those shown, or to place points that are to do."""
         file = self._navigation.file
         prelabeller = self._prelabeller
         if not (self._store and file) or prelabeller.problem or file in prelabeller.failures:
             return False
+        if self._store.entry(file).faces is None:
+            return prelabeller.is_partial(file)
         return self.predictions is None and any(any_set(face.todo) for face in self.faces)
 
     def has_face(self) -> bool:

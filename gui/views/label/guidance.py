@@ -50,10 +50,10 @@ def hint(context: Context, controller: EditController) -> Hint:
     status = session.store.status(file)
     if controller.new_face:
         return _placing_hint(context, controller.new_face)
-    if controller.tool:
-        return Hint(_TOOL_HINTS[controller.tool], "accent", [_button(context, "cancel", "Done · Esc")])
     if context.actions["hide"].isChecked():
         return Hint("The landmarks and layers are hidden.", "accent", [_button(context, "hide", "Show")])
+    if controller.tool:
+        return Hint(_TOOL_HINTS[controller.tool], "accent", [_button(context, "cancel", "Done · Esc")])
     if status is Status.CHANGED:
         return Hint("This image has changed since it was labelled. Check its points and confirm again.", "warning")
     if status is Status.CONFLICT:

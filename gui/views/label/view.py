@@ -80,7 +80,7 @@ class LabelView(QWidget):
         if editing and self.scheme_panel is None:
             self.scheme_panel = SchemePanel(self.controller, lambda: self.edit_scheme(False))
             self.scheme_panel.finished.connect(self.canvas.setFocus)
-            self.canvas.landmark_placed.connect(self.scheme_panel.add_at)
+            self.canvas.landmark_placed.connect(self.scheme_panel.editor.add_at)
             self._left.addWidget(self.scheme_panel)
             leave_focus_to_canvas(self)
         self._left.setCurrentIndex(int(editing))

@@ -7,12 +7,12 @@ import numpy as np
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data import scheme_edits
-from faceloupe.core.data.expected import pose_of
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.data.scheme_files import SchemeError
 from faceloupe.core.labels import gestures
 from faceloupe.core.labels.undo import Edit
 from faceloupe.gui.views.label.edit_controller import EditController
+from faceloupe.gui.views.label.scheme.mean_places import MeanPlaces
 
 
 class SchemeEditor:
@@ -21,40 +21,42 @@ class SchemeEditor:
     def __init__(self, controller: EditController) -> None:
         self._controller = controller
         self._session = controller.session
+        self._mean_places = MeanPlaces(controller)
 
     @property
     def picked_ids(self) -> list[str]:
         """The ids of the picked landmarks."""
         return [self._session.scheme.ids[row] for row in self._controller.picked]
 
-    def add_at(self, point: np.ndarray) -> bool:
-        """Add a landmark at its place on the selected face, which is then its first label. Says whether it did."""
+    def add_at(self, point: np.ndarray) -> None:
+        """Add a landmark at its place on the selected face, which is then its first label."""
         session = self._session
         controller = self._controller
         face = controller.face
         file = session.navigation.file
         if face is None:
             session.notify("A landmark is added on a face. Go to an image with one, or draw a box round one.")
-            return False
+            return
         if not (controller.can_edit() and file and session.store):
-            return False
-        centre, axis = pose_of(face, session.scheme)
-        place = (complex(*point) - centre) / axis
+            return
+        place = self._mean_places.of(face, point)
         try:
             scheme = scheme_edits.add_landmark(session.scheme, (place.real, place.imag))
         except SchemeError as error:
             self._refuse(error)
-            return False
+            return
         scheme = scheme_edits.pair_by_place(scheme, scheme.ids[-1])
         entry = gestures.add_landmark(session.store.entry(file), controller.faces, controller.face_index, point)
-        applied = session.labels.apply(Edit("Add landmark", {file: entry}, controller.face_index, scheme=scheme))
-        if applied:
+        if session.labels.apply(Edit("Add landmark", {file: entry}, controller.face_index, scheme=scheme)):
             controller.pick(len(scheme) - 1)
-        return applied
 
     def rename(self, landmark_id: str, title: str) -> None:
-        """Give a landmark another title and name."""
-        self._change("Rename landmark", lambda scheme: scheme_edits.rename(scheme, landmark_id, title))
+        """Give a landmark another title and name, and pair it with its namesake on the other side."""
+
+        def renamed(scheme: Scheme) -> Scheme:
+            return scheme_edits.pair_by_name(scheme_edits.rename(scheme, landmark_id, title), landmark_id)
+
+        self._change("Rename landmark", renamed)
 
     def set_group(self, ids: list[str], group: str) -> None:
         """Put landmarks in a group, or in none."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
@@ -77,11 +76,6 @@ class SchemePanel(QFrame):
         self.group.activated.connect(self._regroup)
         controller.changed.connect(self._refresh)
 
-    def add_at(self, point: np.ndarray) -> None:
-        """Add a landmark at an image point, and ask for its name."""
-        if self.editor.add_at(point):
-            self._start_naming()
-
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
@@ -108,9 +102,11 @@ class SchemePanel(QFrame):
             self._fill(scheme)
         self._select(picked)
         self.list.blockSignals(False)
-        if changed or self.editor.picked_ids != self._typing_for:
+        newly_picked = self.editor.picked_ids != self._typing_for
+        if changed or newly_picked:
             self._show_fields(scheme, picked)
-        self.add.setChecked(self._controller.tool is Tool.LANDMARK)
+        adding = self._controller.tool is Tool.LANDMARK
+        self.add.setChecked(adding)
         on_curves = {row for curve in scheme.curve_rows for row in curve}
         for widget in (self.group, self.up, self.down):
             widget.setEnabled(bool(picked))
@@ -121,6 +117,8 @@ class SchemePanel(QFrame):
         self.loop.setEnabled(len(picked) > 2)
         self.unjoin.setEnabled(not on_curves.isdisjoint(picked))
         self.retire.setEnabled(0 < len(picked) < len(scheme))
+        if adding and newly_picked and len(picked) == 1:  # The person types next, which must not run the image's keys.
+            self._start_naming()
 
     def _fill(self, scheme: Scheme) -> None:
         self._listed = scheme
@@ -164,7 +162,7 @@ class SchemePanel(QFrame):
         landmarks = [scheme.landmarks[picked_row] for picked_row in picked]
         groups = {landmark.group for landmark in landmarks}
         self.name.setText(landmarks[0].title if len(landmarks) == 1 else "")
-        self.name.setPlaceholderText(f"{counted(len(picked), 'landmark')} picked")
+        self.name.setPlaceholderText(f"{len(picked):,} are picked" if picked else "Pick a landmark")
         self.group.setCurrentIndex(-1)
         self.group.setEditText(groups.pop() if len(groups) == 1 else "")
         mirror = ""
