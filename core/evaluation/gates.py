@@ -72,8 +72,8 @@ def unproposed_gate(finding: Finding, box: Box, *, size_is_known: bool) -> Gate:
     if not gate.passed:
         return gate
     overlaps = box_overlaps(np.array([box], float), finding.proposals.boxes)[0]
-    fate = "no box came of it"
-    if overlaps.any():
+    fate = "no proposal's box covers it"
+    if size_is_known and overlaps.any():
         nearest = Box(*finding.proposals.boxes[overlaps.argmax()])
         fate = f"the nearest proposal is {nearest.width:.0f} px wide and overlaps it by only {overlaps.max():.2f}"
     return Gate("proposals", "Proposal network", "no box", f"{subject} {chance(logit):.2f}, but {fate}", passed=False)

@@ -28,7 +28,9 @@ def diagnose(traced: TracedFace) -> Diagnosis:
     """Name the gate that dropped the face, what let a false one through, or the stage that misplaced a point."""
     if traced.forced:
         diagnosis = _diagnose_points(traced)
-        return diagnosis._replace(text=f"Run from the label, without the finder. {diagnosis.text}")
+        start = "the label" if traced.subject.face and traced.subject.face.confirmed else "this place"
+        lead = f"Run from {start}, without the finder, with a confidence of {traced.forced.prediction.confidence:.2f}."
+        return diagnosis._replace(text=f"{lead} {diagnosis.text}")
     passage = traced.passage
     if passage.found is None:
         return _diagnose_miss(traced)
@@ -83,7 +85,9 @@ def _diagnose_miss(traced: TracedFace) -> Diagnosis:
     gate = traced.passage.dropped_by
     if gate:
         which = " The best candidate was dropped." if subject.face is None and subject.spot is None else ""
-        return Diagnosis(f"{lead}{which} {gate.title}: {gate.text[0].lower()}{gate.text[1:]}.", "danger", gate.stage)
+        names_itself = gate.text.lower().startswith(f"the {gate.title.lower()}")
+        text = gate.text if names_itself else f"{gate.title}: {gate.text[0].lower()}{gate.text[1:]}"
+        return Diagnosis(f"{lead}{which} {text}.", "danger", gate.stage)
     trace = traced.trace
     if trace.settings.method is Method.SYMMETRY and trace.symmetry and trace.symmetry.problem:
         return Diagnosis(trace.symmetry.problem, "danger", first_wrong_stage(traced.verdicts, Method.SYMMETRY))
