@@ -114,8 +114,10 @@ def _with_corrected_outline(
     if agrees or not guess.score > _PROMISING:
         return None
     head = geometry.fit_similarity(FIVE_POINTS.mean_shape[EYES], guess.radial.eyes)
-    outline = disc_given_head(head) if head_is_given else outline_given_head(head)
-    new_pose = estimate_pose(edges, settings.standard, outline)
+    if head_is_given:
+        new_pose = estimate_pose(edges, settings.standard.in_a_disc(), disc_given_head(head))
+    else:
+        new_pose = estimate_pose(edges, settings.standard, outline_given_head(head))
     if new_pose is None:
         return None
     new_pose = replace(new_pose, seconds=pose.seconds)

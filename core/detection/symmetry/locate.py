@@ -95,11 +95,13 @@ def _first_steps(
         return gradients, edges, previous.poses
     started = time.perf_counter()
     outlines: Sequence[np.ndarray | None] = [None]
+    standard = settings.standard
     if head is not None:
         outlines = [disc_given_head(head)]
+        standard = standard.in_a_disc()
     elif settings.safeguards:
         outlines = find_heads(coarse_level, edges)
-    found = [estimate_pose(edges, settings.standard, outline) for outline in outlines]
+    found = [estimate_pose(edges, standard, outline) for outline in outlines]
     seconds = time.perf_counter() - started
     poses = tuple(replace(pose, seconds=seconds) for pose in found if pose)
     return gradients, edges, poses

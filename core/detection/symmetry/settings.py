@@ -9,6 +9,7 @@ from faceloupe.core.base.errors import FaceloupeError
 # Only an antisymmetric wavelet with one vanishing moment has detail coefficients that are a gradient.
 WAVELETS = ("bior1.5", "bior1.3", "haar", "rbio3.1")
 ACCEPTED = 0.56  # the score that a pair of eyes must reach; pictures with no face stay below it
+_DISC_SPREAD = 1.2  # measured on CUHK validation, London and 300-W
 # The least and greatest value of each numeric setting.
 RANGES: dict[str, tuple[float, float]] = {
     "level": (1, 4),
@@ -28,6 +29,10 @@ class StandardFace:
     def __post_init__(self) -> None:
         if not (0 < self.whole_spread < math.inf and 0 < self.head_spread < math.inf):
             raise FaceloupeError("a standard face's spread must be a positive number")
+
+    def in_a_disc(self) -> "StandardFace":
+        """This face as it spreads in the disc round a given head, which takes in more background than an oval."""
+        return replace(self, head_spread=_DISC_SPREAD * self.head_spread)
 
 
 @dataclass(frozen=True)

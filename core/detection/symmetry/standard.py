@@ -25,9 +25,10 @@ def measure_standard(grey: np.ndarray, points: np.ndarray, settings: SymmetrySet
     whole_pose = locate(grey, replace(settings, safeguards=False)).pose
     if not (whole_pose and head_pose):
         raise FaceloupeError("this image has too few edges to be the standard face")
+    disc_factor = head_pose.standard_spread / settings.standard.head_spread  # 1 unless it was measured in a disc
     standard = StandardFace(
         whole_spread=_spread(whole_pose, eye_distance),
-        head_spread=_spread(head_pose, eye_distance),
+        head_spread=_spread(head_pose, eye_distance) / disc_factor,
     )
     return replace(settings, standard=standard)
 
