@@ -5,6 +5,8 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -13,6 +15,7 @@ from PIL import Image, ImageFile, UnidentifiedImageError
 
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.files import regular_file_size
+from faceloupe.core.media.colour import srgb_pixels, to_eight_bits
 from faceloupe.core.media.headers import exif_orientation
 
 MAX_PIXELS = 250_000_000
@@ -20,7 +23,6 @@ MAX_PIXELS = 250_000_000
 # Only these decoders, and that for HEIC, ever see a file, whatever it is called.
 PILLOW_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "WEBP", "TIFF", "AVIF")
 
-_WHITE_LEVELS = tuple(2**bits - 1 for bits in (1, 8, 10, 12, 14, 16))
 # What each EXIF orientation asks for: a flip, as cv2.flip numbers them, and then perhaps a swap of the axes.
 _FLIPS = {2: 1, 3: -1, 4: 0, 6: 0, 7: -1, 8: 1}
 _TRANSPOSED = (5, 6, 7, 8)
@@ -97,7 +99,7 @@ def open_picture(file: io.BufferedReader, path: Path | str) -> ImageFile.ImageFi
     except UnidentifiedImageError:
         if not is_heif:
             raise
-        picture = _open_heic(file)
+        picture = _open_heic(file, path)
     check_size(picture.size, path)
     return picture
 
@@ -137,38 +139,61 @@ def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     return pixels
 
 
-def stored_pixels(picture: ImageFile.ImageFile, path: Path) -> np.ndarray:
-    """Writable 8-bit grey or RGB pixels, before any EXIF rotation. What is transparent shows white."""
+def stored_samples(picture: ImageFile.ImageFile, path: Path) -> np.ndarray:
+    """Writable grey or RGB samples at the file's own depth, which neither EXIF nor a colour profile has touched."""
+    deep = _deep_samples(picture, path)
+    return np.array(_opaque(picture)) if deep is None else deep
+
+
+def shown_pixels(picture: ImageFile.ImageFile, path: Path) -> np.ndarray:
+    """Writable 8-bit grey or sRGB pixels, before any EXIF rotation. What is transparent shows white."""
+    deep = _deep_samples(picture, path)
+    shown: Image.Image = picture
+    if deep is not None:
+        shown = Image.fromarray(to_eight_bits(deep))
+        if "A" in picture.getbands():
+            shown.putalpha(picture.getchannel("A"))
+    if shown.mode != "CMYK":
+        shown = _opaque(shown)
+    return srgb_pixels(shown, picture.info.get("icc_profile"))
+
+
+def _deep_samples(picture: ImageFile.ImageFile, path: Path) -> np.ndarray | None:
+    """Decode the picture, and return its samples if they have more than 8 bits."""
     # Decoding clears the tile list, which alone tells the depth of colour samples.
-    is_16_bit = picture.format in ("PNG", "TIFF") and ";16" in str(picture.tile[:1])
-    decode(picture)
-    if picture.mode.startswith(("I", "F")):
-        return _to_eight_bits(np.asarray(picture))
-    if is_16_bit and _is_dark_colour(picture):
-        # Pillow keeps only the high byte of colour samples, which is next to nothing when 10 to 14 bits are used.
+    if picture.mode in ("RGB", "RGBA") and _has_deep_tiles(picture):
+        # Pillow keeps only the high byte of these, which is next to nothing when 10 to 14 bits are used.
         flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         samples = cv2.imdecode(np.fromfile(path, np.uint8), flags)
         if samples is not None:
-            return cv2.cvtColor(_to_eight_bits(samples), cv2.COLOR_BGR2RGB)
-    return np.array(_opaque(picture))
+            return cv2.cvtColor(samples, cv2.COLOR_BGR2RGB)
+    decode(picture)
+    if picture.mode.startswith(("I", "F")):
+        samples = np.asarray(picture)
+        return samples.astype(samples.dtype.newbyteorder("="))
+    return None
 
 
-def _open_heic(file: io.BufferedReader) -> ImageFile.ImageFile:
-    import pi_heif  # Here, because few folders need it and the window's start-up should not pay for it.
+def _has_deep_tiles(picture: ImageFile.ImageFile) -> bool:
+    if not picture.tile:
+        return False
+    arguments = picture.tile[0].args
+    if picture.format == "PPM":  # Its decoder is given the white level, unless that is 255.
+        return isinstance(arguments, tuple) and int(arguments[-1]) > 255
+    return ";16" in str(arguments) and picture.format in ("PNG", "TIFF")
 
+
+def _open_heic(file: io.BufferedReader, path: Path | str) -> ImageFile.ImageFile:
+    # Imported here, because few folders need it. The two packages are one library, and only the second is kept up.
+    package = next(filter(find_spec, ("pi_heif", "pillow_heif")), None)
+    if package is None:
+        raise ImageError(path, "to read HEIC photos on this Python, install Faceloupe with its extra: [heic]")
     file.seek(0)
     try:
         # Not through `Image.open`, which would need the plugin registered for the whole process.
-        return pi_heif.HeifImageFile(file)
+        return import_module(package).HeifImageFile(file)
     except SyntaxError as error:
         raise UnidentifiedImageError from error
-
-
-def _is_dark_colour(picture: Image.Image) -> bool:
-    if picture.mode not in ("RGB", "RGBA"):
-        return False
-    colours = np.asarray(picture)[..., :3]
-    return colours.max() < 64
 
 
 def _opaque(picture: Image.Image) -> Image.Image:
@@ -182,16 +207,3 @@ def _opaque(picture: Image.Image) -> Image.Image:
     if picture.mode == mode:
         return picture
     return picture.convert(mode)
-
-
-def _to_eight_bits(samples: np.ndarray) -> np.ndarray:
-    """Scale by the depth that the samples use: cameras store 10, 12 or 14 bits in 16 without saying so."""
-    if samples.dtype.kind == "u":
-        samples = samples.astype(np.uint16, copy=False)  # in this machine's byte order
-    else:
-        samples = samples.astype(np.float32)
-        samples = np.nan_to_num(samples, posinf=0).clip(0)
-    brightest = float(samples.max())
-    fitting = [level for level in _WHITE_LEVELS if brightest <= level]
-    white = min(fitting, default=brightest)
-    return cv2.convertScaleAbs(samples, alpha=255 / white)

@@ -1,4 +1,4 @@
-"""Reading and writing images. Whatever the file holds, it comes out upright, as 8-bit grey or RGB.
+"""Reading and writing images. Whatever the file holds, it comes out upright, as 8-bit grey or sRGB.
 
 A video's frame is read as the image `clip.mp4/12`, and the video itself as its first frame.
 """
@@ -39,19 +39,19 @@ def read_image(path: Path) -> np.ndarray:
         return shared_video(video_path).read(frame or 0)
     with decoding.open_file(path) as file:
         picture = decoding.open_picture(file, path)
-        pixels = decoding.stored_pixels(picture, path)
+        pixels = decoding.shown_pixels(picture, path)
         return decoding.upright(pixels, decoding.orientation_of(picture))
 
 
 def read_stored(path: Path | str) -> tuple[np.ndarray, int]:
-    """A photo's pixels before EXIF rotation, and the orientation that `read_image` shows them in."""
+    """A photo's samples, whatever its metadata says, and the orientation that `read_image` shows them in."""
     with decoding.open_file(path) as file:
         picture = decoding.open_picture(file, path)
         if picture.format != "TIFF":
-            return decoding.stored_pixels(picture, Path(path)), decoding.orientation_of(picture)
+            return decoding.stored_samples(picture, Path(path)), decoding.orientation_of(picture)
         # Pillow turns these itself, so turn them back. All orientations but the quarter turns undo themselves.
         orientation = exif_orientation(picture.getexif)
-        pixels = decoding.stored_pixels(picture, Path(path))
+        pixels = decoding.stored_samples(picture, Path(path))
         return decoding.upright(pixels, {6: 8, 8: 6}.get(orientation, orientation)), orientation
 
 
@@ -80,7 +80,7 @@ def read_preview(path: Path, longest_side: int) -> tuple[np.ndarray, tuple[int, 
         width, height = _shrunk(stored_size, longest_side)
         if picture.format in ("JPEG", "MPO"):
             picture.draft(None, (width, height))
-        pixels = decoding.stored_pixels(picture, path)
+        pixels = decoding.shown_pixels(picture, path)
         if pixels.shape[:2] != (height, width):
             pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
         header = Header(stored_size, decoding.orientation_of(picture), plain=None)
