@@ -1,5 +1,6 @@
 """The entry point, which opens the window or runs a command."""
 
+import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -26,6 +27,10 @@ def run_command(arguments: list[str]) -> None:
     """Run the command that `arguments` name, then exit with its status."""
     from faceloupe.core.commands.app import COMMANDS, run
 
+    for stream in (sys.stdout, sys.stderr):
+        # Windows writes to a file or a pipe in its code page, which lacks most letters.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # `render` draws with Qt, so core cannot import it.
     run(arguments, COMMANDS | {"render": _load_render})
 

@@ -6,9 +6,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import numba
 import numpy as np
 
+from faceloupe.core.base.compiled import cache_folder
 from faceloupe.core.base.process import configure_process
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection import pipeline
@@ -30,7 +30,7 @@ def is_cache_cold() -> bool:
 
 def compile_in_parallel() -> None:
     """Fill a cold cache: a second process compiles the scan while this one compiles the refinement."""
-    if not is_cache_cold():
+    if not is_cache_cold() or cache_folder(scan.scan) is None:
         return
     # It searches for modules where this process does and, with -P, not in the working directory.
     command = [sys.executable, "-P", "-m", __name__]
@@ -42,8 +42,8 @@ def compile_in_parallel() -> None:
 
 def _cache_indexes() -> list[Path]:
     """Numba's index file for each of the scan's kernels that it has cached."""
-    dispatcher = numba.njit(cache=True)(scan.scan)  # Nothing is compiled until it is called.
-    return list(Path(dispatcher.stats.cache_path).glob(f"{Path(scan.__file__).stem}.*.nbi"))
+    folder = cache_folder(scan.scan)
+    return list(folder.glob(f"{Path(scan.__file__).stem}.*.nbi")) if folder else []
 
 
 def _compile_refinement() -> None:

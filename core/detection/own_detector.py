@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.detection.network_finder.result import KEPT
 from faceloupe.core.detection.network_finder.runtime import open_session
 from faceloupe.core.detection.network_finder.suppression import suppress
@@ -81,6 +82,8 @@ class OnnxDetector:
         """Run once on a blank image. Raises ValueError if the file is not one of the two."""
         try:
             self(np.zeros((64, 64, 3), np.uint8))
+        except FaceloupeError:
+            raise
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise ValueError("not a detector that can be run") from error
 

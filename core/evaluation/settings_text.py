@@ -73,6 +73,8 @@ def parse_assignment(settings: Settings, text: str) -> Settings:
 
 def can_move(name: str, method: Method) -> bool:
     """Whether a setting can change where a method puts the points."""
-    if name in ("threshold", "min_face"):  # Only the convolutional finder has these.
+    if name in ("threshold", "min_face"):
+        return method != Method.SYMMETRY
+    if name == "proposal_threshold":
         return method == Method.AUTO
     return (name in flatten(PAPER)) == (method == Method.SYMMETRY)

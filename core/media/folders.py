@@ -12,11 +12,17 @@ from faceloupe.core.data.picture_names import VIDEO_SUFFIXES
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".pgm", ".ppm", ".bmp"),
-    *(".tif", ".tiff", ".webp", ".avif", ".heic", ".heif"),
+    *(".tif", ".tiff", ".webp", ".avif", ".heic", ".heif", ".hif"),
 )
 
 # A subfolder that holds a file of this name is passed over: it is an export's copies of the images around it.
 SKIP_MARKER = ".faceloupe-skip"
+
+# Folders that Windows, macOS's archiver and network drives keep beside the photos, in lower case.
+_SYSTEM_FOLDERS = {
+    *("$recycle.bin", "recycler", "system volume information", "__macosx", "lost+found"),
+    *("@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot"),
+}
 
 _NAMES_PER_PASS = 5000
 _NUMBER = re.compile("([0-9]+)")
@@ -63,7 +69,8 @@ def find_files(
 ) -> list[str]:
     """Paths from `folder`, with forward slashes and in natural order, of the files with these lower-case endings.
 
-    Hidden files and folders are left out. Links are followed, but no folder is listed twice.
+    Hidden and system folders are left out, as are hidden files.
+    Links are followed, but no folder is listed twice.
     `unreadable` is told, in a line for the user, of each subfolder that could not be listed.
     """
     found: list[str] = []
@@ -123,7 +130,8 @@ def _list_into(listing: _Listing, folder: str, suffixes: tuple[str, ...]) -> Non
             if name[0] == ".":
                 continue
             if entry.is_dir(follow_symlinks=False):
-                listing.folders.append(entry)
+                if name.lower() not in _SYSTEM_FOLDERS:
+                    listing.folders.append(entry)
             elif entry.is_symlink() and os.path.isdir(entry.path):  # noqa: PTH112 - a Path would double the time
                 listing.linked_folders.append(entry)
             elif name.lower().endswith(suffixes):

@@ -1,5 +1,7 @@
 """Frames from a camera or a video file, as they come."""
 
+import sys
+import time
 from collections.abc import Generator
 from pathlib import Path
 
@@ -8,6 +10,8 @@ import numpy as np
 
 from faceloupe.core.base.errors import FaceloupeError
 
+_PERMISSION_SECONDS = 20
+_RETRY_SECONDS = 0.5
 _NO_CAMERA = (
     "No camera answers. Check that one is connected, that no other program is using it, "
     "and that Faceloupe is allowed to."
@@ -44,6 +48,11 @@ class LiveSource:
 
 def _from_camera() -> Generator[np.ndarray]:
     capture = cv2.VideoCapture(0)
+    # On first use macOS asks the person for permission, and OpenCV fails without waiting for the answer.
+    deadline = time.monotonic() + _PERMISSION_SECONDS
+    while sys.platform == "darwin" and not capture.isOpened() and time.monotonic() < deadline:
+        time.sleep(_RETRY_SECONDS)
+        capture.open(0)
     try:
         while True:
             succeeded, frame = capture.read()

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -13,6 +14,8 @@ from multiprocessing.synchronize import Event
 from typing import Any
 
 from faceloupe.core.base.process import configure_process
+
+_MOST_WORKERS_ON_WINDOWS = 61  # It can wait on no more handles at once.
 
 # Set in worker processes only.
 _pickled_job: bytes
@@ -32,6 +35,8 @@ def process_pool(job: Callable[[Any], Any], workers: int) -> Iterator[Callable[[
     pickled = pickle.dumps(job)
     shared_job = context.RawArray("B", len(pickled))
     memoryview(shared_job).cast("B")[:] = pickled
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     pool = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(shared_job, stop))
 
     def submit(chunk: Any) -> Future:

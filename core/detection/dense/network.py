@@ -10,7 +10,7 @@ from faceloupe.core.base.resources import RESOURCES
 from faceloupe.core.data.scheme import FIVE_POINTS, IBUG68
 from faceloupe.core.data.shapes import to_complex
 from faceloupe.core.detection.dense.frame import SIDE, SPAN, crop_frame
-from faceloupe.core.detection.network_finder.runtime import open_session
+from faceloupe.core.detection.network_finder.runtime import OpenCvSession, open_network
 from faceloupe.core.media.pyramid import Pyramid, sample_patches
 
 if TYPE_CHECKING:
@@ -21,8 +21,8 @@ MIRROR = IBUG68.mirror + [len(IBUG68) + row for row in FIVE_POINTS.mirror]
 
 
 @cache
-def _session(weights: Path) -> "InferenceSession":
-    return open_session((weights / GRAPH).read_bytes())
+def _session(weights: Path) -> "InferenceSession | OpenCvSession":
+    return open_network((weights / GRAPH).read_bytes())
 
 
 def run_network(

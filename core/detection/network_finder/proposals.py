@@ -10,7 +10,7 @@ import numpy as np
 from faceloupe.core.base.compiled import compiled
 from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid
 from faceloupe.core.detection.network_finder.result import KEPT, Proposals, ScoreMap
-from faceloupe.core.detection.network_finder.runtime import open_session, to_patches
+from faceloupe.core.detection.network_finder.runtime import open_network, to_patches
 from faceloupe.core.detection.network_finder.suppression import suppress
 
 PATCH = 4
@@ -41,7 +41,7 @@ class Proposer:
     """The proposal network."""
 
     def __init__(self, model: bytes) -> None:
-        self._session = open_session(model)
+        self._session = open_network(model)
 
     def propose(
         self, pyramid: ImagePyramid, levels: Sequence[int], *, threshold: float, keep_maps: bool = False

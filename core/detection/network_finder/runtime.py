@@ -1,20 +1,51 @@
-"""Running a network on onnxruntime: one thread, no telemetry, and 8-bit pixels as input."""
+"""Running an ONNX network: one thread, no telemetry, and 8-bit pixels as input."""
 
 import os
+import threading
 from functools import lru_cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from faceloupe.core.base.compiled import compiled
+from faceloupe.core.base.errors import FaceloupeError
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 
+class OpenCvSession:
+    """A network on OpenCV's slower runtime, for the Pythons that onnxruntime has no build for."""
+
+    def __init__(self, model: bytes) -> None:
+        try:
+            self._network = cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8))
+        except cv2.error as error:
+            raise ValueError("not a network that OpenCV can run") from error
+        self._lock = threading.Lock()  # The network keeps its input and its outputs between calls.
+
+    def run(self, names: None, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        """All the outputs, as onnxruntime gives them."""
+        with self._lock:
+            for name, values in inputs.items():
+                self._network.setInput(values, name)
+            outputs = self._network.forward(self._network.getUnconnectedOutLayersNames())
+            return [output.copy() for output in outputs]
+
+
+@lru_cache(maxsize=8)
+def open_network(model: bytes) -> "InferenceSession | OpenCvSession":
+    """Load one of Faceloupe's own networks on the fastest runtime that is installed."""
+    return open_session(model) if find_spec("onnxruntime") else OpenCvSession(model)
+
+
 @lru_cache(maxsize=8)
 def open_session(model: bytes) -> "InferenceSession":
-    """Load an ONNX model for the CPU. It gets one thread, since images are spread over worker processes."""
+    """Load any ONNX model on onnxruntime. It gets one thread, since images are spread over worker processes."""
+    if not find_spec("onnxruntime"):
+        raise FaceloupeError("a detector of your own needs onnxruntime, which is not installed for this Python")
     # onnxruntime reads this once, on import.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

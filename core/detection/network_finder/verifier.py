@@ -9,7 +9,7 @@ import numpy as np
 from faceloupe.core.base.compiled import compiled
 from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid, level_for
 from faceloupe.core.detection.network_finder.result import Verdicts
-from faceloupe.core.detection.network_finder.runtime import open_session, to_patches
+from faceloupe.core.detection.network_finder.runtime import open_network, to_patches
 
 CROP = 48
 PATCH = 2
@@ -33,7 +33,7 @@ class Verifier:
     """The verifier network."""
 
     def __init__(self, model: bytes) -> None:
-        self._session = open_session(model)
+        self._session = open_network(model)
 
     def verify(self, pyramid: ImagePyramid, boxes: np.ndarray, rolls: np.ndarray) -> Verdicts:
         """Judge `boxes`, (count, 4), each turned upright by its roll."""
