@@ -23,7 +23,7 @@ _MISSED_FACE_COST = 0.5  # Adding a face takes a person several times as long as
 _FALSE_FACE_COST = 0.1
 _CLEAR_GAIN = 2.0  # standard errors
 _FEWEST_FOR_BETTER = 3  # faces
-_SAME_PLACE = 0.02  # pixels, which allows for a label file's rounding
+_SAME_PLACE = 0.005  # face sizes; a model's answers differ by less from one setting to another, and people's by more
 _UNKNOWN_SIZE = 40.0  # pixels, for a face of one point and no box
 
 EXCESS_ERROR = (
@@ -53,7 +53,8 @@ class Comparison:
     new: Metrics
     independent: bool  # False if the old model had already learnt from the faces, there being no others
     better: bool  # the gain is too steady from face to face to be chance
-    point_errors: tuple[float, float]  # the old and the new model's mean, capped, on found faces, in face sizes
+    # Each model's mean, capped, in face sizes, on found faces that are not just the old one's answer; None if none is.
+    point_errors: tuple[float, float] | None
 
     @property
     def no_worse(self) -> bool:
@@ -92,22 +93,22 @@ def compare(images: Sequence[HeldOutImage], scheme: Scheme, *, independent: bool
             truth = known_points(face)
             size = image.sizes[index] if image.sizes else np.nan_to_num(face_size(face, scheme), nan=_UNKNOWN_SIZE)
             both = [None if each is None else point_errors(truth, each, size).clip(max=CAP) for each in (old, new)]
-            tolerances = np.where(_accepted(face, old), _ACCEPTED_TOLERANCE, TOLERANCE)
+            accepted = _accepted(face, both[0])
+            tolerances = np.where(accepted, _ACCEPTED_TOLERANCE, TOLERANCE)
             costs.append((_cost(both[0], tolerances), _cost(both[1], tolerances)))
-            if both[0] is not None and both[1] is not None:
+            if both[0] is not None and both[1] is not None and not accepted[np.isfinite(truth[:, 0])].all():
                 errors.append((np.nanmean(both[0]), np.nanmean(both[1])))
         # An extra face that both models find may be a real one that nobody labelled, and says nothing about either.
         if old_extra != new_extra and (image.labels.complete or image.labels.false_faces):
             shared = min(old_extra, new_extra)
             costs.append((_FALSE_FACE_COST * (old_extra - shared), _FALSE_FACE_COST * (new_extra - shared)))
     old_cost, new_cost = np.sum(costs, axis=0).tolist()
-    old_error, new_error = np.mean(errors or [(CAP, CAP)], axis=0).tolist()
     return Comparison(
         old=_metrics([(image.labels, image.old) for image in images], old_cost, scheme),
         new=_metrics([(image.labels, image.new) for image in images], new_cost, scheme),
         independent=independent,
         better=_is_clear_gain(-np.diff(costs)[:, 0]) and new_cost < 0.98 * old_cost,
-        point_errors=(old_error, new_error),
+        point_errors=tuple(np.mean(errors, axis=0).tolist()) if errors else None,
     )
 
 
@@ -118,13 +119,13 @@ def _is_clear_gain(gains: np.ndarray) -> bool:
     return bool(gains.mean() > _CLEAR_GAIN * gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
-def _accepted(face: Face, old: np.ndarray | None) -> np.ndarray:
+def _accepted(face: Face, old_errors: np.ndarray | None) -> np.ndarray:
     """Which of a face's points are a model's answers that the person let stand."""
     if face.moved.any():
         return ~face.moved
-    if old is None:
+    if old_errors is None or np.nanmedian(old_errors) > _SAME_PLACE:
         return face.moved
-    return np.abs(face.points - old).max(axis=1) < _SAME_PLACE
+    return old_errors < 3 * _SAME_PLACE
 
 
 def _cost(errors: np.ndarray | None, tolerances: np.ndarray) -> float:

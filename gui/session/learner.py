@@ -150,7 +150,7 @@ class Learner(QObject):
 
     def _extend_curve(self, update: "Update") -> None:
         comparison, faces = update.outcome.comparison, update.outcome.counts.faces
-        if not (comparison and comparison.independent and self._project):
+        if not (comparison and comparison.independent and comparison.point_errors and self._project):
             return
         base_error, new_error = comparison.point_errors
         point = CurvePoint(faces, base_error, base_error if update.record == update.base else new_error)

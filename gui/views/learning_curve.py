@@ -11,7 +11,8 @@ from faceloupe.gui.widgets.common import label, plain_tip, row
 
 _ABOUT = (
     "The mean distance from your points to the model's, on confirmed faces that were held out of its training, as a "
-    "share of the eye distance. The dashed line is the model that learning started from."
+    "share of the eye distance. The dashed line is the model that learning started from. Points that you only "
+    "accepted flatter the model that placed them."
 )
 
 

@@ -14,6 +14,7 @@ from faceloupe.core.data.shapes import to_complex, to_points
 from faceloupe.core.detection import pipeline
 from faceloupe.core.detection.model import Model, default_model
 from faceloupe.core.detection.settings import Method, Settings
+from faceloupe.core.formats.csv_writer import point_cells, point_columns, writing_table
 from faceloupe.core.media.images import fingerprint, read_image
 from faceloupe.core.project.background_learning import BackgroundLearning
 from faceloupe.core.project.model_history import DEFAULT, ModelHistory
@@ -24,6 +25,7 @@ from faceloupe.core.training.folds import make_folds
 from faceloupe.core.training.learners.scheme_cascades import rows_named, with_cascades
 from faceloupe.core.training.run import adapt_and_compare
 from faceloupe.core.training.scratch import TrainingSettings
+from faceloupe.main import run_command
 from tests.clips import write_clip
 from tests.data import labelled_folder, portrait
 from tests.mistakes import relabelled, with_low_noses
@@ -157,7 +159,7 @@ def test_background_learning_keeps_one_model_and_reads_each_face_once(five, monk
 def test_background_learning_leaves_a_model_that_the_labels_only_accept(five):
     accepted = [replace(each, faces=(Face(faceloupe.detect(five.root / each.file)[0].points),)) for each in five.images]
     update = BackgroundLearning(ModelHistory(five.root)).run(replace(five, images=tuple(accepted)))
-    assert update.model is default_model()
+    assert (update.model, update.outcome.comparison.point_errors) == (default_model(), None)
     assert not list(five.root.rglob("*.npz"))
 
 
@@ -176,3 +178,19 @@ def test_a_cascade_is_trained_for_a_persons_own_landmark(five, others, tmp_path)
     assert np.array_equal(face.scheme_searches[0].point, face.prediction.points[0])
     assert error(trained, in_own_scheme(others, corner), Method.CASCADE)[0] < 3
     assert np.array_equal(error(trained, in_own_scheme(others, corner)), error(model, in_own_scheme(others, corner)))
+
+
+def test_the_command_learns_a_label_files_own_points_and_detect_places_them(five, others, tmp_path):
+    labels = in_own_scheme(five)
+    with writing_table(five.root / "own.csv", ["file", *point_columns(labels.scheme)]) as table:
+        table.writerows([each.file, *point_cells(each.faces[0].points)] for each in labels.images)
+    model, found = tmp_path / "own.npz", tmp_path / "found.csv"
+    for arguments in (
+        ["train", five.root / "own.csv", "--scheme", "labels", "-o", model],
+        ["detect", others.root, "--model", model, "-o", found, "--jobs", "1"],
+    ):
+        with pytest.raises(SystemExit, match="0"):
+            run_command(list(map(str, arguments)))
+    placed = np.loadtxt(found, delimiter=",", skiprows=1, usecols=range(1, 7)).reshape(-1, 3, 2)
+    assert np.abs(placed - [each.faces[0].points for each in in_own_scheme(others).images]).max() < 3
+    assert faceloupe.read_labels(five.root / "own.csv", scheme="labels").scheme.ids == Model.load(model).scheme.ids

@@ -7,7 +7,7 @@ from faceloupe.gui.views.cards import card
 from faceloupe.gui.views.learning_curve import CurvePlot, curve_summary
 from faceloupe.gui.widgets.common import column, label
 
-_BEFORE = "The error on held-out faces shows here once two are confirmed."
+_BEFORE = "The error on held-out faces shows here once you have corrected and confirmed two."
 
 
 class LearningCard(QWidget):
