@@ -26,10 +26,12 @@ def main():
         images.append(image)
         parts = [dlib.point(round(x), round(y)) for x, y in points]
         faces.append([dlib.full_object_detection(max(boxes, key=lambda box: box.area()), parts)])
-    # As its own example advises for few faces: more oversampling, more regularisation and shallow trees.
+    # The best of three sets that were tried at 20 faces. All oversample and regularise more than its defaults do.
     options = dlib.shape_predictor_training_options()
     options.oversampling_amount = max(20, 1000 // len(images))
-    options.nu = 0.05
+    options.nu = 0.02
+    options.oversampling_translation_jitter = 0.05
+    options.feature_pool_region_padding = 0.1
     options.tree_depth = 2
     options.num_threads = 1
     start = time.process_time()
