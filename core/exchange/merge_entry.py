@@ -130,7 +130,9 @@ class EntryMerge:
         if self._is_our_prediction(face):
             # Beside a person's own face, an unconfirmed one may be one that the person added or has yet to check.
             if deleted or (finished and all(map(self._is_our_prediction, self._own_faces))):
-                self.entry = replace(self.entry, deleted=(*self.entry.deleted, face))
+                # A label file may just not have labelled it, and that is no deletion to remember.
+                if deleted:
+                    self.entry = replace(self.entry, deleted=(*self.entry.deleted, face))
                 self.outcomes.append(Outcome.REMOVED)
                 return False
         elif deleted:

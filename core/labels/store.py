@@ -4,6 +4,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from faceloupe.core.base.garbage import collection_paused
 from faceloupe.core.base.log import log
 from faceloupe.core.base.progress import Reporter, no_progress
 from faceloupe.core.data.faces import LabelSet
+from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.labels import backups, locations
 from faceloupe.core.labels.current import BLANK
@@ -138,12 +140,19 @@ class Store:
         identity = self._labels.storage.identities.of(file, decode=True)
         return identity.pixels if identity else ""
 
+    def with_split(self, file: str, entry: Entry) -> Entry:
+        """A picture's entry, with its video's split if it is a frame that has been labelled since that was fixed."""
+        video, frame = split_name(file)
+        split = "" if frame is None or entry.split else self.entry(video).split
+        return replace(entry, split=split) if split else entry
+
     def label_set(self, *, unconfirmed: bool = False) -> LabelSet:
         """What is confirmed in the images that are there, in natural order. `unconfirmed` adds unfinished faces."""
         scheme = self.scheme
         files = [file for file, status in self.statuses().items() if status is not Status.MISSING]
         with collection_paused():
             entries = self._entries_of(natural_order(files))
+            entries |= {file: self.with_split(file, entry) for file, entry in entries.items() if file[-1].isdecimal()}
             images = [labelled_image(file, entry, scheme, unconfirmed=unconfirmed) for file, entry in entries.items()]
         if scheme is not self.scheme:  # It changed meanwhile.
             return self.label_set(unconfirmed=unconfirmed)

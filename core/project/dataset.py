@@ -98,7 +98,7 @@ class Dataset:
     def passing_faces(self, file: str, faces: tuple[Face, ...], where: str) -> list[int]:
         """Which of the faces that a picture shows pass a filter that `listed` has accepted."""
         chosen = FaceFilter.parse(where)
-        table = FaceTable([_image(file, self._project.store.entry(file), faces)], self._project.store.scheme)
+        table = FaceTable([self._image(file, self._project.store.entry(file), faces)], self._project.store.scheme)
         passed = chosen.knowing(chosen.own_names).passes(table)
         return np.flatnonzero(passed[table.face_rows]).tolist()
 
@@ -124,7 +124,7 @@ class Dataset:
         if not chosen:
             return pictures
 
-        images = [_image(target.file, target.entry, target.faces) for target in pictures]
+        images = [self._image(target.file, target.entry, target.faces) for target in pictures]
         table = FaceTable(images, self._project.store.scheme)
         passed = chosen.passes(table)
         counts = np.bincount(table.image_of_row[passed], minlength=len(images)).tolist()
@@ -162,22 +162,28 @@ class Dataset:
             raise FaceloupeError("the shares of test and validation must add up to more than 0 and at most 1")
         chosen = {target.file for target in self.targets(files, where)}
         everything = self.targets(self._project.files)
-        images = tuple(_image(target.file, target.entry, target.faces) for target in everything)
+        images = tuple(self._image(target.file, target.entry, target.faces) for target in everything)
         groups = group_pictures(LabelSet(self._project.folder, images, self._project.store.scheme), progress)
         groups = [group for group in groups if any(image.file in chosen for image in group.images)]
         if part is None:
             splits = split_by_chance(groups, shares, seed)
         else:
             splits = {image.file: part for group in groups for image in group.images}
-        plan = BulkEdit.plan(bulk.set_splits(splits), [target for target in everything if target.file in splits])
-        before = {target.file: target.entry.split for target in everything}
+        before = {image.file: image.split for image in images}
+        after = list((before | splits).values())
+        # A video keeps its part too, for the frames that are labelled later.
+        videos = {split_name(name)[0]: split for name, split in splits.items() if split_name(name)[1] is not None}
+        targets = [target for target in everything if target.file in splits]
+        targets += [Target(video, self._project.store.entry(video), (), ()) for video in videos]
+        plan = BulkEdit.plan(bulk.set_splits(splits | videos), targets)
+        changed = plan.edit.entries.keys() - videos
         return SplitEdit(
             plan.edit,
             faces=0,
             unchanged=plan.unchanged,
-            totals={split: list((before | splits).values()).count(split) for split in (*SPLITS, "")},
-            companions=len(plan.edit.entries.keys() - chosen),
-            moved=sum(bool(before[file]) for file in plan.edit.entries),
+            totals={split: after.count(split) for split in (*SPLITS, "")},
+            companions=len(changed - chosen),
+            moved=sum(before[file] not in ("", splits[file]) for file in changed),
         )
 
     def _update_index(self) -> None:
@@ -206,7 +212,7 @@ class Dataset:
             entries = {name: stored.get(name, _BLANK) for name in (*self._project.files, *stored)}
         else:
             entries = {name: store.entry(name) for name in names}
-        return [_image(name, entry, self._faces(name, entry)) for name, entry in entries.items()]
+        return [self._image(name, entry, self._faces(name, entry)) for name, entry in entries.items()]
 
     def _pictures(self, files: Sequence[str]) -> Iterator[str]:
         frames: dict[str, list[int]] = {file: [] for file in files if is_video(file)}
@@ -219,9 +225,10 @@ class Dataset:
             else:
                 yield file
 
-
-def _image(name: str, entry: Entry, faces: tuple[Face, ...]) -> LabelledImage:
-    """A picture as filters see it. Its faces count as confirmed only if the window shows them so."""
-    if entry.mark or entry.changed:
-        faces = tuple(replace(face, confirmed=False) for face in faces)
-    return LabelledImage(name, faces, tags=entry.tags, split=entry.split)
+    def _image(self, name: str, entry: Entry, faces: tuple[Face, ...]) -> LabelledImage:
+        """A picture as filters see it. Its faces count as confirmed only if the window shows them so."""
+        if entry.mark or entry.changed:
+            faces = tuple(replace(face, confirmed=False) for face in faces)
+        if name[-1].isdecimal():
+            entry = self._project.store.with_split(name, entry)
+        return LabelledImage(name, faces, tags=entry.tags, split=entry.split)

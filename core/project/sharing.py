@@ -47,7 +47,7 @@ class Shares:
     def summary(self) -> str:
         """The shares in a sentence."""
         own = ", ".join(f"{person} {len(files) + len(self.common):,}" for person, files in self.own.items())
-        return f"Images for each: {own}. Of those, {len(self.common):,} go to everybody."
+        return f"Images for each: {own}. Among those, for everybody: {len(self.common):,}."
 
 
 def deal_shares(

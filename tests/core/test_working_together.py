@@ -17,6 +17,7 @@ from faceloupe.core.labels.entry import Entry, Mark, Status
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.project.project import Project
 from faceloupe.main import run_command
+from tests.clips import write_numbered_clip
 from tests.data import labelled_folder
 from tests.label_files import HEADER, picture
 from tests.labelling import points_at
@@ -88,6 +89,7 @@ def test_a_persons_labels_replace_imported_predictions(command, mine, tmp_path):
     said = command("import", mine, table(tmp_path / "labels.csv", [("a", LEFT), ("b", LEFT)]))
     assert (noses(mine, "a"), noses(mine, "b")) == ([(80, True)], [(80, True)])
     assert "conflict" not in said and "Predictions replaced by the file's: 1 face" in said
+    assert command("import", mine, table(tmp_path / "more.csv", [("a", RIGHT)])).startswith("Added 1 face")
 
 
 def test_predictions_never_contest_a_persons_labels(command, mine, tmp_path):
@@ -184,7 +186,7 @@ def test_hand_out_shares_take_them_back_and_measure_agreement(command, tmp_path)
     shares = tmp_path / "shares"
     assert "inside the folder" in command("share", truth.root, "Ann", "-o", truth.root / "out", status=1)
     assert "cannot name" in command("share", truth.root, "../Ann", "-o", shares, status=1)
-    assert "2 go to everybody" in command("share", truth.root, "Ann", "Bo", "-o", shares, "--overlap", 0.25)
+    assert "for everybody: 2" in command("share", truth.root, "Ann", "Bo", "-o", shares, "--overlap", 0.25)
     assert "too few" in command("share", truth.root, "Cy", "-o", shares, status=1)
 
     given = {person: Project(shares / person) for person in ("Ann", "Bo")}
@@ -255,3 +257,15 @@ def test_fix_a_split_and_export_summarise_and_filter_by_it(command, mine, tmp_pa
     assert "4 confirmed faces on 4 images" in command("summary", mine)
     assert json.loads(command("summary", tmp_path / "test.csv", "--json"))["faces"] == 2
     assert "named “glases”" in command("summary", mine, "--where", "glases", status=1)
+
+
+def test_frames_that_are_labelled_later_are_in_their_videos_part(command, mine):
+    write_numbered_clip(mine / "clip.mp4", 9)
+    command("split", mine, "--as", "test", "--where", "file~clip")
+    put(mine, a=(LEFT,), b=(moved(LEFT, 0, attributes={"glasses": "yes"}),))
+    with Project(mine).editing() as project:
+        project.store.apply(Edit("Label", {"clip.mp4/5": Entry((LEFT,))}))
+        assert project.dataset.listed(project.files, "split=test faces") == ["clip.mp4"]
+        # Training gets the test part whatever the filter, so that it can leave out that part's copies.
+        to_train = project.dataset.narrow(project.labels(), "glasses", to_train=True)
+    assert [(image.file, image.split) for image in to_train.images] == [("b.png", ""), ("clip.mp4/5", "test")]

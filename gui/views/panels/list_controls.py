@@ -29,7 +29,11 @@ class ListControls(QWidget):
             box.setToolTip(name)
             box.setMaxVisibleItems(len(items))
             box.setMinimumWidth(60)
-        self.setLayout((row if in_a_row else column)(self.search, self.where, row(self.filter, self.sort)))
+        layout = (row if in_a_row else column)(self.search, self.where, row(self.filter, self.sort))
+        if in_a_row:
+            layout.setStretch(0, 1)
+            layout.setStretch(1, 2)
+        self.setLayout(layout)
         self.search.textEdited.connect(lambda text: listing.choose(search=text))
         self.search.returnPressed.connect(self.finished)
         self.where.finished.connect(self.finished)

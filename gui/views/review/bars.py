@@ -23,7 +23,7 @@ from faceloupe.gui.views.review.pages import Pages
 from faceloupe.gui.widgets import theme
 from faceloupe.gui.widgets.actions import landmark_action_name
 from faceloupe.gui.widgets.canvas.handles import swatch
-from faceloupe.gui.widgets.common import ElidedLabel, button, label, row
+from faceloupe.gui.widgets.common import ElidedLabel, button, column, label, row
 
 _MOST_TABS = 5
 _MOST_TAB_LETTERS = 50
@@ -50,7 +50,8 @@ class ReviewHeader(QFrame):
         self.controls = ListControls(context.session, in_a_row=True)
         for box in (self.landmarks, self.controls.filter, self.controls.sort):
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, the keys still belong to the sheet.
-        self.setLayout(row(self._tab_row, self.landmarks, None, self.controls, margins=(8, 4, 8, 5), spacing=2))
+        subjects = row(self._tab_row, self.landmarks, None, spacing=2)
+        self.setLayout(column(subjects, self.controls, margins=(8, 4, 8, 5), spacing=4))
         context.actions.records_changed.connect(lambda: self._offer(context.session.scheme))
         self._offer(context.session.scheme)
 
