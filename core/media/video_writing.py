@@ -50,7 +50,7 @@ def write_video(path: Path, source: Path, frames: Iterable[tuple[int, np.ndarray
             if last < 0:
                 stream.cctx.height, stream.cctx.width = pixels.shape[:2]
             seconds = video.index.seconds(number)
-            frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
+            frame = av.VideoFrame.from_ndarray(pixels.astype(np.uint8, copy=False), format="rgb24")
             frame.pts = last = max(last + 1, round(seconds / tick))
             output.mux(stream.encode(frame))
             for heard_at, packet in sound:

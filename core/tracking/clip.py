@@ -18,10 +18,14 @@ from faceloupe.core.labels.store import Store
 from faceloupe.core.tracking import identities
 from faceloupe.core.tracking.corrections import Correction, correction_of, spread
 from faceloupe.core.tracking.identities import DELETED, Pin
+from faceloupe.core.tracking.poses import pose_of
 from faceloupe.core.tracking.track_file import SUMMARY, TrackFile
 
 _CONFIDENCE_SAMPLES = 15  # rows from which a track's usual confidence is taken
 _SIZE_FRAMES = 8  # on each side; a mouth that opens makes a face seem larger
+# How far from a track a face that a person has added may be, and still join it.
+_GAP_FRAMES = 60
+_GAP_REACH = 2.0  # face sizes
 _COLOURS = ("#6aa5ff", "#f2a65a", "#c58af9", "#4fd1d9", "#f78fb3", "#b5cc4e", "#d9b38c", "#9aa7ff")
 
 
@@ -125,10 +129,10 @@ class Clip:
         return sorted({*np.unique(self.tracks).tolist(), *self.labels_by_track} - {DELETED})
 
     def track_of(self, label: Label) -> int | None:
-        """The track that a label names, or else that of its row."""
-        if label.face.track is not None or label.row is None:
+        """The track that a label names, or else that of its row, or else the one whose gap it fills."""
+        if label.face.track is not None:
             return label.face.track
-        track = int(self.tracks[label.row])
+        track = self._track_near(label) if label.row is None else int(self.tracks[label.row])
         return None if track == DELETED else track
 
     def rows_of(self, track: int) -> np.ndarray:
@@ -172,6 +176,18 @@ class Clip:
                 face = replace(face, points=points)
             tracked.append(face)
         return tuple(tracked)
+
+    def _track_near(self, label: Label) -> int | None:
+        """Of the tracks that lack a face in a label's frame, the one that is at its place soonest before or after."""
+        span = identities.rows_between(self.rows, label.frame - _GAP_FRAMES, label.frame + _GAP_FRAMES)
+        rows = self.rows[span.start : span.stop]
+        tracks = self.tracks[span.start : span.stop]
+        centre, axis = pose_of(label.face, self.source.scheme)
+        distances = np.abs(rows["centre"] - centre) / abs(axis)
+        named = [other.face.track for other in self.labels[label.frame] if other.face.track is not None]
+        is_free = ~np.isin(tracks, [DELETED, *named, *tracks[rows["frame"] == label.frame]])
+        costs = np.where(is_free & (distances < _GAP_REACH), np.abs(rows["frame"] - label.frame) + distances, np.inf)
+        return int(tracks[costs.argmin()]) if np.isfinite(costs).any() else None
 
     def _all_labels(self) -> Iterator[Label]:
         for frame in sorted(self.labels):

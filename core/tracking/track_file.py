@@ -72,7 +72,7 @@ class TrackFile:
     def append(self, frames: Iterable[tuple[int, list[Prediction]]], *, finished: bool = False) -> None:
         """Add the faces of the next frames, which have the tracker's numbers as their `track`."""
         frames_done = self.frames_done
-        fields = []
+        fields: list[tuple] = []
         for frame, faces in frames:
             frames_done = frame + 1
             for face in faces:

@@ -38,7 +38,7 @@ class LiveTracing:
         self._frames += 1
         if not tracked:
             return experiment.run()
-        traced = replace(experiment, subject=Subject(predicted_face(tracked[0]))).run().traced
+        traced = replace(experiment, subject=Subject(face=predicted_face(tracked[0]))).run().traced
         faces = list(traced.trace.faces)
         for index, match in match_faces([face.prediction for face in faces], tracked, traced.scheme).items():
             steadied = replace(faces[index].prediction, points=tracked[match].points)

@@ -62,6 +62,7 @@ class Footage(QObject):
         self._tracker = Worker(self)
         prelabeller.tracked = self.predictions
         navigation.move_started.connect(self._follow_move)
+        labels.scheme_changed.connect(self.reload)
         labels.changed.connect(self._follow_labels)
         prelabeller.model_changed.connect(self._start_tracking)
 
@@ -78,7 +79,7 @@ class Footage(QObject):
         self._open(None)
 
     def reload(self) -> None:
-        """Read the video again, because its file has changed."""
+        """Read the video again, because its file or the scheme has changed."""
         self._open(self.file)
 
     def predictions(self, name: str) -> list[Prediction] | None:
@@ -131,8 +132,6 @@ class Footage(QObject):
         self._lock = None
         project = self._project
         model = self._prelabeller.model
-        if self.clip and project and self.clip.source.scheme != project.scheme:
-            self.clip = None
         if project and self.file and model and model.scheme == project.scheme:
             key = prediction_key(model, self._prelabeller.settings)
             directory = project.store.settings.directory

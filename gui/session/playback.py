@@ -146,9 +146,10 @@ class Playback(QObject):
         frames = self.chosen_frames() if shown else np.zeros(0, int)
         frames = frames[np.linspace(0, len(frames) - 1, min(len(frames), SHEET_FRAMES)).round().astype(int)]
         self.sheet_track = self.track if len(frames) else None
-        self._navigation.narrow([frame_name(self._footage.file or "", frame) for frame in frames.tolist()])
-        if len(frames):
-            self.seek(int(frames[0]))
+        names = [frame_name(self._footage.file or "", frame) for frame in frames.tolist()]
+        if names:
+            self._selection.go_to(names[0], self._face_index(names[0]))
+        self._navigation.narrow(names)
         self.changed.emit()
 
     def confirm_range(self) -> None:

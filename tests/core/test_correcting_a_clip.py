@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.data.faces import Prediction
+from faceloupe.core.data.faces import Face, Prediction
 from faceloupe.core.data.scheme import FIVE_POINTS, IBUG68
 from faceloupe.core.data.shapes import to_complex, to_points
 from faceloupe.core.labels import gestures
@@ -161,3 +161,12 @@ def test_the_frames_worth_a_look_are_offered_and_then_none(person):
     assert offered["the model is unsure of it"] == 20
     assert offered["it jumps"] == 50
     assert abs(offered["it is unlike the frames labelled so far"] - 80) <= 6
+
+
+def test_a_face_that_is_added_in_a_gap_joins_the_track(person):
+    added = Face(predicted(42, x=400).points, confirmed=False)
+    entry = gestures.add_face(person.store.entry("clip.mp4/42"), person.faces(42), added)
+    person.apply(Edit("Add face", {"clip.mp4/42": entry}))
+    assert person.tracks(42) == [1, 2]
+    person.apply(edits.confirm_range(person.clip, 2, [42]))
+    assert [face.track for face in person.store.label_set().images[0].faces] == [2]

@@ -4,9 +4,14 @@ import numpy as np
 import pytest
 
 from faceloupe.core.base.resources import SAMPLES
+from faceloupe.core.data.scheme import IBUG68
+from faceloupe.core.detection.settings import Settings
 from faceloupe.core.labels.entry import Status
+from faceloupe.core.labels.undo import Edit
+from faceloupe.gui.present.live_tracking import LiveTracing
 from faceloupe.gui.views.panels.status_style import summary
 from faceloupe.gui.views.timeline.painting import LANE, RULER
+from faceloupe.gui.widgets.canvas.picture import Picture
 from tests.clips import crossing, number_shown, swaying, write_clip, write_numbered_clip
 from tests.gui.hands import SHIFT, aim, click, drag, press
 
@@ -185,3 +190,23 @@ def test_a_truncated_video_says_so_and_can_be_labelled(open_window, settle, tmp_
     press(window, "Return")
     assert window.session.store.status("cut.mkv/0") is Status.CONFIRMED
     assert "not a video" in summary(window.session, "words.mp4").text
+
+
+def test_a_video_is_tracked_again_in_another_scheme(open_clip, settle):
+    window = open_clip("one.mp4")
+    session = window.session
+    press(window, "Return")
+    session.labels.apply(Edit("Change scheme", {}, scheme=IBUG68))
+    settle()
+    go(window, settle, 20)
+    assert (session.selection.face.track, session.selection.face.points.shape) == (1, (68, 2))
+    press(window, "Ctrl+Z")
+    settle()
+    assert (session.selection.face.track, session.selection.face.points.shape) == (1, (5, 2))
+
+
+def test_a_live_source_is_tracked(qapp):
+    frames, truth = swaying(6)
+    tracing = LiveTracing(None, Settings())
+    for frame, points in zip(frames, truth, strict=True):
+        assert tracing.trace(Picture(frame)).traced.face.prediction.points == pytest.approx(points, abs=4)

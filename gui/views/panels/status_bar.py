@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QStatusBar, QWidget
 
 from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.save_status import State
+from faceloupe.core.project.file_statuses import file_statuses
 from faceloupe.gui.session import Session
 from faceloupe.gui.views.learning_curve import CurveIndicator
 from faceloupe.gui.widgets.common import ElidedLabel, label, row, set_role
@@ -56,7 +57,7 @@ class StatusBar(QStatusBar):
             self.progress.clear()
             self.saved.clear()
             return
-        counts = store.counts()
+        counts = file_statuses(store).counts()
         parts = [f"{counts[Status.CONFIRMED]:,} of {len(self._session.images.files):,} confirmed"]
         parts += [f"{counts[status]:,} {words}" for status, words in _OTHERWISE_FINISHED.items() if counts[status]]
         self.progress.setText(", ".join(parts))

@@ -159,9 +159,9 @@ class Pages:
             return [tile(faces=faces, index=index) for index in sorted(indices) if index < len(faces)]
         own = predictions if left_to_model and predictions else []
         unsure = {index for index, face in enumerate(own) if face.confidence < UNSURE}
-        indices = [index for index, face in enumerate(faces) if session.playback.sheet_track in (None, face.track)]
+        of_track = [index for index, face in enumerate(faces) if session.playback.sheet_track in (None, face.track)]
         passing = session.listing.faces_to_show(file, faces)
-        tiles = [tile(faces=faces, index=index, unsure=index in unsure) for index in indices if index in passing]
+        tiles = [tile(faces=faces, index=index, unsure=index in unsure) for index in of_track if index in passing]
         return tiles or [tile(faces=(), index=0)]
 
     def _show_page(self, row: int) -> None:

@@ -24,7 +24,7 @@ def video_actions(context: Context) -> list[AnyAction]:
         else:
             playback.choose_range(frames[0] if here >= frames[0] else 0, here)
 
-    labelling = [
+    labelling: list[AnyAction] = [
         edit(
             name="previous_corrected",
             title="Previous corrected frame",
