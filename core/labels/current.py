@@ -1,7 +1,7 @@
 """What each name of a folder shows now: which of its rows are of the picture in its file, and what they say."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from faceloupe.core.data.scheme import Scheme
@@ -77,6 +77,20 @@ class CurrentLabels:
         counts = {status: self.counts[status] + after[status] - before[status] for status in Status}
         self.counts = Counter({status: count for status, count in counts.items() if count})
         self.updated += files
+
+    def note_files(self, present: Mapping[str, Identity], missing: set[str], *, but_for: set[str]) -> set[str]:
+        """Take in what some files hold and which are gone, and return the names that may show something else now."""
+        affected = (missing ^ self.missing) - but_for
+        self.missing ^= affected
+        for file in affected & missing:
+            self.present.pop(file, None)
+        for file, now in present.items():
+            if file not in but_for:
+                pictures = [self.present.get(file, now), *(row.picture for row in self.table.get(file, ()))]
+                self.present[file] = now
+                if any(picture.content != now.content for picture in pictures):
+                    affected.add(file)
+        return affected
 
     def shown(self, file: str) -> Shown:
         """The rows of the picture that the file holds or, if that has none, of the last one labelled by this name."""

@@ -15,7 +15,7 @@ from faceloupe.core.labels.definitions import Definitions
 from faceloupe.core.labels.editing import Editor, changes_for, changes_towards
 from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.identity import Identity
-from faceloupe.core.labels.reconcile import Findings, Placement, place
+from faceloupe.core.labels.reconcile import Findings, place
 from faceloupe.core.labels.rows import DEFINITION, MOVED, Row, Rows, Table, add_rows
 from faceloupe.core.labels.save_status import State, StoreError
 from faceloupe.core.labels.storage import Storage
@@ -42,6 +42,7 @@ class FolderLabels:
         self._editor = Editor()
         self._definitions = Definitions.of(storage.definitions)
         self._is_first_check = True
+        self._arrived: set[str] = set()  # names with rows from others, which some directory may lack
         self.attributes = self._definitions.attributes()
         self.current = CurrentLabels(storage.table, self._definitions.scheme())
         self.current.update(storage.table)
@@ -111,14 +112,8 @@ class FolderLabels:
             storage.identities.load(storage.directory)
             findings.from_others.clear()  # Labels in subfolders are no news to somebody who has just opened the folder.
             self._is_first_check = False
-        while True:
-            with self._lock:
-                snapshot = storage.table.copy()
-            storage.identities.learn(row.picture for rows in snapshot.values() for row in rows)
-            placement = place(snapshot, files, storage.identities, progress)
-            with self._lock:
-                if self._take_placement(placement, snapshot, findings):
-                    break
+        while not self._try_placing(files, findings, progress):
+            pass
         if backup := storage.requested_backup():
             self.restore(backup, files, progress)
             findings.restored = True
@@ -211,38 +206,37 @@ class FolderLabels:
             with self._lock:
                 before = storage.take_news() if prefix is None else storage.take_news_below(prefix)
                 edited = {file for file, rows in before.items() if _versions(rows) != _versions(storage.table[file])}
+                self._arrived.update(before)
                 if edited:
                     findings.from_others |= edited
                     self.history.forget(edited)
                     self.current.update(edited)
                 self._take_definitions()
 
-    def _take_placement(self, placement: Placement, snapshot: Table, findings: Findings) -> bool:
-        """Act on what was found of the rows in `snapshot`, unless an edit since then is in the way."""
-        table, current = self.storage.table, self.current
-        edited = {file for file, rows in table.items() if rows is not snapshot.get(file)}
+    def _try_placing(self, files: Sequence[str], findings: Findings, progress: Reporter) -> bool:
+        """Find the labelled pictures among `files` and follow them, unless an edit made meanwhile is in the way."""
+        storage, current = self.storage, self.current
+        with self._lock:
+            snapshot, revision = storage.table.copy(), len(current.updated)
+        storage.identities.learn(row.picture for rows in snapshot.values() for row in rows)
+        placement = place(snapshot, files, storage.identities, progress)
+        different = {file: now for file, now in placement.present.items() if now != current.present.get(file)}
         in_moves = {file for stray, target in placement.moves for file in (stray.file, target)}
-        if edited & in_moves:
-            return False  # Renames depend on one another, so they go together or not at all.
-        placement.move_rows(table)
-        if placement.moves:
-            self.history.rename((stray.file, stray.picture, target) for stray, target in placement.moves)
-        findings.renamed = {stray.file: target for stray, target in placement.moves if not stray.is_empty}
-        affected = in_moves | ((placement.missing ^ current.missing) - edited)
-        current.missing = placement.missing - edited | current.missing & edited
-        for file in current.missing:
-            current.present.pop(file, None)
-        for file, now in placement.present.items():
-            if file in edited:
-                continue
-            # Before a name has been checked, it is taken to hold the picture that was last labelled by it.
-            known = current.present.get(file) or current.shown(file).picture
-            current.present[file] = now
-            if known is None or known.content != now.content:
-                affected.add(file)
-            self._complete_rows(file)
-        current.update(affected)
-        self._save(table)
+        with self._lock:
+            edited = set(current.updated[revision:])
+            if edited & in_moves:
+                return False  # Renames depend on one another, so they go together or not at all.
+            if placement.moves:
+                placement.move_rows(storage.table)
+                self.history.rename((stray.file, stray.picture, target) for stray, target in placement.moves)
+            findings.renamed = {stray.file: target for stray, target in placement.moves if not stray.is_empty}
+            affected = current.note_files(different, placement.missing, but_for=edited)
+            current.update(affected | in_moves)
+            unsaved = {*self._arrived, *different, *in_moves}
+            self._arrived = set()
+            for file in unsaved:
+                self._complete_rows(file)
+            self._save(storage.table if storage.copies_were_lost() else unsaved)
         return True
 
     def _complete_rows(self, file: str) -> bool:

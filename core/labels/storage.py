@@ -42,6 +42,7 @@ class Storage:
         self._absorbed: set[Path] = set()  # spare copies, which can go once all is saved
         self._format1_stamps: dict[str, Stamp | None] = {}  # by prefix, of the files that have been read
         self._id = ""
+        self._losses_below = -1
         self._losses_made_up = -1  # `LabelFiles.losses` when the home directory last held every row
 
     @property
@@ -138,10 +139,15 @@ class Storage:
             # Other folders may link to the same images, and have labels of their own for them.
             if prefix not in self._subfolders and subfolder.resolve() != subfolder:
                 continue
-            with suppress(OSError):  # The labels are saved, and the next reconciling tries again.
+            with suppress(OSError):  # The labels are saved, and the next session tries again.
                 copies = self._subfolder(prefix)
                 copies.refresh()
                 copies.save(self.table, names, inherited)
+
+    def copies_were_lost(self) -> bool:
+        """Whether a subfolder may lack any copy: at the first call, and if its files were removed since the last."""
+        before, self._losses_below = self._losses_below, sum(files.losses for files in self._subfolders.values())
+        return before != self._losses_below
 
     def write_marker(self) -> None:
         """Put the marker in place of `labels.sqlite`, whose rows must have been saved."""
@@ -230,6 +236,7 @@ class Storage:
             for directory in self._absorbed:
                 sources.remove_labels(directory)
             self._absorbed, self._spare = set(), None
+            self._id = self._id and locations.make_id(self.directory)  # A sync tool may have replaced it.
             self._losses_made_up = home.losses
 
     def _set_aside_damaged_files(self) -> bool:

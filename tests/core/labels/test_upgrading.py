@@ -35,10 +35,10 @@ def everything(folder):
 
 
 def assert_is_the_backup(folder, latest):
-    """The released backup was made before the last edit, which cleared an image."""
+    """The released backup was made before the last two edits, which cleared one image and labelled another."""
     found = everything(folder)
     assert found.pop("cleared.jpg")[0] is Status.CONFIRMED
-    assert found == latest
+    assert found == {file: labels for file, labels in latest.items() if file != "no-fingerprint.jpg"}
 
 
 def format_of(folder):
