@@ -12,6 +12,8 @@ from faceloupe.core.data.face_parts import find_anchors
 from faceloupe.core.data.scheme import BUILT_IN_NAMES, Landmark, Scheme
 from faceloupe.core.data.scheme_files import COLOURS, SchemeError, check_name, checked
 
+CHANGED_NAME = "custom"  # of a built-in scheme once it has been changed
+
 _OWN_ID_PREFIX = "own_"
 _NEAR_MIRROR_IMAGE = 0.16  # eye distances
 _MIRROR_SLACK = 0.15  # more for each eye distance from the midline, since a slight turn shows most at the ears
@@ -153,7 +155,7 @@ def _changed(scheme: Scheme, **fields: Any) -> Scheme:
     """A checked copy with other fields. A built-in scheme that is changed gives up its name."""
     new = replace(scheme, **fields)
     if new != scheme and new.name in BUILT_IN_NAMES:
-        new = replace(new, name="custom")
+        new = replace(new, name=CHANGED_NAME)
     return checked(new)
 
 

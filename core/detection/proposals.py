@@ -57,7 +57,15 @@ def face_in_box(pixels: np.ndarray | None, model: "Model | None", box: Box, sche
 
 
 def placed_again(pixels: np.ndarray, model: "Model", face: Face) -> Face:
-    """`face` with points in its box if that is all it has, and otherwise `refitted`."""
+    """`face` with points in its box if that is all it has, and otherwise `refitted`.
+
+    A confirmed face that has points to do gets new places for those alone.
+    """
+    if face.confirmed and face.todo.any():
+        from faceloupe.core.detection.pipeline import refit
+
+        places = refit(to_grey(pixels), model, face.points).points
+        return replace(face, points=np.where(face.todo[:, None], places, face.points))
     if face.box is None or np.isfinite(face.points).any():
         return refitted(to_grey(pixels), model, face)
     placed = face_in_box(pixels, model, face.box, model.scheme)

@@ -253,7 +253,7 @@ def with_face(entry: Entry, faces: Sequence[Face], index: int, face: Face) -> En
 
 def with_points_of(face: Face, placed: Face) -> Face:
     """`face` with the points that the model has since placed for it. Its other fields may have changed meanwhile."""
-    return replace(face, points=placed.points, occluded=placed.occluded, todo=placed.todo, confirmed=False)
+    return replace(face, points=placed.points, occluded=placed.occluded, todo=placed.todo, confirmed=placed.confirmed)
 
 
 def _with_faces(entry: Entry, faces: tuple[Face, ...]) -> Entry:

@@ -45,7 +45,7 @@ class Selection(QObject):
         self._predicted: tuple[Face | None, Prediction | None] = (None, None)
         self._guesses = Guesses()
         self._ids: tuple[str, ...] = ()  # of the landmarks that the predictions have
-        self._unannounced = False  # the faces have been read in another scheme
+        self._unannounced = False  # the faces change with the next edit, even if the store names no file for it
         self._navigation = navigation
         self._prelabeller = prelabeller
         self._listing = listing
@@ -197,6 +197,7 @@ class Selection(QObject):
         if len(edit.entries) == 1 and edit.scheme is None:
             ((file, entry),) = edit.entries.items()
             self._guesses.remember(file, entry.faces or ())
+            self._unannounced = any(any_set(face.todo) for face in entry.faces or ())
 
     def _set_predictions(self, predictions: list[Prediction] | None) -> None:
         file = self._navigation.file

@@ -114,7 +114,10 @@ def test_imported_boxes_are_given_landmarks(pair, settle):
     session = pair.session
     found = session.selection.faces
     label(pair, *(Face(NO_POINTS, box=face.box) for face in found))
-    press(pair, "R")
+    loupe, box = pair.view.panel.loupes.box_loupe, found[0].box
+    drag(loupe, aim(loupe, (box.left, box.centre[1])), aim(loupe, (box.left - 5, box.centre[1])))
+    assert session.selection.face.box == pytest.approx(np.subtract(box, (5, 0, 0, 0)))
+    press(pair, "Ctrl+Z", "R")
     settle()
     assert [np.isfinite(face.points).all() for face in session.selection.faces] == [True, False]
     pair.registry["place_in_boxes"].trigger()

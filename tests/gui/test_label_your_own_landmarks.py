@@ -87,6 +87,21 @@ def test_define_name_pair_group_and_join_landmarks_then_undo_it_all(window, sett
     assert (session.scheme, len(points(window)), len(window.view.panel.loupes.loupes)) == (FIVE_POINTS, 5, 5)
 
 
+def test_the_points_of_a_label_file_become_the_scheme(window, faces, settle, monkeypatch):
+    rows = ["file,left_eye_x,left_eye_y,right_eye_x,right_eye_y,philtrum_x,philtrum_y"]
+    for image in faces.images:
+        five = image.faces[0].points
+        rows.append(",".join(map(str, [image.file, *five[:2].ravel(), *five[2:].mean(axis=0)])))
+    table = faces.root / "clinic.csv"
+    table.write_text("\n".join(rows))
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(table), ""))
+    press(window, "Ctrl+L")
+    choose_scheme(window, "The points of a label file")
+    settle()
+    assert window.session.scheme.names[2] == "philtrum"
+    assert np.abs(points(window)[2] - faces.images[0].faces[0].points[2:].mean(axis=0)).max() < 4
+
+
 def test_a_name_that_is_taken_is_refused(window):
     press(window, "Ctrl+L", "1")
     window.view.scheme_panel.name.setFocus()
@@ -145,6 +160,16 @@ def test_moving_to_68_points_and_back_keeps_the_five(window, settle):
     assert points(window)[[30, 48, 54]] == pytest.approx(five[2:])
     assert np.abs(IBUG68.to_five(points(window)) - five).max() < 5
     assert window.session.selection.face.todo.sum() == 65
+    canvas, before = window.view.canvas, points(window)
+    press(window, "Z")
+    drag(canvas, aim(canvas, before[8]), aim(canvas, before[8] + 6), release=False)
+    settle()
+    mouse(canvas, "release", aim(canvas, before[8] + 6))
+    assert np.abs(points(window)[7] - before[7]).max() > 1, "a neighbour that is to do follows, and stays there"
+    press(window, "R")
+    settle()
+    assert points(window)[[8, 30]] == pytest.approx(np.array([before[8] + 6, before[30]]))
+    assert window.session.selection.face.confirmed
     choose_scheme(window, "Five points")
     assert points(window) == pytest.approx(five)
     assert window.session.store.status("face-000.png") is Status.CONFIRMED

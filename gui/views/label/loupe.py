@@ -1,5 +1,6 @@
 """The kinds of loupe: on one landmark, on the picked one among its neighbours, and on a part of the face."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -26,6 +27,7 @@ from faceloupe.gui.widgets.common import plain_tip
 HANDLE_RADIUS = 6.0
 
 _EDGE_REACH = 14  # pixels
+_MOST_NARROW_LETTERS = 11
 _NARROW = 110  # pixels; a narrower loupe has smaller tags, and leaves its state to the handle's shape
 _STATE_TOKENS = {PointState.CONFIRMED: "good", PointState.MOVED: "accent", PointState.TO_DO: "warning"}
 
@@ -79,6 +81,8 @@ class Loupe(DraggingCanvas):
         title = self.scheme.titles[self.landmark]
         if self.width() >= _NARROW:
             title = f"{self.landmark + 1}  {title}"
+        elif len(title) > _MOST_NARROW_LETTERS:
+            title = re.sub(r"^(L)eft |^(R)ight ", r"\1\2 ", title)
         return title, QColor(self.scheme.colours[self.landmark]).lighter(125)
 
     def _is_picked(self) -> bool:

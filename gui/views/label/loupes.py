@@ -27,6 +27,7 @@ _CLOSE_UP_ROWS = 2
 _WELL_IN_VIEW = 0.36  # of a loupe's side, from its middle
 _BOX_MARGIN = 0.7  # of a box, on each side
 _LEAST_FACE_SIZE = 20.0  # pixels; a smaller face is magnified no more, since a few pixels show nothing
+_LEAST_PART = 0.5  # face sizes
 _PART_MARGIN = 1.3
 _PARTS = ("Left eye", "Brows", "Right eye", "Nose", "Mouth", "Outline")
 
@@ -205,7 +206,7 @@ class Loupes(QWidget):
 
     def _show_part(self, loupe: PartLoupe, points: np.ndarray) -> None:
         low, high = points.min(axis=0), points.max(axis=0)
-        extent = np.maximum(high - low, max(0.3 * self._face_size, 6)) * _PART_MARGIN
+        extent = np.maximum(high - low, _LEAST_PART * self._face_size) * _PART_MARGIN
         _look(loupe, (low + high) / 2, min(loupe.width() / extent[0], loupe.height() / extent[1]))
 
     def _dragged_elsewhere(self, landmark: int) -> bool:

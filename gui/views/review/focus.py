@@ -11,6 +11,7 @@ import numpy as np
 from faceloupe.core.data.expected import pose_of
 from faceloupe.core.data.faces import Face
 from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.data.shapes import to_complex
 
 FACE_SPAN = 2.1  # what a tile of a whole face spans, in units of its pose
 
@@ -18,6 +19,8 @@ _LANDMARK_SPAN = 0.8  # face sizes
 _MARGIN = 1.2  # of what a tile spans, to the extent of its landmarks
 _BOX_MARGIN = 1.5  # the same, to the longer side of a box
 _BOX_CONTEXT = 12.0  # pixels more, since a tiny face is known by its hair and shoulders
+_EDGE_ROOM = 1.08
+_MOST_WIDENING = 1.6
 _NEAR_MIDDLE = 0.6  # face sizes; landmarks within this share the cutout of the face's middle
 _MOST_SINGLE_STEPS = 20  # With more landmarks, stepping goes group by group.
 
@@ -127,4 +130,16 @@ def tile_pose(face: Face, scheme: Scheme, focus: Focus) -> TilePose:
     centre, axis = pose_of(face, scheme)
     frame = framing(scheme, focus.rows)
     middle = centre + axis * frame.centre
-    return TilePose(middle.real, middle.imag, max(abs(axis) * frame.unit, 4.0), cmath.phase(axis))
+    unit = frame.unit * _widening(face, focus, frame, (middle, axis))
+    return TilePose(middle.real, middle.imag, max(abs(axis) * unit, 4.0), cmath.phase(axis))
+
+
+def _widening(face: Face, focus: Focus, frame: Framing, pose: tuple[complex, complex]) -> float:
+    """How much more than usual a tile must span: to hold all of a turned face's points, or a guess that is far out."""
+    if focus.landmark is not None:
+        return _MOST_WIDENING if focus.to_do else 1.0
+    middle, axis = pose
+    shape = to_complex(face.points[list(focus.rows)] if focus.rows else face.points)
+    places = (shape[np.isfinite(shape)] - middle) / (axis * frame.unit) - frame.offset
+    reach = np.abs(places.view(float)).max(initial=0)
+    return min(max(_EDGE_ROOM * reach / (frame.span / 2), 1.0), _MOST_WIDENING)

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.data.scheme_edits import CHANGED_NAME
 from faceloupe.core.data.scheme_files import MAX_NAME_LENGTH
 from faceloupe.gui.views.label.draft import Tool
 from faceloupe.gui.views.label.edit_controller import EditController
@@ -122,7 +123,8 @@ class SchemePanel(QFrame):
 
     def _fill(self, scheme: Scheme) -> None:
         self._listed = scheme
-        title = BUILT_IN_TITLES.get(scheme.name, f"{scheme.name}: {counted(len(scheme), 'point')}")
+        name = "Your own" if scheme.name == CHANGED_NAME else scheme.name
+        title = BUILT_IN_TITLES.get(scheme.name, f"{name}: {counted(len(scheme), 'point')}")
         self.choice.setText(self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, 180).replace("&", "&&"))
         scrolled = self.list.verticalScrollBar().value()
         self.list.clear()
