@@ -66,7 +66,7 @@ def names_beside(root: Path, names: Sequence[str]) -> dict[str, str]:
     for name in names:
         folder, _, base_name = name.rpartition("/")
         by_folder[folder].append(base_name)
-    renamed = {}
+    renamed: dict[str, str] = {}
     for folder, base_names in by_folder.items():
         here = root / folder
         if not _LABEL_FOLDER.search(here.absolute().name) or _only_folder_with(base_names[:5], [here]):

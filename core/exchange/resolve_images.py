@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faceloupe.core.base.progress import Progress, Reporter, no_progress
+from faceloupe.core.data import geometry
 from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.exchange.image_index import original_name
 from faceloupe.core.formats.builder import LabelBuilder
@@ -47,7 +48,8 @@ class Placement:
         self.headers: dict[str, Header] = {}  # by the label file's name, for the images that were opened
         self._builder = builder
         self._prefix = f"{root}{os.sep}"
-        self._turned: list[str] = []
+        self._turned: set[str] = set()
+        self._stretched: dict[str, np.ndarray] = {}  # by name: the factors from the labelled copy to the image
         needs_size = builder.conventions.normalised or builder.conventions.y_up
         for done, name in enumerate(builder.faces_of):
             if done % 500 == 0:
@@ -69,16 +71,16 @@ class Placement:
     def in_images(self, points: np.ndarray) -> np.ndarray:
         """`points`, (faces, any number, 2) for all of the builder's faces, in the coordinates of their images."""
         points = self._from_format(points, self.sizes[:, None])
-        for name in self._turned:
+        for name in (*self._turned, *self._stretched):
             faces = self._builder.faces_of[name]
-            points[faces] = _turned(points[faces], self.headers[name])
+            points[faces] = self._from_labelled_copy(name, points[faces])
         return points
 
     def in_image(self, name: str, points: np.ndarray) -> np.ndarray:
         """`points`, (..., 2), in the coordinates of the image that `name` means."""
         header = self.headers.get(name)
         points = self._from_format(points, np.array(header.size if header else (np.nan, np.nan)))
-        return _turned(points, header) if header and name in self._turned else points
+        return self._from_labelled_copy(name, points)
 
     def mirrored_faces(self) -> list[int]:
         """The faces that `in_images` mirrors, so that their left landmarks become their right ones."""
@@ -98,6 +100,11 @@ class Placement:
             points = points * (1, -1) + sizes * (0, 1)
         return points - conventions.offset
 
+    def _from_labelled_copy(self, name: str, points: np.ndarray) -> np.ndarray:
+        if name in self._stretched:
+            return geometry.apply(geometry.magnify(*self._stretched[name]), points)
+        return _turned(points, self.headers[name]) if name in self._turned else points
+
     def _open(self, name: str, file: str, *, needs_size: bool) -> None:
         is_absolute = file[0] == "/" or file[1:2] == ":"
         try:
@@ -107,20 +114,27 @@ class Placement:
                 raise ValueError(error.cause) from error
             return  # Whoever opens it will name the cause.
         labelled_size = self._builder.sizes.get(name, header.size)
-        if labelled_size != header.size:
+        if labelled_size != header.size and _is_original(file, name):  # Roboflow resizes its copies by default.
+            self._stretched[name] = np.divide(header.size, labelled_size)
+        elif labelled_size != header.size:
             if labelled_size != header.stored_size:
                 sizes = *labelled_size, *header.size
                 raise ValueError("it was labelled at {} × {} pixels, but this image is {} × {}".format(*sizes))
-            self._turned.append(name)  # The other tool ignored the EXIF orientation.
+            self._turned.add(name)  # The other tool ignored the EXIF orientation.
         self.headers[name] = header
 
     def _leave_out_augmented(self) -> None:
         """Roboflow's flipped and turned copies of one image have one name, and any of them may be the plain one."""
-        renamed = {name: file for name, file in self.files.items() if ".rf." in name and original_name(name) != name}
-        copies = Counter(file for file in renamed.values() if ".rf." not in file)
+        renamed = {name: file for name, file in self.files.items() if _is_original(file, name)}
+        copies = Counter(renamed.values())
         for name, file in renamed.items():
             if copies[file] > 1:
                 self.leave_out(name, f"it is one of several altered copies of {file}; export without augmentation")
+
+
+def _is_original(file: str, name: str) -> bool:
+    """Whether `name` is that of Roboflow's copy, and `file` the image that it was made from."""
+    return ".rf." in name and ".rf." not in file and original_name(name) != name
 
 
 def _only_file(name: str, files: list[str], builder: LabelBuilder) -> str:

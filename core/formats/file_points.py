@@ -32,8 +32,8 @@ class FilePoints(NamedTuple):
 
 def file_points(builder: LabelBuilder) -> list[FilePoints]:
     """The builder's faces that have points: first all with named points, then the others by their count."""
-    named = []
-    unnamed = []
+    named: list[FilePoints] = []
+    unnamed: list[FilePoints] = []
     for key, faces in builder.lists.items():
         layout = Layout(*key)
         points = np.array(faces.values, float).reshape(-1, layout.size, 2)

@@ -70,7 +70,7 @@ class ImportDialog(WorkDialog):
 
         def work(progress: Reporter) -> ImportPlan | PointsDoNotFit | FailsCheck:
             try:
-                return plan(progress)
+                return plan(progress=progress)
             except (PointsDoNotFit, FailsCheck) as refusal:
                 return refusal
 

@@ -133,7 +133,7 @@ def _video_document(file: str, frames: dict[int, ExportImage], labels: list[dict
             key = (frame, index) if face.track is None else (face.track, face.confirmed, "track")
             runs[(frame, index) if frame in runs[key] else key][frame] = face
     encoder = FaceEncoder(output.scheme, OFFSET)
-    tracks = []
+    tracks: list[str] = []
     for group, faces in enumerate(runs.values(), 1):
         source_mark = "manual" if next(iter(faces.values())).confirmed else "auto"
         for label, shapes in _track_shapes(faces, count, encoder).items():

@@ -38,7 +38,7 @@ def _read(source: Source, builder: LabelBuilder) -> None:
         if key == "LM":
             if specimen:
                 _add(specimen, builder)
-            specimen = _Specimen(*numbers([value]))
+            specimen = _Specimen(numbers([value])[0])
         elif specimen is None or line[0] == "#":
             continue
         elif key == "POINTS":

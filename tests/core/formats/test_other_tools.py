@@ -39,6 +39,7 @@ STUDIO_POINTS = [
 ]
 DEEPLABCUT = f"scorer{',me' * 10}\nbodyparts,{','.join(np.repeat(PARTS, 2))}\ncoords{',x,y' * 5}\n"
 WFLW = " ".join(map(str, in_markup(98, [96, 97, 54, 76, 82]).ravel()))
+STRETCHED = np.c_[(POINTS + 0.5) * 640 / SIZE - 0.5, [2] * 5]
 # By case: the file's name, its text, and its box.
 CASES = {
     "wflw": ("list.txt", f"{WFLW} 30 20 150 140 0 0 0 1 0 0 a.png\n", BOX),
@@ -60,6 +61,17 @@ CASES = {
         None,
     ),
     "roboflow": ("set/valid/labels/a_png.rf.0123456789abcdef.txt", FILES["yolo"][1], Box(29.5, 23.5, 149.5, 135.5)),
+    "roboflow resized": (
+        "set/train/_annotations.coco.json",
+        json.dumps(
+            {
+                "images": [{"id": 0, "file_name": "a_png.rf.0123456789abcdef.jpg", "width": 640, "height": 640}],
+                "categories": [{"id": 1, "name": "face", "keypoints": [f"new-point-{index}" for index in range(5)]}],
+                "annotations": [{"image_id": 0, "category_id": 1, "keypoints": STRETCHED.ravel().tolist()}],
+            }
+        ),
+        None,
+    ),
     "pts apart": ("annot/a.pts", FILES["pts"][1], None),
     "numbered columns": ("t.csv", f"name,{','.join(f'x{n},y{n}' for n in range(1, 6))}\na.png,{ROW}\n", None),
 }
