@@ -1,24 +1,19 @@
 """`faceloupe audit`: labels ranked by how likely they are to be wrong."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, Literal
 
 import typer
 
 from faceloupe.core.base.wording import counted
-from faceloupe.core.commands.inputs import choose_model, read_labels_quickly
-from faceloupe.core.commands.options import Jobs, Labels, ModelFile, Overwrite, TableOutput
+from faceloupe.core.commands.inputs import choose_model, read_in_scheme
+from faceloupe.core.commands.options import Jobs, Labels, LabelScheme, ModelFile, Overwrite, TableOutput
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
-from faceloupe.core.data.scheme import Scheme, built_in
 from faceloupe.core.evaluation.audit import audit_labels
 from faceloupe.core.formats.csv_writer import safe_name, safe_text, writing_table
 from faceloupe.core.outputs.files import OutputFile
-from faceloupe.core.project.model_choice import model_for
 
 _COLUMNS = ["file", "face", "suspicion", "reason", "landmark"]
-_SCHEME_HELP = "The landmarks to check in a label file; labels keeps its own.  [default: the model's]"
 _SUSPECT = 0.5  # From this suspicion on, a face should be looked at.
 
 
@@ -26,14 +21,14 @@ def command(
     labels: Labels,
     output: TableOutput,
     model: ModelFile = None,
-    scheme: Annotated[Literal["five", "ibug68", "labels"] | None, typer.Option(help=_SCHEME_HELP)] = None,
+    scheme: LabelScheme = None,
     jobs: Jobs = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a row for each labelled face, the most suspect first, with the reason."""
     destination = OutputFile(output, "audit", overwrite=overwrite, inputs=(labels, model))
     # A table's unconfirmed rows are worth checking too, and so are faces of the wrong shape.
-    label_set = _all_confirmed(read_labels_quickly(labels, scheme=_wanted(scheme, labels, model), check=False))
+    label_set = _all_confirmed(read_in_scheme(labels, scheme, model, check=False))
     loaded = choose_model(label_set.root, model).load()
     with progress_bar() as progress:
         audit = audit_labels(label_set, loaded, progress=progress, jobs=jobs)
@@ -50,12 +45,6 @@ def command(
     suspects = sum(finding.suspicion >= _SUSPECT for finding in audit.findings)
     typer.echo(f"Audited {faces}, of which {suspects:,} should be looked at.", err=True)
     exit_on_problems(audit.problems)
-
-
-def _wanted(name: str | None, labels: Path, model: Path | None) -> Scheme | None:
-    if name is None:
-        return model_for(labels, model).load().scheme
-    return None if name == "labels" else built_in(name)
 
 
 def _all_confirmed(labels: LabelSet) -> LabelSet:

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from faceloupe.core.base.errors import FaceloupeError
-from faceloupe.core.commands.inputs import choose_model, read_labels_quickly
-from faceloupe.core.commands.options import Jobs, Labels, ModelFile, Overwrite, Where
+from faceloupe.core.commands.inputs import choose_model, read_in_scheme
+from faceloupe.core.commands.options import Jobs, Labels, LabelScheme, ModelFile, Overwrite, Where
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.detection.settings import Method, Settings, Strategy
@@ -45,6 +45,7 @@ _Curves = Annotated[Path | None, typer.Option(metavar="FILE", help="Also save th
 def command(
     labels: Labels,
     model: ModelFile = None,
+    scheme: LabelScheme = None,
     where: Where = "",
     method: _Method = None,
     strategy: _Strategy = None,
@@ -68,7 +69,7 @@ def command(
         check_suffix(curves)
     page = report and OutputFile(report, "report", overwrite=overwrite, inputs=(labels, model))
     curves_file = curves and OutputFile(curves, "curves", overwrite=overwrite, inputs=(labels, model))
-    label_set = narrowed(read_labels_quickly(labels), where)
+    label_set = narrowed(read_in_scheme(labels, scheme, model), where)
     attributes = by or []
     for attribute in attributes:
         experiments.check_attribute(label_set, attribute)

@@ -1,7 +1,7 @@
 """The arguments and options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,6 +11,7 @@ _METHOD_HELP = (
     "auto is the best; symmetry is the symmetry paper alone; cascade is the face finder and the cascade paper alone."
 )
 _MODEL_HELP = "A model file, a YuNet or SCRFD .onnx file, or `default`.  [default: the folder's own model]"
+_SCHEME_HELP = "The landmarks to read from a label file; labels keeps its own.  [default: the model's]"
 
 Images = Annotated[Path, typer.Argument(metavar="PATH", help="An image, or a folder to read recursively.")]
 Labels = Annotated[Path, typer.Argument(metavar="LABELS", help="A label file in any format, or a labelled folder.")]
@@ -21,6 +22,7 @@ ModelFile = Annotated[
     Path | None,
     typer.Option("--model", metavar="MODEL", help=_MODEL_HELP),
 ]
+LabelScheme = Annotated[Literal["five", "ibug68", "labels"] | None, typer.Option(help=_SCHEME_HELP)]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an output even if it was edited or is not this command's own.")
 ]

@@ -1,21 +1,19 @@
 """`faceloupe train`: a model that has learnt from some labels."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.wording import counted
-from faceloupe.core.commands.inputs import choose_model, read_labels_quickly
-from faceloupe.core.commands.options import Labels, ModelFile, Overwrite, Where
+from faceloupe.core.commands.inputs import choose_model, read_in_scheme
+from faceloupe.core.commands.options import Labels, LabelScheme, ModelFile, Overwrite, Where
 from faceloupe.core.commands.terminal import exit_on_problems, progress_bar
 from faceloupe.core.data.faces import LabelSet
-from faceloupe.core.data.scheme import built_in
 from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.summary import table_text
 from faceloupe.core.outputs.files import OutputFile
-from faceloupe.core.project.model_choice import model_for
 from faceloupe.core.project.narrowing import narrowed
 from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
 from faceloupe.core.training.comparison import EXCESS_ERROR
@@ -23,7 +21,6 @@ from faceloupe.core.training.learners.scheme_cascades import rows_named, with_ca
 from faceloupe.core.training.run import Outcome, adapt_and_compare
 from faceloupe.core.training.scratch import TrainingSettings
 
-_SCHEME_HELP = "The landmarks to learn; labels keeps the file's own.  [default: the folder's, or else the model's]"
 _CASCADE_HELP = "Also train the paper's cascade for this landmark, for --method cascade. May be repeated."
 _SCRATCH_HELP = "Train anew, on all of the labels. Takes minutes."
 _BACKGROUNDS_HELP = "Photos without faces, for --scratch."
@@ -34,7 +31,7 @@ def command(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     model: ModelFile = None,
     where: Where = "",
-    scheme: Annotated[Literal["five", "ibug68", "labels"] | None, typer.Option(help=_SCHEME_HELP)] = None,
+    scheme: LabelScheme = None,
     cascade: Annotated[list[str] | None, typer.Option(metavar="LANDMARK", help=_CASCADE_HELP)] = None,
     scratch: Annotated[bool, typer.Option("--scratch", help=_SCRATCH_HELP)] = False,
     backgrounds: Annotated[Path | None, typer.Option(metavar="FOLDER", help=_BACKGROUNDS_HELP)] = None,
@@ -48,7 +45,7 @@ def command(
     if backgrounds and not scratch:
         raise FaceloupeError("--backgrounds is for --scratch; adapting learns from images that are marked “no face”")
     destination = OutputFile(output, "model", overwrite=overwrite, inputs=(labels,))
-    label_set = narrowed(_read(labels, scheme, model), where, to_train=True)
+    label_set = narrowed(read_in_scheme(labels, scheme, model), where, to_train=True)
     cascade_rows = rows_named(label_set.scheme, cascade or [])
     settings = TrainingSettings(seed=seed)
     if scratch:
@@ -69,19 +66,6 @@ def command(
         done = f"{done or 'which is the old model'}, with {counted(len(cascade_rows), 'new cascade')}"
     _write(chosen, destination, done)
     exit_on_problems(outcome.problems)
-
-
-def _read(path: Path, scheme_name: str | None, model: Path | None) -> LabelSet:
-    """The labels, as landmarks of the scheme that the options ask for. A labelled folder has its own."""
-    if scheme_name == "labels":
-        return read_labels_quickly(path, scheme=None)
-    scheme = built_in(scheme_name) if scheme_name else model_for(path, model).load().scheme
-    labels = read_labels_quickly(path, scheme=scheme)
-    if scheme_name and labels.scheme.ids != scheme.ids:
-        raise FaceloupeError(
-            f"{path}: this folder is labelled in the scheme “{labels.scheme.name}”; leave out --scheme"
-        )
-    return labels
 
 
 def _adapt(old: Model, labels: LabelSet, *, seed: int) -> Outcome:

@@ -9,6 +9,7 @@ from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation import evaluation
+from faceloupe.core.evaluation.predictors import Predictor
 from faceloupe.core.evaluation.summary import as_json
 from faceloupe.core.exchange import loading
 from faceloupe.core.library.arguments import StrPath, as_model, as_settings
@@ -120,9 +121,7 @@ def train(
         warn_of_unreadable(outcome.problems)
         return outcome.model
 
-    old = as_model(model)
-    label_set = labels if isinstance(labels, LabelSet) else loading.read_labels(Path(labels), scheme=old.scheme)
-    old = as_model(old, label_set.scheme)
+    label_set, old = _labels_and_model(labels, model)
     outcome = adapt_and_compare(old, narrowed(label_set, where, to_train=True), seed=seed, progress=progress)
     warn_of_unreadable(outcome.problems)
     if takes_over(outcome) or outcome.unchanged or force:
@@ -146,7 +145,7 @@ def evaluate(
     Parameters
     ----------
     labels : LabelSet, str or path-like
-        Labels, or a path for `read_labels`.
+        As for `train`.
     model, method, strategy : optional
         As for `detect`.
     where, progress : optional
@@ -174,10 +173,18 @@ def evaluate(
     >>> faceloupe.evaluate("labels.csv")["found"]
     100.0
     """
-    predictor = evaluation.Predictor("Model", as_model(model), as_settings(method, strategy))
-    result = evaluation.evaluate(narrowed(_as_labels(labels), where), [predictor], progress=progress)
+    label_set, loaded = _labels_and_model(labels, model)
+    predictor = Predictor("Model", loaded, as_settings(method, strategy))
+    result = evaluation.evaluate(narrowed(label_set, where), [predictor], progress=progress)
     warn_of_unreadable(result.problems)
     return as_json(result)
+
+
+def _labels_and_model(labels: LabelSet | StrPath, model: Model | StrPath | None) -> tuple[LabelSet, Model]:
+    """The labels, read in the model's scheme unless they have their own, and the model carried over to theirs."""
+    loaded = as_model(model)
+    label_set = labels if isinstance(labels, LabelSet) else loading.read_labels(Path(labels), scheme=loaded.scheme)
+    return label_set, as_model(loaded, label_set.scheme)
 
 
 def _as_labels(labels: LabelSet | StrPath) -> LabelSet:

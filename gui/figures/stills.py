@@ -28,6 +28,7 @@ from faceloupe.gui.widgets.canvas.picture import Picture
 STILL_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 SHEET_WIDTH = 1600
 _SHEET_COLUMNS = 4
+_TALLEST = 3  # widths; a taller picture is shrunk to fit, between margins
 _PIXELS_PER_INCH = 96
 _FALLBACK_FAMILIES = "Arial, Helvetica, 'Liberation Sans', 'DejaVu Sans', sans-serif"
 
@@ -96,7 +97,8 @@ class Figure:
 def picture_alone(picture: Picture, overlay: Overlay, view_rect: ViewRect, *, width: int) -> Figure:
     """A figure of a part of `picture` under `overlay`, with nothing round it."""
     view_width, view_height = view_rect.extent
-    size = QSize(width, max(1, round(width * view_height / view_width)))
+    height = round(width * view_height / view_width)
+    size = QSize(width, min(max(height, 1), _TALLEST * width))
 
     def paint(painter: QPainter) -> None:
         area = QRectF(0, 0, *size.toTuple())

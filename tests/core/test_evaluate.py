@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+import faceloupe as library
 from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, LabelledImage, Prediction
 from faceloupe.core.data.scheme import FIVE_POINTS
@@ -121,6 +122,19 @@ def test_every_report_names_its_settings(command, labels, tmp_path):
     page = (tmp_path / "page.html").read_text("utf-8").replace("&#x27;", "'")
     for report in (text, picture, page, command(table_of(labels), *options, "--json")[1]):
         assert "method symmetry, the symmetry paper's recipe, level=1" in report
+
+
+def test_a_label_file_is_scored_in_the_scheme_that_is_asked_for(command, labels):
+    photos = [labels.root / image.file for image in labels.images]
+    for photo in photos:
+        (face,) = library.detect(photo, scheme="ibug68")
+        rows = "".join(f"{x + 1.5} {y + 1}\n" for x, y in face.points)
+        photo.with_suffix(".pts").write_text(f"version: 1\nn_points: 68\n{{\n{rows}}}\n")
+    assert len(json.loads(command(labels.root, "--json")[1])["landmarks"]) == 5
+    result = json.loads(command(labels.root, "--json", "--scheme", "ibug68")[1])
+    assert len(result["landmarks"]) == 68 and 0 < result["mean_error"] < 3
+    from_library = library.evaluate(library.read_labels(labels.root, scheme="ibug68"))
+    assert from_library["mean_error"] == pytest.approx(result["mean_error"])
 
 
 def test_compare_settings_on_the_command_line(command, labels):

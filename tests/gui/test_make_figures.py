@@ -146,6 +146,13 @@ def test_render_shows_how_far_it_got_without_a_face(render, tmp_path):
     assert "Face candidates" in (text := (tmp_path / "sheet.svg").read_text()) and "Votes" not in text
 
 
+@pytest.mark.parametrize("shape", [(30000, 1), (1, 30000)])
+def test_render_an_image_one_pixel_thick(render, tmp_path, shape):
+    write_image(tmp_path / "line.png", np.full(shape, 128, np.uint8))
+    assert render(tmp_path / "figure.png", image=tmp_path / "line.png")[0] == 0
+    assert max(read_image(tmp_path / "figure.png").shape) < 6000
+
+
 def test_save_any_view_as_png_or_svg(window, save_as, tmp_path, settle):
     for view in VIEWS:
         window.views.switch_to(view.name)
