@@ -29,7 +29,8 @@ def diagnose(traced: TracedFace) -> Diagnosis:
     if traced.forced:
         diagnosis = _diagnose_points(traced)
         start = "the label" if traced.subject.face and traced.subject.face.confirmed else "this place"
-        lead = f"Run from {start}, past the finder's gates, with a confidence of {traced.forced.prediction.confidence:.2f}."
+        confidence = traced.forced.prediction.confidence
+        lead = f"Run from {start}, past the finder's gates, with a confidence of {confidence:.2f}."
         return diagnosis._replace(text=f"{lead} {diagnosis.text}")
     passage = traced.passage
     if passage.found is None:

@@ -50,5 +50,5 @@ def _inside_image(level: Level, image_shape: tuple[int, ...]) -> np.ndarray:
     height, width = image_shape
     corners = np.array([(0, 0), (width, height)]) - 0.5
     left, top, right, bottom = geometry.apply(geometry.invert(level.to_image), corners).ravel().tolist()
-    rows, columns = np.indices(level.gradient.shape, sparse=True)
+    rows, columns = np.ogrid[: level.gradient.shape[0], : level.gradient.shape[1]]
     return ((top <= rows) & (rows <= bottom)) & ((left <= columns) & (columns <= right))
