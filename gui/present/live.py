@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 
 from faceloupe.core.base.errors import describe
-from faceloupe.core.detection.settings import Settings
+from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.media.live_source import LiveSource
 from faceloupe.gui.figures.slides import Slide, SlideLayout
 from faceloupe.gui.figures.walkthrough import stage_slide
@@ -72,7 +72,7 @@ class LivePlayer(QObject):
         self._show()
 
     def follow(self, following: bool) -> None:
-        """Zoom to the largest face and keep to it, or show the whole frame."""
+        """Zoom to the face and keep to it, or show the whole frame."""
         self.following = following
         self._followed = None
         self._show()
@@ -178,6 +178,8 @@ class LivePlayer(QObject):
             reason = drawings.remark(name)
             return Slide(overlay=Overlay(), view_rect=view_rect, heading=heading, title=title, description=reason)
         slide = replace(stage_slide(drawings, name), heading=heading, title=title)
+        if name in ("landmarks", "aligned") and drawings.traced.trace.settings.method is Method.AUTO:
+            slide = replace(slide, remark="The tracker steadies these points from frame to frame.")
         if self.layer:
             return slide
         legend = [entry for drawing in drawings.stages(MAIN_OVERLAYS).values() for entry in drawing.legend]

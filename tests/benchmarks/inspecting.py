@@ -71,6 +71,7 @@ def sliders(folder, name, target):
         wait_until(lambda: controller.active.drawings)
         sliders = controller.controls.sliders
         for title, slider, stage in (
+            ("Threshold", sliders["threshold"], "candidates"),
             ("Level", sliders["level"], "magnitude"),
             ("Edge share", sliders["edge_share"], "edges"),
             ("Gaussian factor", sliders["gaussian_factor"], "radial"),
@@ -86,7 +87,7 @@ def sliders(folder, name, target):
 
 def video(folder, path):
     with window_on(folder) as window:
-        present, paints = Screen(window), PaintCounter()
+        present, paints = Screen(window.context), PaintCounter()
         present.setGeometry(0, 0, *SCREEN)
         present.show()
         present.installEventFilter(paints)
