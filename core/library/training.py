@@ -14,6 +14,7 @@ from faceloupe.core.evaluation.summary import as_json
 from faceloupe.core.exchange import loading
 from faceloupe.core.library.arguments import StrPath, as_model, as_settings
 from faceloupe.core.project.importing import named_scheme
+from faceloupe.core.project.model_history import DEFAULT_RECORD
 from faceloupe.core.project.narrowing import narrowed
 from faceloupe.core.project.problems import warn_of_unreadable
 from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
@@ -174,7 +175,7 @@ def evaluate(
     100.0
     """
     label_set, loaded = _labels_and_model(labels, model)
-    predictor = Predictor("Model", loaded, as_settings(method, strategy))
+    predictor = Predictor(_title(model), loaded, as_settings(method, strategy))
     result = evaluation.evaluate(narrowed(label_set, where), [predictor], progress=progress)
     warn_of_unreadable(result.problems)
     return as_json(result)
@@ -185,6 +186,12 @@ def _labels_and_model(labels: LabelSet | StrPath, model: Model | StrPath | None)
     loaded = as_model(model)
     label_set = labels if isinstance(labels, LabelSet) else loading.read_labels(Path(labels), scheme=loaded.scheme)
     return label_set, as_model(loaded, label_set.scheme)
+
+
+def _title(model: Model | StrPath | None) -> str:
+    if model is None:
+        return DEFAULT_RECORD.title
+    return "Model" if isinstance(model, Model) else Path(model).name
 
 
 def _as_labels(labels: LabelSet | StrPath) -> LabelSet:

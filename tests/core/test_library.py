@@ -120,7 +120,8 @@ def test_evaluate_gives_what_the_command_prints(labels):
     (labels.root / "face-002.png").write_bytes(b"broken")
     with pytest.warns(UserWarning, match="1 image could not be read.*face-002.png"):
         metrics = faceloupe.evaluate("labels.csv")
-    assert metrics == json.loads(data.faceloupe("evaluate", "labels.csv", "--json").stdout)
+    printed = json.loads(data.faceloupe("evaluate", "labels.csv", "--json").stdout)
+    assert metrics == printed | {"milliseconds": metrics["milliseconds"]}  # No two runs take the same time.
     assert metrics["found"] == pytest.approx(500 / 6, abs=0.01)
 
 
