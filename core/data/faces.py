@@ -70,6 +70,7 @@ class Face:
     attributes: Mapping[str, str] = field(default_factory=dict)
     comment: str = ""
     author: str = ""  # who last changed it
+    edited: bool = False  # a person has drawn or changed it, so that even unconfirmed it is no mere prediction
 
     def __post_init__(self) -> None:
         none = no_flags(len(self.points))

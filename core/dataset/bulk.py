@@ -199,7 +199,7 @@ def swap_landmarks(scheme: Scheme, first: int, second: int) -> Operation:
         swapped = list(faces)
         for row in np.flatnonzero(changes).tolist():
             swapped[row] = replace(
-                faces[row], points=points[row], occluded=occluded[row], moved=moved[row], todo=todo[row]
+                faces[row], points=points[row], occluded=occluded[row], moved=moved[row], todo=todo[row], edited=True
             )
         return swapped
 
@@ -207,7 +207,7 @@ def swap_landmarks(scheme: Scheme, first: int, second: int) -> Operation:
 
 
 def _unconfirmed(faces: Sequence[Face]) -> list[Face]:
-    return [replace(face, confirmed=False) if face.confirmed else face for face in faces]
+    return [replace(face, confirmed=False, edited=True) if face.confirmed else face for face in faces]
 
 
 def _on_images(title: str, change: Callable[[Target], Entry | None]) -> Operation:

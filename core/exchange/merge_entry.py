@@ -33,8 +33,8 @@ class Outcome(Enum):
 
 
 def is_prediction(face: Face) -> bool:
-    """Whether a stored face is still only a model's: nobody has confirmed, moved or described it."""
-    return not (face.confirmed or face.moved.any() or face.comment or face.attributes)
+    """Whether a stored face is still only a model's: nobody has confirmed, changed or described it."""
+    return not (face.confirmed or face.edited or face.moved.any() or face.comment or face.attributes)
 
 
 class EntryMerge:

@@ -35,6 +35,7 @@ class StoredFace(msgspec.Struct, gc=False, omit_defaults=True):
     attributes: dict[str, Any] | None = None
     comment: str = ""
     author: str = ""
+    edited: bool = False
 
 
 class StoredLabels(msgspec.Struct, gc=False, omit_defaults=True):
@@ -162,6 +163,7 @@ def _stored_face(face: Face, scheme: Scheme) -> StoredFace:
         dict(face.attributes) if face.attributes else None,
         face.comment,
         face.author,
+        face.edited and not face.confirmed,
     )
 
 
@@ -190,6 +192,7 @@ def _face(stored: StoredFace, scheme: Scheme) -> Face:
         stored.attributes or {},
         stored.comment,
         stored.author,
+        stored.edited,
     )
 
 

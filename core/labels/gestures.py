@@ -153,7 +153,7 @@ def confirm_points(entry: Entry, faces: Sequence[Face], face: int, landmark: Row
 
 def add_face(entry: Entry, faces: Sequence[Face], face: Face) -> Entry:
     """Add a face after the others."""
-    return _with_faces(entry, (*faces, face))
+    return _with_faces(entry, (*faces, replace(face, edited=True)))
 
 
 def withdraw_face(entry: Entry, faces: Sequence[Face], face: int) -> Entry:
@@ -247,7 +247,7 @@ def clear(entry: Entry) -> Entry:
 def with_face(entry: Entry, faces: Sequence[Face], index: int, face: Face) -> Entry:
     """Replace the face at `index`."""
     new_faces = list(faces)
-    new_faces[index] = face
+    new_faces[index] = replace(face, edited=True)
     return _with_faces(entry, tuple(new_faces))
 
 

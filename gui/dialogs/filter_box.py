@@ -1,6 +1,6 @@
 """The text box for the window's one filter, which the list, Review, Train, Evaluate and export all follow."""
 
-from PySide6.QtCore import QEvent, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -31,7 +31,6 @@ class FilterBox(QWidget):
         self.setLayout(column(self.text, self.problem, spacing=3))
         self.setFocusProxy(self.text)
         self.text.textEdited.connect(lambda text: self._listing.choose(where=text))
-        self.text.returnPressed.connect(self.finished)
         self.text.installEventFilter(self)
         self._listing.filter_changed.connect(self._refresh)
         self._refresh()
@@ -39,9 +38,13 @@ class FilterBox(QWidget):
     def eventFilter(self, watched: object, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FocusIn:
             self._listing.prepare_filter()
-        elif event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.text() == "\r":
-            event.accept()  # Enter must not confirm a face.
-        return False
+        # Enter ends the typing, and must neither confirm a face nor press a dialog's main button.
+        if not (isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+            return False
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress:
+            self.finished.emit()
+        return True
 
     def _refresh(self) -> None:
         if self.text.text() != self._listing.query.where:

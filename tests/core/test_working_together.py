@@ -99,6 +99,14 @@ def test_predictions_never_contest_a_persons_labels(command, mine, tmp_path):
     assert (noses(mine, "a"), entry(mine, "b").status) == ([(80, True)], Status.NO_FACE)
 
 
+def test_unconfirmed_work_is_not_taken_for_a_prediction(command, mine, tmp_path):
+    predicted = [replace(LEFT, confirmed=False)]
+    drawn = replace(RIGHT, confirmed=False, box=Box(170, 40, 270, 150))
+    put(mine, a=gestures.toggle_occluded(Entry(), predicted, 0, 2), b=gestures.add_face(Entry(), [], drawn))
+    assert "1 conflict" in command("import", mine, table(tmp_path / "labels.csv", [("a", LEFT), ("b", LEFT)]))
+    assert entry(mine, "a").faces[0].occluded[2] and noses(mine, "b") == [(220, False), (80, True)]
+
+
 def test_a_colleagues_confirmation_shows_up(command, mine, theirs):
     begun = replace(LEFT, confirmed=False, moved=np.arange(5) == 2)
     put(mine, a=(begun,), b=(replace(LEFT, confirmed=False),), c=(begun,))

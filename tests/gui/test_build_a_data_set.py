@@ -145,7 +145,9 @@ def test_shift_a_landmark_on_all_that_match_after_a_preview(window, faces, open_
         return [round((face.points - image.faces[0].points).sum()) for face, image in pairs]
 
     assert dialog.headline.text() == "Changes 3 faces on 3 images" and shifts() == [0, 0, 0]
-    assert all(canvas.picture for canvas in dialog.comparison.canvases)
+    dialog.filter.setFocus()
+    press(dialog, "Return")
+    assert dialog.isEnabled() and all(canvas.picture for canvas in dialog.comparison.canvases)
     close_with(dialog, "Apply")
     assert shifts() == [2, 2, 2]
     press(window, "Ctrl+Z")
