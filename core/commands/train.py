@@ -17,8 +17,8 @@ from faceloupe.core.outputs.files import OutputFile
 from faceloupe.core.project.narrowing import narrowed
 from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
 from faceloupe.core.training.comparison import EXCESS_ERROR
-from faceloupe.core.training.learners.scheme_cascades import rows_named, with_cascades
 from faceloupe.core.training.run import Outcome, adapt_and_compare
+from faceloupe.core.training.scheme_cascades import rows_named, with_cascades
 from faceloupe.core.training.scratch import TrainingSettings
 
 _CASCADE_HELP = "Also train the paper's cascade for this landmark, for --method cascade. May be repeated."

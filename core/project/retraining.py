@@ -9,8 +9,8 @@ from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.project.model_history import ModelHistory, ModelIndex, ModelRecord
 from faceloupe.core.training.data.training_set import count_examples, gather, gather_backgrounds
-from faceloupe.core.training.learners.scheme_cascades import with_cascades
 from faceloupe.core.training.run import Outcome, adapt_and_compare, retrain_and_compare, train_any_scheme
+from faceloupe.core.training.scheme_cascades import with_cascades
 from faceloupe.core.training.scratch import TrainingSettings
 
 

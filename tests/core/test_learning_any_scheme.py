@@ -22,8 +22,8 @@ from faceloupe.core.training.adapting.adapt import adapt
 from faceloupe.core.training.data.loading import load_training_images
 from faceloupe.core.training.data.training_set import gather
 from faceloupe.core.training.folds import make_folds
-from faceloupe.core.training.learners.scheme_cascades import rows_named, with_cascades
 from faceloupe.core.training.run import adapt_and_compare
+from faceloupe.core.training.scheme_cascades import rows_named, with_cascades
 from faceloupe.core.training.scratch import TrainingSettings
 from faceloupe.main import run_command
 from tests.clips import write_clip

@@ -107,7 +107,8 @@ def _degrade(image: np.ndarray, other: np.ndarray, random: np.random.Generator) 
     covered, small, noisy = random.random(3) < (0.3, 0.25, 0.3)
     if covered:
         mask = np.zeros_like(image)
-        cv2.ellipse(mask, (random.uniform(8, SIDE - 8, 2), random.uniform(10, 60, 2), random.uniform(0, 180)), 1, -1)
+        centre, sides = random.uniform(8, SIDE - 8, 2).tolist(), random.uniform(10, 60, 2).tolist()
+        cv2.ellipse(mask, (centre, sides, random.uniform(0, 180)), 1, -1)
         top, left = random.integers(STORED_SIDE - SIDE, size=2)
         cover = other[top : top + SIDE, left : left + SIDE].T
         cv2.copyTo(cv2.convertScaleAbs(cover, alpha=random.random(), beta=random.uniform(0, 100)), mask, image)
@@ -116,7 +117,7 @@ def _degrade(image: np.ndarray, other: np.ndarray, random: np.random.Generator) 
         blurred = cv2.GaussianBlur(image, (0, 0), 0.35 * SIDE / side)
         image = cv2.resize(cv2.resize(blurred, (side, side)), (SIDE, SIDE))
     tones = 255 * np.linspace(0, 1, 256, dtype=np.float32) ** float(np.exp(0.35 * random.normal()))
-    toned = cv2.LUT(image, tones)
+    toned: np.ndarray = cv2.LUT(image, tones)
     if noisy:
         top, left = random.integers(3 * SIDE, size=2)
         toned += random.uniform(0, 7) * _NOISE[top : top + SIDE, left : left + SIDE]

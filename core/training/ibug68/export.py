@@ -28,7 +28,7 @@ class _OneFace(nn.Module):
         return ((shapes[-1] + shapes[-2]) / 2)[0], log_errors[0].exp()
 
 
-class _Crops(CalibrationDataReader):  # type: ignore[misc]
+class _Crops(CalibrationDataReader):
     def __init__(self, crops: Iterable[np.ndarray]) -> None:
         self._inputs = ({"crop": crop} for crop in crops)
 

@@ -40,7 +40,7 @@ class _Muon(torch.optim.Optimizer):
     """Momentum with each matrix's update made orthogonal. PyTorch's own takes no convolution kernels."""
 
     @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
+    def step(self) -> None:
         (group,) = self.param_groups
         for weights in group["params"]:
             momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))
@@ -69,7 +69,8 @@ class Fitting:
         self.average = AveragedModel(self.network, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True).eval()
         # 300-W's labels are not quite symmetric. This takes up the difference, and is left out of the finished network.
         self.mirror_bias = torch.zeros(len(mean), 2, requires_grad=True)
-        matrices, others = [], [self.mirror_bias]
+        matrices: list[Tensor] = []
+        others = [self.mirror_bias]
         for name, weights in self.network.named_parameters():
             hidden = weights.ndim > 1 and not name.endswith(("first.weight", "out.weight", "own", "identity"))
             (matrices if hidden else others).append(weights)

@@ -16,7 +16,7 @@ from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.model import Model
 from faceloupe.core.media.images import ImageError
 from faceloupe.core.training.learners.landmark_cascades import example_windows
-from faceloupe.core.training.learners.scheme_cascades import scheme_windows
+from faceloupe.core.training.scheme_cascades import scheme_windows
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.cards import card
 from faceloupe.gui.widgets import theme
