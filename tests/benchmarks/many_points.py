@@ -43,9 +43,12 @@ def drag_a_point(window, row):
     canvas.zoom_to_face()
     before = window.session.selection.face.points
     at = canvas.to_widget(before[row]).round().astype(int)
+    controller, counts = window.view.controller, []
+    counting = controller.changed.connect(lambda: counts.append((controller.face.points != before).any(axis=1).sum()))
     frame = dragging(window, QPoint(*at.tolist()))[2]
-    shifted = (window.session.selection.face.points != before).any(axis=1).sum()
-    assert shifted == 1 if len(before) == 5 else shifted > 1
+    controller.disconnect(counting)
+    shifted = np.median(counts)
+    assert shifted == 1 if len(before) == 5 else shifted > 1, f"{shifted} points moved"
     return frame
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -6,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from faceloupe.core.data.scheme import FIVE_POINTS, IBUG68, Landmark, Scheme
 from faceloupe.core.data.scheme_files import read_scheme
+from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.undo import Edit
 from tests.gui.hands import aim, click, click_button, drag, mouse, press
@@ -210,6 +213,15 @@ def test_untouched_neighbours_follow_a_drag_but_placed_and_confirmed_points_neve
     press(dense, "Return", "A", "Z")
     settle()
     assert np.flatnonzero(drag_slowly(5)).tolist() == [5]
+
+
+def test_one_of_the_five_points_moves_alone_even_under_a_model_that_has_learnt_them(window, settle):
+    prelabeller, canvas, before = window.session.prelabeller, window.view.canvas, points(window)
+    prelabeller.model = replace(prelabeller.model, dense=DenseStage.of(FIVE_POINTS))
+    drag(canvas, aim(canvas, before[2]), aim(canvas, before[2] + 8), release=False)
+    settle()
+    mouse(canvas, "release", aim(canvas, before[2] + 8))
+    assert (points(window) != before).any(axis=1).tolist() == [False, False, True, False, False]
 
 
 def test_a_curve_a_group_and_a_rectangle_of_points_move_together(dense):

@@ -87,9 +87,7 @@ class FacePanel(QFrame):
         self.loupes.setMaximumHeight(min(square, round(LOUPES_SHARE * self.height())))
 
     def _lay_out(self) -> None:
-        heading = row(
-            self.title, self.state, *self._face_buttons, self._actions.button("edit_scheme"), margins=(2, 0, 0, 0)
-        )
+        heading = row(self.title, self.state, *self._face_buttons, margins=(2, 0, 0, 0))
         heading.setStretch(1, 1)
         buttons = row(self.confirm, self._actions.toolbar("Face"))
         buttons.setStretch(0, 1)

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.labels.gestures import follows_drags
 from faceloupe.core.media.pyramid import Pyramid, build_pyramid
 from faceloupe.gui.session import Session
@@ -30,7 +31,8 @@ class Neighbours(QObject):
         """Give a move its refit, if the model is for many points and the face has any that may follow."""
         model = self._session.prelabeller.model
         picture = self._session.navigation.picture
-        stage = model.dense if model else None
+        # The five points lie too far apart for one's error to say much about another's.
+        stage = model.dense if model and set(move.scheme.ids) != set(FIVE_POINTS.ids) else None
         if not (self.enabled and move.rows and stage and picture and picture.complete):
             return
         face = move.faces_before[move.face_index]

@@ -141,5 +141,6 @@ def _scheme(context: Context) -> AnyAction:
         keys=("Ctrl+L",),
         icon="vector-polyline-edit",
         enabled=context.session.has_folder,
+        toolbar="Window",
         starts_group=True,
     )

@@ -25,8 +25,8 @@ from faceloupe.gui.widgets.actions import landmark_action_name
 from faceloupe.gui.widgets.canvas.handles import swatch
 from faceloupe.gui.widgets.common import ElidedLabel, button, column, label, row
 
-_MOST_TABS = 5
-_MOST_TAB_LETTERS = 50
+_MOST_TABS = 7
+_MOST_TAB_LETTERS = 75
 _NARROWEST_TAB = 34  # pixels: its icon alone
 _CONTROL_KEYS = {Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space}
 
@@ -155,4 +155,6 @@ class ReviewFooter(QFrame):
             return f"Only faces on which this is to do.  {how}  {key('review_landmark')}: next landmark."
         if any(tile.face and tile.face.confirmed and tile.face.todo.any() for tile in pages.tiles):
             return f"{how}  {key('review_to_do')}: go through a new landmark.  {opens}"
+        if any(len(tile.faces) != 1 for tile in pages.tiles):
+            return f"{how}  {key('review_suggestions')}: faces that may be missing.  {opens}"
         return f"{how}  {key('review_landmark')}: next landmark.  {opens}"
