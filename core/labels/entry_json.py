@@ -19,7 +19,7 @@ from faceloupe.core.labels.entry import Entry, Mark, any_set
 _Point = tuple[float | None, float | None]  # None if it is absent
 Edges = tuple[float, float, float, float]
 
-ABSENT = (None, None)
+ABSENT: _Point = (None, None)
 _AUTHOR = re.compile(rb',"author":"(?:[^"\\]|\\.)*"')
 
 
