@@ -173,7 +173,9 @@ class Cropper:
                 raise FaceloupeError(
                     f"{target}: this file exists and may be a photo, so it is kept; choose a new folder"
                 )
-            if not (self.overwrite or self._is_own(name) or file_digest(target) == digest(data)):
+            # Among the sources, a crop may have become one of the photos.
+            is_replaceable = self._is_own(name) and not self.sources
+            if not (self.overwrite or is_replaceable or file_digest(target) == digest(data)):
                 raise OutputExists(f"{target}: this file exists, and is not an unedited crop")
         with replacing(target, durable=False) as draft:
             draft.write_bytes(data)

@@ -29,6 +29,7 @@ _SURE = 0.7  # a found face's confidence
 # Mean distances between a label and a found face, in face sizes. What a box says of the points is twice as rough.
 _IN_PLACE = 0.3
 _IN_PLACE_WHEN_SCALED = 0.15
+_LEAST_SCALING = 0.06  # A smaller change of size may only carry a label over to the next face in a crowd.
 
 
 def placement_problem(labels: LabelSet) -> str:
@@ -144,6 +145,7 @@ def _compare(labelled: np.ndarray, found: np.ndarray, roughness: np.ndarray) -> 
     scaled = distances(across[..., None] * labels.real + 1j * down[..., None] * labels.imag)
     shifted = distances(labels + np.nanmean(faces - labels, axis=2, keepdims=True))
     best = np.unravel_index(scaled.argmin(), scaled.shape)
-    if scaled[best] < min(_IN_PLACE_WHEN_SCALED, shifted[best]):
+    change = max(abs(across[best] - 1), abs(down[best] - 1))
+    if scaled[best] < min(_IN_PLACE_WHEN_SCALED, shifted[best]) and change > _LEAST_SCALING * roughness[best[0]]:
         return "scaled", (float(across[best]), float(down[best]))
     return "near" if as_they_are.min() < 1.5 * SAME_FACE else "elsewhere", (1.0, 1.0)

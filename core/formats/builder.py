@@ -110,6 +110,8 @@ class LabelBuilder:
         if box and not _is_sound(box):
             self.left_out["boxes with no width or height"] += 1
             box = None
+            if not has_points:
+                return
         if not (has_points or box):
             self.left_out["faces with neither points nor a box"] += 1
             return

@@ -61,7 +61,7 @@ def measure(scratch, count, names):
 
 
 def main():
-    names, measured = sys.argv[1:] or list(EXPORTED), []
+    names, measured = sys.argv[1:] or [name for name, each in EXPORTED.items() if not each.per_video], []
     for count in COUNTS:
         with tempfile.TemporaryDirectory() as scratch:
             measured.append(measure(Path(scratch), count, names))
@@ -69,7 +69,7 @@ def main():
     for (name, way), (small, _) in measured[0].items():
         large, processor = measured[1][name, way]
         rows.append((f"{way} {name}", f"{small:.1f} s", f"{large:.1f} s", f"{large / small:.1f}", f"{processor:.1f} s"))
-    header = "Command", "10,000 faces", "100,000 faces (target 10 s)", "Ratio (target about 10)", "Processor time"
+    header = "Command", "10,000 faces", "100,000 faces", "Ratio", "Processor time"
     print_table(header, rows)
 
 

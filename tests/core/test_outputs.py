@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import pytest
 
 from faceloupe.core.base.errors import FaceloupeError
@@ -155,3 +156,20 @@ def test_commands_use_and_name_the_model_that_the_folder_was_trained_with(photos
     assert model_for(photos, Path("default")).model is model_for(tmp_path).model is None
     assert run("align", photos, "--jobs", 1, "-o", tmp_path / "crops") == 0
     assert "Using Model 1" in capsys.readouterr().err
+
+
+def test_a_video_that_is_not_written_whole_does_not_replace_the_old_one(photos, tmp_path, monkeypatch):
+    class FullDisk:
+        """As OpenCV's writer on a full disk, it reports nothing."""
+
+        fourcc = cv2.VideoWriter.fourcc
+
+        def __init__(self, path, *settings):
+            Path(path).write_bytes(b"the start of a video")
+            self.isOpened = self.write = self.release = lambda *frame: True
+
+    old = tmp_path / "talk.mp4"
+    old.write_bytes(b"the old video")
+    monkeypatch.setattr(cv2, "VideoWriter", FullDisk)
+    assert run("render", photos / "face-000.png", "-o", old, "--width", 64, "--overwrite") == 1
+    assert old.read_bytes() == b"the old video"

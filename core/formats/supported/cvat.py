@@ -154,7 +154,7 @@ def _track_shapes(faces: dict[int, Face], frame_count: int, encoder: FaceEncoder
             for outside in range(1 + ends):
                 marks = f'frame="{frame + outside}" keyframe="1"'
                 if label == FACE:
-                    points = _skeleton_points(face, encoder, marks='keyframe="1"', outside=bool(outside))
+                    points = _skeleton_points(face, encoder, marks=marks, outside=bool(outside))
                     shapes[label] += f'    <skeleton {marks} z_order="0">\n{points}{attributes}    </skeleton>\n'
                 elif face.box:
                     shapes[label] += _box(f'{marks} outside="{outside}"', encoder.edges(face.box), attributes)

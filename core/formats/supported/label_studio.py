@@ -67,12 +67,12 @@ def _file_in(address: str) -> str:
 
 def _add_regions(regions: list[dict[str, Any]], image: str, builder: LabelBuilder, *, confirmed: bool) -> None:
     shapes = ImageShapes(builder, image)
-    parents = {region.get("parentID") for region in regions} - {None}
+    regions, face_of = _grouped(regions)
     for region in regions:
         value = region.get("value") or {}
         kind = region["type"].strip().lower()
         label = next(iter(value.get(kind) or ()), "") if kind.endswith("labels") else ""
-        group = region.get("parentID") or (region.get("id") if region.get("id") in parents else None)
+        group = face_of.get(region.get("id"), region.get("parentID"))
         if kind in ("keypointlabels", "keypoint"):
             face = shapes.face(group)
             occluded = _OCCLUDED in (region.get("meta") or {}).get("text", ())
@@ -91,6 +91,18 @@ def _add_regions(regions: list[dict[str, Any]], image: str, builder: LabelBuilde
             continue
         face.details["confirmed"] = confirmed
     shapes.finish()
+
+
+def _grouped(results: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], dict[Any, Any]]:
+    """The results that are no relations, and by id the rectangle that each is, or is the child of or related to."""
+    regions = [result for result in results if result["type"] != "relation"]
+    rectangles = {region.get("id") for region in regions if region["type"].startswith("rectangle")} - {None}
+    face_of = {region["parentID"]: region["parentID"] for region in regions if region.get("parentID")}
+    for relation in results:
+        ends = {relation.get("from_id"), relation.get("to_id")}
+        if len(ends & rectangles) == 1:
+            face_of |= dict.fromkeys(ends, min(ends & rectangles))
+    return regions, face_of
 
 
 def _write(output: Output) -> None:
@@ -130,6 +142,8 @@ def _points(face: Face, encoder: FaceEncoder, size: tuple[int, int], *, parent: 
             value = {"x": 100 * x / size[0], "y": 100 * y / size[1], "width": 0.3, "keypointlabels": [name]}
             region = _region("keypointlabels", "points", value, size) | {"id": f"{parent}_{index}", "parentID": parent}
             yield region | {"meta": {"text": [_OCCLUDED]}} if occluded else region
+            # sleap-io goes by relations, and Label Studio's own exports by parents.
+            yield {"type": "relation", "from_id": region["id"], "to_id": parent, "direction": "right"}
 
 
 def _rectangle(label: str, box: Box, size: tuple[int, int]) -> dict[str, Any]:

@@ -60,6 +60,13 @@ def test_supervision_reads_yolo(labels):
         assert ((boxes[:, :2] <= low) & (boxes[:, 2:] >= high)).all(axis=1).any()
 
 
+def test_sleap_io_reads_label_studio(labels):
+    sleap_io = pytest.importorskip("sleap_io")
+    path = written(labels, "labelstudio", "out.json")
+    found = sleap_io.load_labelstudio(str(path), skeleton=list(labels.scheme.names))
+    assert_faces(np.array([face.numpy() for frame in found for face in frame]), labels, offset=0.5, tolerance=0.01)
+
+
 def test_datumaro_reads_cvat(labels):
     datumaro = pytest.importorskip("datumaro")
     data = datumaro.Dataset.import_from(str(written(labels, "cvat", "out")), "cvat")
