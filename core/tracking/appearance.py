@@ -83,20 +83,25 @@ def has_changed_outside(
 
 
 def face_patch(image: np.ndarray, centre: complex, axis: complex) -> np.ndarray:
-    """A face as a few float32 cells, upright, in units of its mean brightness."""
+    """A face as a few float32 cells, upright."""
     side = _PATCH_SIDE * _SAMPLES_PER_CELL
     step = axis * _PATCH_SPAN / side
     corner = centre - step * (1 + 1j) * (side - 1) / 2
     to_image = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
     flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
     samples = cv2.warpAffine(image, to_image, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    cells = cv2.resize(samples, (_PATCH_SIDE, _PATCH_SIDE), interpolation=cv2.INTER_AREA).astype(np.float32).ravel()
-    return cells / (_middle_value(cells) + _LEAST_CONTRAST)
+    return cv2.resize(samples, (_PATCH_SIDE, _PATCH_SIDE), interpolation=cv2.INTER_AREA).astype(np.float32).ravel()
 
 
 def face_difference(first: np.ndarray, second: np.ndarray) -> float:
-    """How unlike two face patches are. It is a median, so a hand over part of a face adds little."""
-    return _middle_value(np.abs(first - second))
+    """How unlike two face patches are, as a share of their brightness, in the same light or in another.
+
+    It is a median, so a hand over part of a face adds little.
+    """
+    first_level = float(first.sum()) / first.size + _LEAST_CONTRAST
+    second_level = float(second.sum()) / second.size + _LEAST_CONTRAST
+    in_same_light = _middle_value(np.abs(first - second)) / max(first_level, second_level)
+    return min(in_same_light, _middle_value(np.abs(first / first_level - second / second_level)))
 
 
 def _is_other_scene(first: np.ndarray, second: np.ndarray) -> bool:

@@ -6,7 +6,10 @@ from faceloupe.core.data.matching import SAME_FACE
 from faceloupe.core.tracking import appearance
 from faceloupe.core.tracking.following import Sighting
 
-OTHER_PERSON = 0.13  # a difference in appearance
+# Differences in appearance.
+_OTHER_PERSON = 0.13
+_OTHER_PERSON_IN_PLACE = 0.3  # for a face that is where it was expected, and has been hidden or is hard to see
+_IN_PLACE = 1.5  # face sizes
 SURE = 0.75  # the confidence of a face in clear view
 
 _DIFFERENCE_PER_FACE_SIZE = 0.03  # what distance counts for beside appearance
@@ -21,6 +24,7 @@ class Track:
     def __init__(self, first: Sighting, frame: int, *, is_believed: bool = False, number: int | None = None) -> None:
         self.number = number  # given when it is first reported
         self.is_believed = is_believed or first.prediction.confidence >= _CERTAIN
+        self.scene_has_jumped = False  # since it was last seen
         self.was_clear = False  # whether the landmark network has ever followed it
         self.started = frame
         self.last = first
@@ -46,6 +50,7 @@ class Track:
             self.usual_patch = self.usual_patch + share * (sighting.patch - self.usual_patch)
         self.is_believed |= self._sightings >= _LEAST_SIGHTINGS or sighting.prediction.confidence >= _CERTAIN
         self.was_clear |= sighting.flow is not None
+        self.scene_has_jumped = False
         self.last = sighting
         self.seen = frame
 
@@ -78,4 +83,8 @@ def cost(track: Track, face: Sighting, frame: int) -> float:
     if distance > reach or not _alike_in_size(face, track.last, 2):
         return np.inf
     difference = min(appearance.face_difference(face.patch, each) for each in (track.usual_patch, track.last.patch))
-    return difference + _DIFFERENCE_PER_FACE_SIZE * distance if difference <= OTHER_PERSON else np.inf
+    is_clear = frame == track.seen + 1 and min(face.prediction.confidence, track.last.prediction.confidence) >= SURE
+    is_in_place = distance <= _IN_PLACE and not (is_clear or track.scene_has_jumped)
+    if difference > (_OTHER_PERSON_IN_PLACE if is_in_place else _OTHER_PERSON):
+        return np.inf
+    return difference + _DIFFERENCE_PER_FACE_SIZE * distance

@@ -17,7 +17,7 @@ from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.tracking import appearance
-from faceloupe.core.tracking.association import OTHER_PERSON, SURE, Track, cost, match, overlap
+from faceloupe.core.tracking.association import SURE, Track, cost, match, overlap
 from faceloupe.core.tracking.following import Sighting, find_near, follow, sight, with_box_of
 
 # In frames.
@@ -32,6 +32,7 @@ _LARGEST_STEP = 0.6  # face sizes from where a face was expected
 _LARGEST_STEP_ACROSS_JUMP = 0.4
 # Differences in a face's appearance.
 _SUDDEN_DIFFERENCE = 0.075  # from one frame to the next, which no movement explains
+_SUDDEN_DIFFERENCE_IF_HARD = 0.15
 _SAME_ACROSS_JUMP = 0.04  # from the frame before, when the scene has just jumped
 
 
@@ -96,7 +97,7 @@ class Tracker:
             self._follow_all(in_view, frame)
         if self._scene.has_jumped:
             self._end_tracks_at_jump(frame)
-        has_lost_one = any(track not in frame.sightings and track.was_clear for track in in_view)
+        has_lost_one = any(track not in frame.sightings and track.is_believed for track in in_view)
         if has_lost_one or self._scene.has_jumped or self._is_search_due(frame):
             self._search(frame)
         self._merge_young_tracks(frame)
@@ -111,6 +112,8 @@ class Tracker:
             self._scene.remember()
             self._interrupted = []
         self._scene.advance(image)
+        for track in self._tracks:
+            track.scene_has_jumped |= self._scene.has_jumped
         if self._scene.is_cut:
             self._interrupted += self._tracks
             self._tracks = []
@@ -185,7 +188,7 @@ class Tracker:
         if sighting.patch is last.patch:  # Flow has found it unchanged.
             return sighting
         # The pipeline's poses of hard faces shake, and their patches with them.
-        limit = _SUDDEN_DIFFERENCE if sighting.flow and last.flow else OTHER_PERSON
+        limit = _SUDDEN_DIFFERENCE if sighting.flow and last.flow else _SUDDEN_DIFFERENCE_IF_HARD
         return sighting if appearance.face_difference(sighting.patch, last.patch) <= limit else None
 
     def _place(self, image: np.ndarray, last: Sighting, shift: complex) -> Sighting | None:

@@ -138,6 +138,7 @@ def main(data, peers, faces="10"):
                 results, milliseconds = track(frames, model)
                 ours = np.array([nearest(found, truth[n]) for n, found in results])
                 theirs, their_milliseconds = mediapipe(frames)
+                theirs[np.abs(theirs - truth).mean(axis=(1, 2)) > EYE_DISTANCE / 2] = np.nan  # Another face.
                 some = range(count) if kind == "still" else range(0, count, 6)
                 alone = np.array([nearest(pipeline.detect(frames[n], model), truth[n]) for n in some])
                 if len({face.track for _, found in results for face in found}) == 1:
@@ -166,10 +167,10 @@ def main(data, peers, faces="10"):
                     frames = [frame for _, frame in video.frames()]
                 figures[f"{kind} clips: ms a frame"].append((track(frames, model)[1], mediapipe(frames)[1]))
 
-    print("Mean (median, worst) of: tracked, MediaPipe, frame by frame")
+    print("Median over the clips (mean, worst) of: tracked, MediaPipe, frame by frame")
     for name, rows in figures.items():
         columns = np.array(rows).T
-        cells = [f"{each.mean():.3f} ({np.median(each):.3f}, {each.max():.3f})" for each in columns]
+        cells = [f"{np.nanmedian(each):.3f} ({np.nanmean(each):.3f}, {np.nanmax(each):.3f})" for each in columns]
         print(f"{name} [{len(rows)}]:", " | ".join(cells))
 
 
