@@ -20,7 +20,7 @@ _MOST_IMAGES = 200
 class Update:
     """The result of one run, and the model that should be in use after it."""
 
-    outcome: Outcome
+    outcome: Outcome | None  # None if no face is confirmed
     base: ModelRecord  # the model that a person last chose, which the run started from and was tested against
     record: ModelRecord  # the new model's if it passed, and otherwise `base`
     model: Model
@@ -37,17 +37,17 @@ class BackgroundLearning:
         self._observer: Observer | None = None
         self._base: ModelRecord | None = None  # of the observer's model
 
-    def run(self, labels: LabelSet, progress: Reporter = no_progress) -> Update | None:
-        """Learn from `labels`, and keep the result in the history without choosing it. None if no face is confirmed."""
+    def run(self, labels: LabelSet, progress: Reporter = no_progress) -> Update:
+        """Learn from `labels`, and keep the result in the history without choosing it."""
         labels = _sample(labels)
-        if not any(image.split != TEST for image in labels.images):
-            return None
         index = self._history.read()
         base = index.base_record
         observer = self._observer
         if observer is None or observer.model.scheme != labels.scheme or self._base != base:
             observer = self._observer = Observer(self._history.load(base.identity).for_scheme(labels.scheme))
             self._base = base
+        if all(image.split == TEST for image in labels.images):
+            return Update(None, base, base, observer.model)
         outcome = learn_and_compare(observer, labels, progress=progress)
         # Nobody asked for a change, so the first one must be a clear gain. Later ones need only be no worse.
         has_learnt = index.current_record != base or (observer.model.dense and observer.model.dense.is_trained)

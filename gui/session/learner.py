@@ -112,17 +112,16 @@ class Learner(QObject):
             self._changes = 0
             self._worker.request_with_progress(partial(_learn, project, self._learning), self._finish, self._fail)
 
-    def _finish(self, answer: "tuple[BackgroundLearning, Update | None]") -> None:
+    def _finish(self, answer: "tuple[BackgroundLearning, Update]") -> None:
         self._learning, update = answer
         self.problem = ""
         self._waiting = update
-        if update:
-            self._extend_curve(update)
-            file, since = self._shown
-            assert self._project
-            is_done = file is None or self._project.store.status(file) is Status.CONFIRMED
-            if is_done or time.monotonic() - since < _GLANCE_SECONDS:
-                self._hand_over()
+        self._extend_curve(update)
+        file, since = self._shown
+        assert self._project
+        is_done = file is None or self._project.store.status(file) is Status.CONFIRMED
+        if is_done or time.monotonic() - since < _GLANCE_SECONDS:
+            self._hand_over()
         self.changed.emit()
         self._start()
 
@@ -149,6 +148,9 @@ class Learner(QObject):
             self._prelabeller.set_model(update.model)
 
     def _extend_curve(self, update: "Update") -> None:
+        if update.outcome is None:
+            self.curve = []
+            return
         comparison, faces = update.outcome.comparison, update.outcome.counts.faces
         if not (comparison and comparison.independent and comparison.point_errors and self._project):
             return
@@ -161,7 +163,7 @@ class Learner(QObject):
 
 def _learn(
     project: Project, learning: "BackgroundLearning | None", progress: Reporter
-) -> "tuple[BackgroundLearning, Update | None]":
+) -> "tuple[BackgroundLearning, Update]":
     from faceloupe.core.project.background_learning import BackgroundLearning  # Late, since it imports Numba.
 
     learning = learning or BackgroundLearning(project.models)

@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from faceloupe.core.data.faces import Face, LabelledImage
+from faceloupe.core.data.scheme import IBUG68
 from faceloupe.core.detection.model import default_model
 from faceloupe.core.labels.entry import Entry
 from faceloupe.core.labels.undo import Edit
@@ -71,3 +73,30 @@ def test_learning_can_be_switched_off_and_forgets_labels_that_are_taken_back(win
     confirm_in_turn(window, settle, faces.images)
     predicted = window.session.prelabeller.of(faces.images[0].file)[0].points
     assert np.linalg.norm(predicted[NOSE] - faces.images[0].faces[0].points[NOSE]) < lowered / 3
+
+
+def test_undoing_every_confirmation_returns_to_the_chosen_model(window, labels, settle, monkeypatch):
+    monkeypatch.setattr(learner, "_GLANCE_SECONDS", np.inf)
+    window.session.labels.apply(Edit("Confirm", {image.file: Entry.of(image) for image in labels.images}))
+    settle()
+    assert window.session.prelabeller.model.dense.is_trained
+    window.session.labels.undo()
+    settle()
+    assert (window.session.prelabeller.model, window.session.learner.curve) == (default_model(), [])
+
+
+def test_the_model_follows_the_scheme_and_i_train_a_cascade_for_one_of_its_landmarks(window, labels, settle):
+    session, corner = window.session, 36
+    session.labels.apply(Edit("Use 68 points", {}, scheme=IBUG68))
+    settle()
+    faces = {image.file: (Face(session.prelabeller.of(image.file)[0].points),) for image in labels.images}
+    session.labels.apply(Edit("Confirm", {file: Entry.of(LabelledImage(file, each)) for file, each in faces.items()}))
+    click(window.tabs["Train"])
+    settle()
+    window.view.windows.landmark.setCurrentIndex(corner)
+    window.view.windows.landmark.activated.emit(corner)
+    click(window.view.windows.train_cascade)
+    settle()
+    assert session.prelabeller.model.dense.cascade_for(corner).columns
+    assert window.view.windows.positives.windows
+    assert [tab.text() for tab in window.view.grid.tabs.values() if tab.isVisible()][-1] == IBUG68.names[corner][:18]
