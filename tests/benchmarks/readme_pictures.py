@@ -22,7 +22,7 @@ from tests.benchmarks.desktop import print_table, scratch_home, wait_until, wind
 from tests.data import ROOT, portrait
 
 IMAGES = ROOT / "docs" / "images"
-STAGES = ("magnitude", "pca", "mirror", "radial", "depth", "landmarks", "aligned")
+STAGES = ("depth", "landmarks", "pca", "mirror", "aligned")
 
 
 def window_picture(window):
