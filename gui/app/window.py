@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QButtonGroup, QFrame, QMainWindow, QSizePolicy, QToolButton, QWidget
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtWidgets import QButtonGroup, QFrame, QMainWindow, QScrollArea, QSizePolicy, QToolButton, QWidget
 
 from faceloupe.core.labels.save_status import State
 from faceloupe.gui.app import opening
@@ -19,6 +19,8 @@ from faceloupe.gui.widgets.common import Banner, ask, column, container, row
 from faceloupe.gui.widgets.view_stack import ViewStack
 
 FIRST_SIZE = QSize(1440, 900)
+_LEAST_SIZE = QSize(800, 440)  # A view that needs more scrolls.
+_NAMED_TABS_WIDTH = 1100  # In a narrower window only the current tab has its name.
 _DECORATION_SIZE = QSize(8, 40)  # room for the title bar and borders, whose size is unknown until the window shows
 _BANNER_LEVELS = {State.SAVED: "accent", State.LOCKED: "warning"}  # Any other state is "danger".
 
@@ -44,7 +46,8 @@ class Window(QMainWindow):
         self.menu_bar = MenuBar(self.context)
         self.tabs = {view.name: _tab(view) for view in VIEWS}
         self.banner = Banner()
-        self.setCentralWidget(container("", column(self._top_bar(), self.banner, self.views, spacing=0)))
+        self.setCentralWidget(container("", column(self._top_bar(), self.banner, _scrolling(self.views), spacing=0)))
+        self.setMinimumSize(_LEAST_SIZE)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.setWindowIcon(theme.icon("face-recognition", "accent"))
@@ -69,6 +72,10 @@ class Window(QMainWindow):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
             self.session.open(path)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_tabs()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.session.close():
@@ -102,6 +109,12 @@ class Window(QMainWindow):
         bar.setStretch(2, 1)
         return container("bar", bar)
 
+    def _fit_tabs(self) -> None:
+        styles = Qt.ToolButtonStyle
+        for tab in self.tabs.values():
+            is_named = tab.isChecked() or self.width() >= _NAMED_TABS_WIDTH
+            tab.setToolButtonStyle(styles.ToolButtonTextBesideIcon if is_named else styles.ToolButtonIconOnly)
+
     def _connect_signals(self) -> None:
         session = self.session
         self.views.switched.connect(self._follow_view)
@@ -129,6 +142,7 @@ class Window(QMainWindow):
     def _follow_view(self, name: str) -> None:
         self.status.readout.clear()
         self.tabs[name].setChecked(True)
+        self._fit_tabs()
         self._refresh_actions()
 
     def _follow_folder(self) -> None:
@@ -163,9 +177,17 @@ def _tab(view: View) -> QToolButton:
     tab.setIcon(theme.icon(view.icon, "muted"))
     tab.setProperty("role", "tab")
     tab.setCheckable(True)
-    tab.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    tab.setToolTip(view.name)
     tab.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return tab
+
+
+def _scrolling(views: ViewStack) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(views)
+    return area
 
 
 def _dropped_path(data: QMimeData) -> Path | None:

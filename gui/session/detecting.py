@@ -33,7 +33,6 @@ class LoadedModel:
 
     model: "Model"
     warning: str  # why it is not the model that the folder chose, if it is not
-    cache_was_cold: bool  # whether Numba had yet to compile the kernels
 
 
 @dataclass
@@ -68,15 +67,20 @@ def detect_large_faces(pixels: np.ndarray, model: "Model", settings: Settings) -
     return pipeline.detect(pixels, model, replace(settings, min_face=_LARGE_FACE))
 
 
+def is_first_launch() -> bool:
+    """Whether Numba has yet to compile the kernels."""
+    from faceloupe.core.detection import first_launch
+
+    return first_launch.is_cache_cold()
+
+
 def load_model(project: Project) -> LoadedModel:
     """Load a folder's model, after compiling the first kernels if that has never been done."""
     from faceloupe.core.detection import first_launch
 
-    cache_was_cold = first_launch.is_cache_cold()
-    if cache_was_cold:
-        first_launch.compile_in_parallel()
+    first_launch.compile_in_parallel()
     model, warning = project.models.load_current()
-    return LoadedModel(model.for_scheme(project.scheme), warning, cache_was_cold)
+    return LoadedModel(model.for_scheme(project.scheme), warning)
 
 
 def compile_remaining_kernels() -> None:

@@ -22,6 +22,7 @@ from faceloupe.gui.session.detecting import (
     compile_remaining_kernels,
     detect_files,
     detect_large_faces,
+    is_first_launch,
     is_slow_to_scan,
     load_model,
 )
@@ -38,6 +39,7 @@ class Prelabeller(QObject):
     model_changed = Signal()  # or the settings
     predictions_changed = Signal(object)  # a list of files
     progressed = Signal()
+    compiling_started = Signal()
     failed = Signal()  # on the current image, or on all
     noticed = Signal(str)
 
@@ -48,6 +50,7 @@ class Prelabeller(QObject):
         self.problem = ""  # why nothing can be predicted
         self.confidences: dict[str, float] = {}  # each predicted image's `image_confidence`
         self.failures: dict[str, str] = {}  # why the pipeline failed on an image that could be read
+        self.compiling = False  # from a first launch until its first prediction
         self.finished = False
         self.enabled = True  # for the images that are not in view
         # A video's frame has its tracked faces, and is predicted alone only until tracking reaches it.
@@ -57,7 +60,6 @@ class Prelabeller(QObject):
         self._project: Project | None = None
         self._cache_key = ""
         self._large_faces: dict[str, list[Prediction]] = {}  # of the visible image, until its small ones follow
-        self._kernels_uncompiled = False
         self._preferred: Sequence[str] = ()
         self._upcoming: Iterator[str] | None = None
         self._loader = Worker(self)
@@ -180,11 +182,19 @@ class Prelabeller(QObject):
             self._predict_visible()
 
     def _load_model(self) -> None:
-        if self._project and not (self.model or self.problem or self._loader.busy):
-            self._loader.request(partial(load_model, self._project), self._take_model, self._give_up)
+        project = self._project
+        if project is None or self.model or self.problem or self._loader.busy:
+            return
+
+        def load(must_compile: bool) -> None:
+            self._loader.request(partial(load_model, project), self._take_model, self._give_up)
+            if must_compile:
+                self.compiling = True
+                self.compiling_started.emit()
+
+        self._loader.request(is_first_launch, load, self._give_up)
 
     def _take_model(self, loaded: LoadedModel) -> None:
-        self._kernels_uncompiled |= loaded.cache_was_cold
         self.set_model(loaded.model)
         if loaded.warning:
             self.noticed.emit(loaded.warning)
@@ -287,7 +297,7 @@ class Prelabeller(QObject):
                 self.failed.emit()
         self.predictions_changed.emit([*batch.predictions, *batch.errors])
         self.progressed.emit()
-        if batch.predictions and self._kernels_uncompiled:
+        if batch.predictions and self.compiling:
             # Only now, so that the very first landmarks do not wait for everything else to compile.
-            self._kernels_uncompiled = False
+            self.compiling = False
             self._compiler.request(compile_remaining_kernels, lambda _: None)

@@ -60,6 +60,7 @@ class Selection(QObject):
         labels.replayed.connect(self._show_edit)
         prelabeller.predictions_changed.connect(self._follow_predictions)
         prelabeller.failed.connect(self.faces_changed)
+        prelabeller.compiling_started.connect(self.faces_changed)
 
     @property
     def face(self) -> Face | None:

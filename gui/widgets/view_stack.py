@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 
@@ -22,6 +22,14 @@ class ViewStack(QStackedWidget):
         """The view that is showing."""
         return self._built[self.current_name]
 
+    def minimumSizeHint(self) -> QSize:
+        """That of the view that is showing, where Qt would take the largest of all."""
+        return self.current.minimumSizeHint() if self.current_name else QSize()
+
+    def heightForWidth(self, width: int) -> int:
+        """The least height, or a scroll area would stretch the views to the height that their texts prefer."""
+        return self.minimumSizeHint().height()
+
     def get(self, name: str) -> QWidget:
         """A view, which is built now if it has not been before."""
         if name not in self._built:
@@ -34,5 +42,6 @@ class ViewStack(QStackedWidget):
         view = self.get(name)
         self.current_name = name
         self.setCurrentWidget(view)
+        self.updateGeometry()
         view.setFocus()
         self.switched.emit(name)

@@ -155,6 +155,8 @@ def _no_face_hint(context: Context, file: str, status: Status) -> Hint:
     if problem:
         return Hint(f"Nothing can be predicted: {problem}", "danger", buttons)
     if context.session.selection.predictions is None:
+        if prelabeller.compiling:
+            return Hint("Compiling the detector for this computer. Only the first launch has to…")
         return Hint("Looking for faces…")
     return Hint("No face was found in this image.", "warning", buttons)
 

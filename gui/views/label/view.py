@@ -173,7 +173,7 @@ class LabelView(QWidget):
         self._middle = column(container("bar", bar), self._pages, self.timeline, self.hint, spacing=0)
         self._middle.setStretch(1, 1)
         middle = container("", self._middle)
-        middle.setMinimumWidth(540)
+        middle.setMinimumWidth(470)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self._left = QStackedWidget()
         self._left.addWidget(self.images)
