@@ -34,9 +34,12 @@ def read_image(path: Path) -> np.ndarray:
     """The image as shown after EXIF rotation: uint8, (height, width) if grey, else (height, width, 3) RGB."""
     video_path, frame = _video_and_frame(path)
     if video_path:
-        from faceloupe.core.media.video import shared_video
+        from faceloupe.core.media.video import Video, shared_video
 
-        return shared_video(video_path).read(frame or 0)
+        if frame is not None:
+            return shared_video(video_path).read(frame)
+        with Video(video_path) as video:  # A list's thumbnails must not push out the video that is being labelled.
+            return video.read(0)
     with decoding.open_file(path) as file:
         picture = decoding.open_picture(file, path)
         pixels = decoding.shown_pixels(picture, path)
