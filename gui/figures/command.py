@@ -10,10 +10,12 @@ from typing import Annotated
 import typer
 
 from faceloupe.core.base.errors import FaceloupeError
+from faceloupe.core.commands.detect import SchemeOption
 from faceloupe.core.commands.inputs import choose_model
 from faceloupe.core.commands.options import ModelFile, Overwrite, StrategyOption
 from faceloupe.core.commands.render_video import render_video
 from faceloupe.core.data.picture_names import is_video
+from faceloupe.core.data.scheme import built_in
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.detection.symmetry.settings import PAPER
 from faceloupe.core.outputs.files import OutputFile
@@ -53,6 +55,7 @@ def command(
     strategy: StrategyOption = Settings.strategy,
     paper: Annotated[bool, typer.Option("--paper", help="Run the symmetry method exactly as published.")] = False,
     model: ModelFile = None,
+    scheme: SchemeOption = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Draw what each stage computed for an image, as a figure, a sheet of all stages or an animation.
@@ -66,10 +69,11 @@ def command(
     settings = Settings(method or default_method, strategy)
     if paper:
         settings = replace(settings, symmetry=PAPER)
+    loaded = choose_model(image, model).for_scheme(built_in(scheme) if scheme else None).model
     if is_video(image.name) and is_video(output.name):
         if layers or sheet or close or legend or turn:
             raise FaceloupeError(f"{image}: a video gets only its landmarks; for layers name a frame, as {image}/0")
-        render_video(image, destination, model=choose_model(image, model).model, settings=settings, width=width)
+        render_video(image, destination, model=loaded, settings=settings, width=width)
         return
     _start_qt(theme)
     from faceloupe.gui.figures.rendering import RenderRequest, render
@@ -85,7 +89,7 @@ def command(
         face=face,
         turn=turn,
         settings=settings,
-        model=choose_model(image, model).model,
+        model=loaded,
     )
     render(request)
 
