@@ -179,6 +179,8 @@ def _key_tips(context: Context, controller: EditController) -> list[str]:
         return [f"{title}: arrows nudge", f"{key('occluded')} occluded", f"{key('absent')} absent", confirms]
     if face and np.isnan(face.points).all():
         return ["Only a box: drag its edges", f"{key('refit')} places points", confirms]
+    if face and face.track is not None and context.session.navigation.video:
+        return ["A correction spreads along the track", confirms, f"{key('queue')} finds a frame to check"]
     suggested = len(context.session.selection.suggestions) if context.actions["suggestions"].isChecked() else 0
     if suggested or len(controller.faces) > 1:
         suggestions = [f"A click adds a dashed box ({suggested:,})"] if suggested else [confirms]
