@@ -77,6 +77,10 @@ def test_sort_by_suspicion_shows_the_reason(window, settle):
     assert session.navigation.file == session.navigation.order[0] == "face-002.png"
     assert "Swapped" in summary(session, session.navigation.file)[0]
     assert "Swapped" in window.view.hint.text.text()
+    window.views.switch_to("Review")
+    settle()
+    assert ["Swapped" in tile.suspected for tile in window.view.pages.tiles[:2]] == [True, False]
+    window.views.switch_to("Label")
     press(window, "M")
     assert "Swapped" not in summary(session, session.navigation.file)[0] + window.view.hint.text.text()
 

@@ -144,6 +144,8 @@ class Cell:
         parts.append(self.problem or tile.status.title)
         if tile.unsure:
             parts.append("the model is unsure")
+        if tile.suspected:
+            parts.append(f"Audit: {tile.suspected}")
         return " · ".join(parts)
 
     def _takes(self, position: QPointF) -> bool:
@@ -237,15 +239,16 @@ class Cell:
             return "Added" if self.tile.accepted else ""
         if self.tile.focus.subject is Subject.BOXES and not self.face_box:
             return "No box"
-        return "" if self.handles or self.face_box else "Absent"
+        return self.tile.suspected if self.handles or self.face_box else "Absent"
 
     def _paint_note(self, painter: QPainter) -> None:
         note = self._note()
         if note:
             strip = self.box.adjusted(0, self.box.height() - CAPTION, 0, 0)
             painter.fillRect(strip, QColor(0, 0, 0, 170))
-            painter.setPen(QColor("white"))
-            painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, note)
+            painter.setPen(theme.colour("warning" if self.tile.suspected else "text", dark=True))
+            text = painter.fontMetrics().elidedText(note, Qt.TextElideMode.ElideRight, strip.width() - 4)
+            painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text)
 
     def _paint_caption(self, painter: QPainter) -> None:
         tile = self.tile

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from faceloupe.core.labels.entry import Mark, Status, predicted_face
 from faceloupe.gui.session import Session
 from faceloupe.gui.views.panels.status_style import UNSURE
 from faceloupe.gui.views.review.focus import WHOLE_FACES, Focus, Subject, TilePose, tile_pose
+
+if TYPE_CHECKING:
+    from faceloupe.core.evaluation.audit import Finding
 
 PAGE = 48  # fills a grid of 12 by 4, or of 8 by 6
 _MOST_IMAGES = 500  # looked through for one page, when few of them have a tile
@@ -32,6 +36,7 @@ class Tile:
     waiting: bool  # for the model to look at the image
     unsure: bool = False  # the model is, of a face that is still its own
     accepted: bool = False  # a suggestion that is now among the image's faces
+    finding: "Finding | None" = None  # the audit's worst in the image, while the list is sorted by suspicion
 
     @property
     def face(self) -> Face | None:
@@ -42,6 +47,14 @@ class Tile:
     def suggested(self) -> bool:
         """Whether its face is only a suggestion."""
         return self.focus.subject is Subject.SUGGESTIONS
+
+    @property
+    def suspected(self) -> str:
+        """Why the audit suspects this face, if it does."""
+        finding = self.finding
+        if finding and finding.face == self.index and finding.suspicion >= UNSURE and not self.suggested:
+            return finding.reason
+        return ""
 
     @property
     def confirmable(self) -> bool:
@@ -147,7 +160,14 @@ class Pages:
         predictions = session.prelabeller.of(file) if needs_model else []
         waiting = predictions is None and self._can_be_predicted(file, status)
         tile = partial(
-            Tile, file=file, row=row, scheme=session.scheme, focus=self.focus, status=status, waiting=waiting
+            Tile,
+            file=file,
+            row=row,
+            scheme=session.scheme,
+            focus=self.focus,
+            status=status,
+            waiting=waiting,
+            finding=session.listing.findings.get(file),
         )
         if suggesting:
             return [tile(faces=(), index=0)] if waiting else self._suggestion_tiles(file, tile)
