@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
@@ -51,7 +51,8 @@ class Scheme:
     curves: tuple[tuple[str, ...], ...] = ()  # ids along an outline, which is closed if it ends where it starts
     links: tuple[tuple[str, ...], ...] = ()  # pairs of ids that are joined in drawings, though by no outline
     anchors: tuple[tuple[str, ...], ...] = ((),) * 5  # for each of the five points, the ids that it is the mean of
-    retired: tuple[Landmark, ...] = ()  # out of use, though faces keep their labels for them
+    # Out of use, though faces keep their labels for them. Schemes that differ only in these are the same to use.
+    retired: tuple[Landmark, ...] = field(default=(), compare=False)
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> "Scheme":

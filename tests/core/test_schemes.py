@@ -24,6 +24,7 @@ def test_a_colleague_opens_the_scheme_that_was_saved(tmp_path):
     scheme = scheme_edits.retire(scheme_edits.add_landmark(IBUG68, (0, 2), title="Kinn, größer"), ["ibug_03"])
     write_scheme(tmp_path / "ours.json", scheme)
     assert read_scheme(tmp_path / "ours.json") == scheme == Scheme.from_json(scheme.to_json())
+    assert read_scheme(tmp_path / "ours.json").retired == scheme.retired != ()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
