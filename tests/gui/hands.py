@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
 
 LEFT, RIGHT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -39,10 +39,14 @@ def click(widget, position=None, button=LEFT):
 
 
 def click_button(parent, text):
-    """Click the visible button whose text starts so."""
+    """Click the visible button whose text starts so, scrolling to it if need be."""
     QApplication.processEvents()
     buttons = parent.findChildren(QAbstractButton)
-    click(next(button for button in buttons if button.isVisible() and button.text().startswith(text)))
+    button = next(button for button in buttons if button.isVisible() and button.text().startswith(text))
+    for area in button.window().findChildren(QScrollArea):
+        if area.isAncestorOf(button):
+            area.ensureWidgetVisible(button)
+    click(button)
 
 
 def drag(widget, start, end, modifiers=PLAIN, *, release=True):
