@@ -1,7 +1,7 @@
 """Moving through the current video, and what the person does there to a track or a range of frames."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 import numpy as np
@@ -51,6 +51,7 @@ class Playback(QObject):
         navigation.picture_changed.connect(self._follow_picture)
         selection.changed.connect(self.choose_selected_face)
         labels.replayed.connect(self.choose_selected_face)
+        labels.changed.connect(self._follow_labels)
 
     @property
     def frame(self) -> int:
@@ -222,6 +223,11 @@ class Playback(QObject):
             self.play(False)
         else:
             self.seek(following)
+
+    def _follow_labels(self, files: Collection[str]) -> None:
+        """Editing a face chooses its track, since the chosen one may have ended some frames ago."""
+        if len(files) == 1 and self._navigation.file in files and self.sheet_track is None:
+            self.choose_selected_face()
 
     def _follow_tracks(self) -> None:
         clip = self._footage.clip

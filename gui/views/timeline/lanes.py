@@ -65,7 +65,7 @@ class Lanes(QAbstractScrollArea):
         if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self._range_start = self._frame_at(event)
             playback.choose_range(None)
-        if event.position().x() >= GUTTER and event.button() == Qt.MouseButton.LeftButton:
+        if event.position().x() >= GUTTER:
             playback.seek(self._frame_at(event))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
