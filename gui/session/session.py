@@ -103,7 +103,7 @@ class Session(QObject):
 
     @property
     def scheme(self) -> Scheme:
-        """The open folder's landmarks, or the five points while none is open. It changes with `folder_changed`."""
+        """The open folder's landmarks, or the five points while none is open. See `labels.scheme_changed`."""
         return self.project.scheme if self.project else FIVE_POINTS
 
     def has_folder(self) -> bool:
