@@ -1,4 +1,4 @@
-"""Remakes the README's pictures from the sample portraits, with the product's own drawing code.
+"""Remakes the manual's pictures from the sample portraits, with the product's own drawing code.
 
     python -m tests.benchmarks.readme_pictures
 
@@ -10,6 +10,7 @@ import shutil
 from PIL import Image
 from PySide6.QtTest import QTest
 
+import faceloupe
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.gui.figures.animation import save_animation
 from faceloupe.gui.figures.stills import Figure
@@ -22,6 +23,7 @@ from tests.benchmarks.desktop import print_table, scratch_home, wait_until, wind
 from tests.data import ROOT, portrait
 
 IMAGES = ROOT / "docs" / "images"
+CHIN = 8  # of the 68
 STAGES = ("depth", "landmarks", "pca", "mirror", "aligned")
 
 
@@ -40,6 +42,37 @@ def window_picture(window):
     return Figure(window.size(), lambda painter: painter.drawPixmap(0, 0, window.grab())).pixels()
 
 
+def save_window(window, name):
+    wait_until(lambda: not any_busy())
+    window.status.notice.clear()
+    QTest.qWait(600)  # for the layouts and the thumbnails to settle
+    wait_until(lambda: not any_busy())
+    pixels = Figure(window.size(), lambda painter: painter.drawPixmap(0, 0, window.grab())).pixels()
+    Image.fromarray(pixels).save(IMAGES / f"{name}.jpg", quality=88, subsampling=0)
+
+
+def tutorial_pictures(window):
+    session = window.session
+    view = window.view
+    wait_until(lambda: view.layers and session.selection.face and not any_busy())
+    view.layers.selection.show_only([])
+    view.canvas.zoom_to_face()
+    save_window(window, "tutorial-label")
+
+    window.views.switch_to("Inspect")
+    wait_until(lambda: window.view.selection.overview and not any_busy())
+    window.view.selection.show_only(["depth"])
+    save_window(window, "tutorial-inspect")
+
+    window.views.switch_to("Label")
+    view.edit_scheme(True)
+    (face,) = faceloupe.detect(session.navigation.picture.pixels, scheme="ibug68")
+    view.scheme_panel.editor.add_at(face.points[CHIN])
+    wait_until(lambda: len(session.scheme) == 6 and not any_busy())
+    view.scheme_panel.editor.rename(session.scheme.ids[-1], "Chin")
+    save_window(window, "tutorial-scheme")
+
+
 def main():
     with scratch_home() as scratch:
         folder = shutil.copytree(SAMPLES, scratch / "Samples", ignore=shutil.ignore_patterns(".*"))
@@ -49,7 +82,11 @@ def main():
             tilted, _ = portrait(eye_distance=80, degrees=-18, size=(430, 400))
             walkthrough = Walkthrough(Experiment(Picture(tilted)).run(), dict.fromkeys(STAGES, LayerStyle()))
             save_animation(walkthrough, IMAGES / "walkthrough.gif", 680, rate=6.4, hold=2.2)
-    size = sum(path.stat().st_size for path in IMAGES.iterdir()) / 1e6
+    with scratch_home() as scratch:
+        folder = shutil.copytree(SAMPLES, scratch / "Samples", ignore=shutil.ignore_patterns(".*"))
+        with window_on(folder, (1280, 700)) as window:
+            tutorial_pictures(window)
+    size = sum((IMAGES / name).stat().st_size for name in ("window.png", "walkthrough.gif")) / 1e6
     print_table(("Pictures", "Size", "Target"), [("window.png and walkthrough.gif", f"{size:.2f} MB", "3 MB")])
 
 

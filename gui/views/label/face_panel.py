@@ -111,7 +111,7 @@ class FacePanel(QFrame):
         verb = "Next" if confirmed else "Confirm"
         if controller.new_face:
             verb = "Place"
-        self.confirm.setText(f"{verb}  ·  {self._actions.key_for('confirm')}")
+        self.confirm.setText(f"{verb} · {self._actions.key_for('confirm')}")
         self.confirm.setEnabled(bool(face or controller.new_face))
 
     def _state_text(self) -> str:
