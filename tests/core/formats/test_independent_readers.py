@@ -1,5 +1,7 @@
 """Exports as other people's code reads them. The large libraries are tried only where they are installed."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -63,6 +65,9 @@ def test_supervision_reads_yolo(labels):
 def test_sleap_io_reads_label_studio(labels):
     sleap_io = pytest.importorskip("sleap_io")
     path = written(labels, "labelstudio", "out.json")
+    # It reads only tasks that name a video in a field of its own.
+    video = {"video": {"filename": "a.png", "frame_idx": 0, "shape": None}}
+    path.write_text(json.dumps([task | {"meta": video} for task in json.loads(path.read_text())]))
     found = sleap_io.load_labelstudio(str(path), skeleton=list(labels.scheme.names))
     assert_faces(np.array([face.numpy() for frame in found for face in frame]), labels, offset=0.5, tolerance=0.01)
 
