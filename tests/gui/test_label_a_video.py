@@ -14,6 +14,7 @@ from faceloupe.gui.views.timeline.painting import LANE, RULER
 from faceloupe.gui.widgets.canvas.picture import Picture
 from tests.clips import crossing, number_shown, swaying, write_clip, write_numbered_clip
 from tests.gui.hands import SHIFT, aim, click, drag, press
+from tests.random_actions import RandomUser
 
 FRAMES = 40
 NOSE = 2
@@ -210,3 +211,23 @@ def test_a_live_source_is_tracked(qapp):
     tracing = LiveTracing(None, Settings())
     for frame, points in zip(frames, truth, strict=True):
         assert tracing.trace(Picture(frame)).traced.face.prediction.points == pytest.approx(points, abs=4)
+
+
+def test_random_keys_and_clicks_in_a_video_can_all_be_undone(open_clip, settle):
+    window = open_clip("two.mp4")
+    session = window.session
+    user = RandomUser(window, seed=0)
+    keys = ["P", ".", ">", "<", "F", "Space", "Shift+I", "Shift+O", "Ctrl+Return", "Ctrl+K", "Ctrl+J", "Ctrl+Del"]
+    for step in range(60):
+        if step % 10 == 0:
+            session.navigation.go_to("clip.mp4")
+            settle()
+        user.act()
+        press(window, user.random.choice(keys))
+    session.playback.play(False)
+    settle()
+    assert session.labels.can_undo
+    while session.labels.can_undo:
+        session.labels.undo()
+    assert not session.store.statuses()
+    assert not session.store.entry("clip.mp4").tags
