@@ -105,7 +105,7 @@ class Output:
         self._images_done = 0
         self._next_report = 0.0
 
-    @property
+    @cached_property
     def copies_folder(self) -> str:
         """Where copies of images go. A lone label file has one for those that the other tool could not read."""
         if self._job.file_name is None:

@@ -1,12 +1,12 @@
-"""Import and export of 10,000 and 100,000 faces, each on an image of its own, through the real commands.
+"""Import and export of many faces, each on an image of its own, through the real commands.
 
-python -m tests.benchmarks.exchange [FORMAT...]
+python -m tests.benchmarks.exchange [--faces COUNT] [FORMAT...]
 """
 
+import argparse
 import io
 import os
 import shutil
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,8 +18,6 @@ from faceloupe.core.formats.registry import EXPORTED
 from tests.benchmarks.desktop import print_table
 from tests.data import faceloupe, portrait
 from tests.label_files import HEADER
-
-COUNTS = (10_000, 100_000)
 
 
 def seconds(*arguments):
@@ -61,16 +59,14 @@ def measure(scratch, count, names):
 
 
 def main():
-    names, measured = sys.argv[1:] or [name for name, each in EXPORTED.items() if not each.per_video], []
-    for count in COUNTS:
-        with tempfile.TemporaryDirectory() as scratch:
-            measured.append(measure(Path(scratch), count, names))
-    rows = []
-    for (name, way), (small, _) in measured[0].items():
-        large, processor = measured[1][name, way]
-        rows.append((f"{way} {name}", f"{small:.1f} s", f"{large:.1f} s", f"{large / small:.1f}", f"{processor:.1f} s"))
-    header = "Command", "10,000 faces", "100,000 faces", "Ratio", "Processor time"
-    print_table(header, rows)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("formats", nargs="*", default=[name for name, each in EXPORTED.items() if not each.per_video])
+    parser.add_argument("--faces", type=int, default=100_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        times = measure(Path(scratch), options.faces, options.formats)
+    rows = [(f"{way} {name}", f"{wall:.1f} s", f"{used:.1f} s") for (name, way), (wall, used) in times.items()]
+    print_table(("Command", "Time", "Processor time"), rows)
 
 
 if __name__ == "__main__":
