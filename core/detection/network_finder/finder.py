@@ -14,9 +14,9 @@ from faceloupe.core.detection.network_finder.suppression import suppress
 from faceloupe.core.detection.network_finder.verifier import Verifier, box_sizes
 from faceloupe.core.detection.settings import Settings
 
-PROPOSAL_THRESHOLD = -0.6
+PROPOSAL_THRESHOLD = -0.7
 # A candidate's log-odds are linear in the verifier's logit, the proposal's logit and the logarithm of its size.
-_VERIFIER_WEIGHT, _PROPOSAL_WEIGHT, _SIZE_WEIGHT, _BIAS = 0.6, 1.2, 0.5, -1.4
+_VERIFIER_WEIGHT, _PROPOSAL_WEIGHT, _SIZE_WEIGHT, _BIAS = 0.6, 0.9, 0.55, -1.35
 _SUGGESTION_MARGIN = 1.3  # log-odds under the threshold
 _SECOND_LOOK_SIZE = 20  # a smaller face has no detail that a better crop could bring out
 _SECOND_LOOK_LOGITS = (-3.0, 2.0)
