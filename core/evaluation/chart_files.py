@@ -93,7 +93,7 @@ def _chart(chart: Chart) -> str:
 
 def _share(value: float | np.ndarray, axis: Axis) -> np.ndarray:
     """How far along an axis a value is, from 0 to 1."""
-    return np.interp(value, axis.limits, (0, 1))
+    return np.asarray(np.interp(value, axis.limits, (0, 1)))
 
 
 def _text(x: float | np.ndarray, y: float | np.ndarray, text: str, *, anchor: str) -> str:

@@ -23,7 +23,7 @@ _TRUTH_VALUES = {"true": True, "false": False}
 
 def flatten(settings: Any) -> dict[str, Any]:
     """Every setting's value by its own name, whichever group of settings holds it."""
-    values = {}
+    values: dict[str, Any] = {}
     for field in fields(settings):
         value = getattr(settings, field.name)
         values |= flatten(value) if is_dataclass(value) else {field.name: value}

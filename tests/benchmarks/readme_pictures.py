@@ -61,7 +61,7 @@ def tutorial_pictures(window):
 
     window.views.switch_to("Inspect")
     wait_until(lambda: window.view.selection.overview and not any_busy())
-    window.view.selection.show_only(["depth"])
+    window.view.show_stage("depth")
     save_window(window, "tutorial-inspect")
 
     window.views.switch_to("Label")

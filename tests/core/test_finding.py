@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import replace
+from importlib.util import find_spec
 from types import SimpleNamespace
 
 import cv2
@@ -222,6 +223,8 @@ def test_a_peer_s_file_finds_the_faces_and_stays_in_a_saved_model(tmp_path, monk
 
 @pytest.mark.parametrize("content", [b"", b"not a network", (FINDER_NETWORKS / "verifier.onnx").read_bytes()], ids=len)
 def test_any_other_onnx_file_is_refused_by_name(tmp_path, content):
+    if not find_spec("onnxruntime"):
+        pytest.skip("onnxruntime has no build for this Python, so every such file is refused")
     (tmp_path / "odd.onnx").write_bytes(content)
     with pytest.raises(FaceloupeError, match=r"odd\.onnx: .*YuNet or SCRFD"):
         Model.load(tmp_path / "odd.onnx")

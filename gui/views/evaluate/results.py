@@ -135,9 +135,10 @@ class Results(QWidget):
 
     def _show_tab(self) -> None:
         evaluation = self._evaluation
-        if evaluation is None:
+        checked = self._tab_group.checkedButton()
+        if evaluation is None or checked is None:
             return
-        tab = self._tab_group.checkedButton().text()
+        tab = checked.text()
         self.caption.setText(_CAPTIONS[tab])
         self.attribute.setVisible(tab == BREAKDOWN)
         self._pages.setCurrentIndex(int(tab == BREAKDOWN))
