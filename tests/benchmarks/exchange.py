@@ -51,7 +51,8 @@ def measure(scratch, count, names):
         path = scratch / (name if EXPORTED[name].per_image else name + EXPORTED[name].suffixes[0])
         times[name, "export"], said = seconds("export", folder, "--format", name, "-o", path)
         assert f"{count:,} faces" in said
-        shutil.rmtree(folder / ".faceloupe")
+        for store in list(folder.rglob(".faceloupe")):
+            shutil.rmtree(store)
         times[name, "import"], said = seconds("import", folder, path)
         assert f"Added {count:,} faces" in said
         shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -101,7 +101,7 @@ def _grouped(results: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], dict[
     for relation in results:
         ends = {relation.get("from_id"), relation.get("to_id")}
         if len(ends & rectangles) == 1:
-            face_of |= dict.fromkeys(ends, min(ends & rectangles))
+            face_of |= dict.fromkeys(ends, (ends & rectangles).pop())
     return regions, face_of
 
 
