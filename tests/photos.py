@@ -51,3 +51,8 @@ def send_labels(source, target, *, mirror=False):
 def sync(first, second):
     send_labels(first, second)
     send_labels(second, first)
+
+
+def latest_label_file(folder):
+    """The label file of a folder's latest session."""
+    return max(folder.glob(".faceloupe/labels/*.jsonl"))

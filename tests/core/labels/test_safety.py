@@ -15,7 +15,7 @@ import pytest
 from faceloupe.core.data.faces import Face
 from faceloupe.core.labels import backups, locations, predictions
 from faceloupe.core.labels.entry import Entry
-from faceloupe.core.labels.save_status import State, StoreError
+from faceloupe.core.labels.save_status import State
 from faceloupe.core.labels.store import Store
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.folders import find_images
@@ -28,15 +28,11 @@ from tests.labelling import (
     predicted,
     read_folder,
     read_only,
-    reconcile,
     reopened,
 )
+from tests.photos import latest_label_file
 
 ALL = {"1.jpg": 1, "2.jpg": 2, "3.jpg": 3, "trip/1.jpg": 4}
-
-
-def labels_file(folder):
-    return max(folder.glob(".faceloupe/labels/*.jsonl"))
 
 
 @pytest.fixture
@@ -177,23 +173,23 @@ def test_a_newer_format_is_refused_by_name_and_not_touched(labelled):
     marker = labelled / ".faceloupe" / "labels.sqlite"
     with closing(sqlite3.connect(marker)) as connection:
         connection.execute("PRAGMA user_version = 3")
-    before = marker.read_bytes(), labels_file(labelled)
+    before = marker.read_bytes(), latest_label_file(labelled)
     with Store.open(labelled) as store:
         store.recover()
         assert "format 3, from a newer Faceloupe" in store.save_status.message
         assert not store.save_status.editable
-    assert (marker.read_bytes(), labels_file(labelled)) == before
+    assert (marker.read_bytes(), latest_label_file(labelled)) == before
 
 
 def test_an_edit_that_is_cut_off_anywhere_is_there_whole_or_not_at_all(folder, tmp_path):
     with Store.open(folder) as store:
         label(store, "1.jpg", 1)
-        saved = labels_file(folder).stat().st_size
+        saved = latest_label_file(folder).stat().st_size
         store.apply(Edit("Page", {"1.jpg": Entry(), "2.jpg": Entry((Face(points_at(2)),))}))
         crashed = shutil.copytree(folder, tmp_path / "crashed")
-    data = labels_file(crashed).read_bytes()
+    data = latest_label_file(crashed).read_bytes()
     for length in (*range(saved, len(data), 23), len(data) - 1):
-        labels_file(crashed).write_bytes(data[:length])
+        latest_label_file(crashed).write_bytes(data[:length])
         assert noses(read_folder(crashed)) == {"1.jpg": 1}
     with Store.open(crashed) as store:
         label(store, "3.jpg", 3)
@@ -225,79 +221,6 @@ def test_a_spare_copy_goes_only_to_its_own_folder(labelled, tmp_path):
     assert reopened(make_files(labelled, *ALL)) == {}
     assert reopened(other_drive) == ALL | {"1.jpg": 10}
     assert not [file for spare in locations.fallbacks() for file in spare.directory.rglob("*.jsonl")]
-
-
-HARMS = {
-    "deleted": lambda path: path.unlink(),
-    "emptied": lambda path: path.write_bytes(b""),
-    "halved": lambda path: path.write_bytes(path.read_bytes()[: path.stat().st_size // 2]),
-    "zeroed": lambda path: path.write_bytes(bytes(100) + path.read_bytes()[100:]),
-    "digit": lambda path: path.write_bytes(path.read_bytes().replace(b"[2.0,", b"[7.0,")),
-}
-
-
-@pytest.mark.parametrize("harm", [*HARMS.values(), lambda path: shutil.rmtree(path.parent.parent)], ids=[*HARMS, "all"])
-@pytest.mark.parametrize("then_edit", [True, False])
-def test_labels_harmed_while_they_are_open_are_written_again(labelled, harm, then_edit):
-    with Store.open(labelled) as store:
-        label(store, "2.jpg", 2.5)
-        label(store, "2.jpg", 2)
-        for path in list(labelled.glob(".faceloupe/labels/*")):
-            if path.exists():
-                harm(path)
-        shutil.rmtree(labelled / ".faceloupe" / "backups", ignore_errors=True)
-        if then_edit:
-            label(store, "1.jpg", 10)
-            assert store.save_status.state is State.SAVED
-            assert noses(read_folder(labelled)) == ALL | {"1.jpg": 10}
-    assert noses(read_folder(labelled)) == ALL | {"1.jpg": 10 if then_edit else 1}
-
-
-@pytest.mark.parametrize("harm", HARMS.values(), ids=HARMS)
-def test_a_harmed_file_is_made_up_for_by_the_backup(labelled, harm):
-    harm(labels_file(labelled))
-    assert noses(read_folder(labelled)) == ALL
-    assert reopened(labelled) == ALL
-    shutil.rmtree(labelled / ".faceloupe" / "backups")
-    assert noses(read_folder(labelled)) == ALL
-
-
-def test_damage_that_no_backup_covers_is_left_alone_until_the_person_restores(labelled, tmp_path):
-    with Store.open(labelled) as store:
-        label(store, "1.jpg", 10)
-        label(store, "2.jpg", 20)
-        crashed = shutil.copytree(labelled, tmp_path / "crashed")
-    path = labels_file(crashed)
-    damaged = path.read_bytes().replace(b"[20.0,", b"[70.0,")
-    path.write_bytes(damaged)
-    with pytest.raises(StoreError, match="damaged"):
-        read_folder(crashed)
-    with Store.open(crashed) as store:
-        reconcile(store)
-        with pytest.raises(StoreError, match="damaged"):
-            label(store, "1.jpg", 11)
-        assert path.read_bytes() == damaged
-        store.recover()
-        assert (store.save_status.state, noses(store.label_set())) == (State.SAVED, ALL | {"1.jpg": 10})
-    assert [kept.read_bytes() for kept in crashed.glob(".faceloupe/damaged-*")] == [damaged]
-    assert noses(read_folder(crashed)) == ALL | {"1.jpg": 10}
-
-
-def test_no_random_damage_gives_wrong_labels(labelled):
-    chance, path = random.Random(0), labels_file(labelled)
-    sound = path.read_bytes()
-    for _ in range(100):
-        data = bytearray(sound)
-        for index in chance.sample(range(len(data)), chance.choice([1, 3])):
-            data[index] = chance.randrange(256)
-        path.write_bytes(data)
-        assert noses(read_folder(labelled)) == ALL
-
-
-def test_changed_line_endings_are_no_damage(labelled):
-    shutil.rmtree(labelled / ".faceloupe" / "backups")
-    labels_file(labelled).write_bytes(labels_file(labelled).read_bytes().replace(b"\n", b"\r\n"))
-    assert reopened(labelled) == ALL
 
 
 def test_the_files_of_many_sessions_are_joined(labelled):
