@@ -53,5 +53,5 @@ def test_an_interrupted_save_leaves_the_old_model_whole(tmp_path, monkeypatch):
     (tmp_path / "model.npz").write_bytes(b"old")
     monkeypatch.setattr(np, "savez_compressed", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        default_model().save(tmp_path / "model.npz")
+        default_model().save(tmp_path / "model.npz", overwrite=True)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
