@@ -12,6 +12,7 @@ from faceloupe.core.data.matching import face_distances, face_size
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.evaluation.metrics import METRICS, Metrics, Scores, format_metric, nearest_match, point_errors
 from faceloupe.core.training.data.training_set import is_usable, known_points
+from faceloupe.core.training.dense.rounds import is_steady_gain
 
 TOLERANCE = 0.01  # face sizes; errors finer than people can label cost nothing
 _ACCEPTED_TOLERANCE = (
@@ -103,20 +104,14 @@ def compare(images: Sequence[HeldOutImage], scheme: Scheme, *, independent: bool
             shared = min(old_extra, new_extra)
             costs.append((_FALSE_FACE_COST * (old_extra - shared), _FALSE_FACE_COST * (new_extra - shared)))
     old_cost, new_cost = np.sum(costs, axis=0).tolist()
+    is_steady = len(costs) >= _FEWEST_FOR_BETTER and is_steady_gain(-np.diff(costs)[:, 0], _CLEAR_GAIN)
     return Comparison(
         old=_metrics([(image.labels, image.old) for image in images], old_cost, scheme),
         new=_metrics([(image.labels, image.new) for image in images], new_cost, scheme),
         independent=independent,
-        better=_is_clear_gain(-np.diff(costs)[:, 0]) and new_cost < 0.98 * old_cost,
+        better=is_steady and new_cost < 0.98 * old_cost,
         point_errors=tuple(np.mean(errors, axis=0).tolist()) if errors else None,
     )
-
-
-def _is_clear_gain(gains: np.ndarray) -> bool:
-    """A paired t-test. However large, the gain of a single face is one standard error and no more."""
-    if len(gains) < _FEWEST_FOR_BETTER:
-        return False
-    return bool(gains.mean() > _CLEAR_GAIN * gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
 def _accepted(face: Face, old_errors: np.ndarray | None) -> np.ndarray:

@@ -6,6 +6,7 @@ the model as it was.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from faceloupe.core.detection.dense.scheme_model import (
     interpolation_weights,
     untrained_model,
 )
-from faceloupe.core.training.dense.rounds import fit_round, known_mean
+from faceloupe.core.training.dense.rounds import fit_round, is_steady_gain, known_mean
 
 _ROUNDS = 2
 _FEWEST_FOR_ROUNDS, _FEWEST_FOR_WEIGHTS = 4, 6  # faces
@@ -28,6 +29,7 @@ _NEAREST = 40  # reference points whose weights a landmark may change
 _LOCALITY = 0.5  # face sizes over which the freedom of those weights falls by a factor of e
 _FREEDOMS = np.array([0.0, 0.03, 0.08, 0.2, 0.5])  # the spreads that are considered for the change in a weight
 _FREEDOM_ODDS = np.array([1.0, 0.3, 0.1, 0.02, 0.002])  # before the faces are seen
+_BUILT_IN_ODDS = _FREEDOM_ODDS * (1, 0.003, 0.003, 0.003, 0.003)  # for a landmark that is a reference point itself
 _TYPICAL_MISS = 0.04  # face sizes: the scatter that is assumed until the faces show their own
 _PRIOR_FACES = 3  # what that assumption, and the untrained model's errors, count for
 _STRAY = 0.15  # face sizes; a label is never called wrong for missing by less
@@ -90,14 +92,18 @@ def _fit_rounds(
     count: int,
     progress: Reporter,
 ) -> tuple[tuple[Round, ...], np.ndarray]:
-    """`count` rounds, or none from too few faces, and the misses that they leave."""
+    """Up to `count` rounds, as long as each clearly helps, and the misses that they leave."""
     rounds = []
     random = np.random.default_rng(0)
     faces = [example.reference.face for example in examples]
     for index in range(count if len(examples) >= _FEWEST_FOR_ROUNDS else 0):
         progress(Progress("Learning what the points look like", (index + 0.5) / (count + 0.5)))
-        fitted, misses = fit_round(faces, labels, misses, partners=np.array(scheme.mirror), random=random)
+        fitted, left = fit_round(faces, labels, misses, partners=np.array(scheme.mirror), random=random)
+        # Built-in landmarks are often as good as these labels can make them, and a round would then only add noise.
+        if not is_steady_gain(known_mean((np.abs(misses) - np.abs(left)).T), _least_effect(len(examples))):
+            break
         rounds.append(fitted)
+        misses = left
     return tuple(rounds), misses
 
 
@@ -146,14 +152,19 @@ def _fit_weights(
         near = np.argsort(distances)[:_NEAREST]
         freedom = np.exp((distances.min() - distances[near]) / _LOCALITY)
         inputs = (shapes[:, near] - (shapes @ weights[row])[:, None]) * freedom
-        changes, residuals = _bayesian_ridge(inputs, np.concatenate([each for _, each in sides]), count)
+        odds = _BUILT_IN_ODDS if weights[row].max() == 1 else _FREEDOM_ODDS
+        changes, residuals = _bayesian_ridge(
+            inputs, np.concatenate([each for _, each in sides]), faces=count, odds=odds
+        )
         fitted[row] -= (changes @ freedom) * weights[row]
         fitted[row, near] += changes * freedom
         left_out[known, row] = residuals[:count] * count / (count - 1)
     return fitted, left_out
 
 
-def _bayesian_ridge(inputs: np.ndarray, targets: np.ndarray, faces: int) -> tuple[np.ndarray, np.ndarray]:
+def _bayesian_ridge(
+    inputs: np.ndarray, targets: np.ndarray, *, faces: int, odds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Real slopes from complex `inputs` to `targets`, averaged over `_FREEDOMS` by evidence, and left-out residuals."""
     rows, values = np.concatenate([inputs.real, inputs.imag]), np.concatenate([targets.real, targets.imag])
     energies, directions = np.linalg.eigh(rows.T @ rows)
@@ -164,20 +175,22 @@ def _bayesian_ridge(inputs: np.ndarray, targets: np.ndarray, faces: int) -> tupl
     gains = ratios / (1 + ratios * energies)
     unexplained = values @ values - gains @ projections**2 + noise
     evidence = -0.5 * np.log1p(ratios * energies).sum(axis=1) - 0.5 * len(values) * np.log(unexplained)
-    shares = (
-        np.exp((evidence - evidence.max()) * faces / len(targets)) * _FREEDOM_ODDS
-    )  # A mirror image is no new evidence.
+    shares = np.exp((evidence - evidence.max()) * faces / len(targets)) * odds  # A mirror image is no new evidence.
     gain = shares @ gains / shares.sum()
     residuals = (values - rotated @ (gain * projections)) / (1 - rotated**2 @ gain)
     return directions @ (gain * projections), residuals[: len(targets)] + 1j * residuals[len(targets) :]
+
+
+def _least_effect(faces: Any) -> Any:
+    """The standard errors beyond which an effect counts: more of them for few faces, as in a t-test."""
+    return np.sqrt(2.5 + 20 / (faces + 1))
 
 
 def _credibility(offsets: np.ndarray, misses: np.ndarray, typical: np.ndarray) -> np.ndarray:
     """The share of each landmark's mean offset that is a difference of convention, and not of chance."""
     counts = np.isfinite(misses).sum(axis=0)
     variances = (np.nansum(np.abs(misses) ** 2, axis=0) + _PRIOR_FACES * typical**2) / (counts + _PRIOR_FACES - 1)
-    # An offset counts only beyond a few squared standard errors: more of them for few faces, as in a t-test.
-    doubts = (2 + 12 / (counts + 1)) * variances / np.maximum(counts, 1)
+    doubts = _least_effect(counts) ** 2 * variances / np.maximum(counts, 1)
     return 1 - (doubts / np.maximum(np.abs(offsets) ** 2, doubts)) ** 2
 
 
