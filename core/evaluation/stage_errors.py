@@ -104,7 +104,7 @@ def blame_worst_point(trace: Trace, face: FaceTrace, truth: Truth) -> tuple[str,
     """
     answer = face.prediction.points
     verdict = _judge_points(answer, truth.only(np.isfinite(answer[:, 0])))
-    if not (verdict and verdict.wrong) or trace.settings.method is not Method.AUTO or face.rough is None:
+    if not (verdict and verdict.wrong) or trace.settings.method is not Method.AUTO or not face.steps:
         return None
     five = truth.five
     errors = np.nan_to_num(five.errors((face.five or face.prediction).points))
@@ -117,10 +117,8 @@ def blame_worst_point(trace: Trace, face: FaceTrace, truth: Truth) -> tuple[str,
 
 def _cause(trace: Trace, face: FaceTrace, point: int, *, truth: Truth) -> tuple[str, str]:
     """The stage that is to blame for one of the five points, and why."""
-    assert face.rough is not None
+    assert face.rough is not None and face.checked is not None
     rough = truth.errors(face.rough)[point]
-    if face.checked is None:
-        return _rough_stage(trace), "the verifier placed it, as the face is too small to refine"
     checked = truth.errors(face.checked)[point]
     refined = truth.errors(face.steps[-1])[point]
     if face.improved is not None and not face.improved[point]:

@@ -62,7 +62,7 @@ def why_absent(traced: TracedFace, name: str) -> str:
         return "A face needs two separate points to be aligned."
     if traced.answer.rough is None:
         return "This model's detector places the points itself."
-    return "This face is too small for this stage, so the verifier's points are the answer."
+    return "This stage did not run on this face."
 
 
 def _why_no_label(traced: TracedFace) -> str:
