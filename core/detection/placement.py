@@ -22,7 +22,7 @@ from faceloupe.core.detection.finder.suppression import suppress_duplicates
 from faceloupe.core.detection.model import Model, default_networks
 from faceloupe.core.detection.network_finder.finder import fit_boxes
 from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid
-from faceloupe.core.detection.network_finder.result import Verdicts
+from faceloupe.core.detection.network_finder.result import LEGIBLE_LOGIT, Verdicts
 from faceloupe.core.detection.network_finder.verifier import box_sizes
 from faceloupe.core.detection.own_detector import Detector, run_detector
 from faceloupe.core.detection.refinement.refiner import Refined, check_shape, refine
@@ -34,7 +34,6 @@ from faceloupe.core.media.pyramid import Pyramid
 _LOGIT_PER_LANDMARK = 1.0  # what a candidate of the cascade finder loses for each landmark that is not found
 _SMALLEST_WITH_POINTS = 5.5  # a face's size in pixels
 _LARGEST_REFINEMENT = 0.3  # face sizes that refinement may move the visible points on average
-_LEGIBLE_LOGIT = -0.5
 _WIDTH_IN_SIZES = 2.2  # of a usual box
 
 
@@ -123,7 +122,7 @@ def place_in_boxes(
     rough = to_complex(faces.verdicts.points[faces.rows])
     hidden = faces.verdicts.hidden[faces.rows] > 0
     sizes = np.abs(fit_pose(rough)[1][:, 0])
-    sharp = faces.verdicts.legible[faces.rows] > _LEGIBLE_LOGIT
+    sharp = faces.verdicts.legible[faces.rows] > LEGIBLE_LOGIT
     legible = (sharp & (sizes >= _SMALLEST_WITH_POINTS)) | always_points
     confidences = np.zeros(rough.shape)
     chances = probability(faces.logits).tolist()

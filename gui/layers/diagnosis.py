@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from faceloupe.core.detection.network_finder.result import LEGIBLE_LOGIT
 from faceloupe.core.detection.settings import Method
 from faceloupe.core.evaluation.finding import LEAST_OVERLAP, box_overlaps
 from faceloupe.core.evaluation.gates import chance
@@ -134,5 +135,8 @@ def _box_only(traced: TracedFace) -> str:
     row = traced.passage.row
     if finding is None or row is None:
         return "Found as a box only."
-    legible = chance(finding.verdicts.legible[row])
-    return f"Found as a box only: the verifier gives {legible:.2f} to its being large and sharp enough for points."
+    legible = finding.verdicts.legible[row]
+    if legible > LEGIBLE_LOGIT:
+        return "Found as a box only: it is too small for points."
+    scores = f"{chance(legible):.2f} for being sharp enough, and points need over {chance(LEGIBLE_LOGIT):.2f}"
+    return f"Found as a box only: the verifier scored it {scores}."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 KEPT = -1  # in place of a suppressor's row
+LEGIBLE_LOGIT = -0.5  # a face whose `Verdicts.legible` is no higher keeps only its box
 
 
 @dataclass(frozen=True, eq=False)
