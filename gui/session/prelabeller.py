@@ -16,16 +16,8 @@ from faceloupe.core.media.images import ImageError
 from faceloupe.core.project.prelabels import lowest_confidences, prediction_key
 from faceloupe.core.project.project import Project
 from faceloupe.core.project.queue import prelabel_order
-from faceloupe.gui.session.detecting import (
-    Batch,
-    LoadedModel,
-    compile_remaining_kernels,
-    detect_files,
-    detect_large_faces,
-    is_first_launch,
-    is_slow_to_scan,
-    load_model,
-)
+from faceloupe.gui.session import detecting
+from faceloupe.gui.session.detecting import Batch, LoadedModel
 from faceloupe.gui.session.navigation import FolderImages, Navigation
 from faceloupe.gui.tasks.workers import Worker
 
@@ -187,12 +179,12 @@ class Prelabeller(QObject):
             return
 
         def load(must_compile: bool) -> None:
-            self._loader.request(partial(load_model, project), self._take_model, self._give_up)
+            self._loader.request(partial(detecting.load_model, project), self._take_model, self._give_up)
             if must_compile:
                 self.compiling = True
                 self.compiling_started.emit()
 
-        self._loader.request(is_first_launch, load, self._give_up)
+        self._loader.request(detecting.is_first_launch, load, self._give_up)
 
     def _take_model(self, loaded: LoadedModel) -> None:
         self.set_model(loaded.model)
@@ -234,8 +226,8 @@ class Prelabeller(QObject):
                 self._large_faces = {file: faces}
                 self.predictions_changed.emit([file])
 
-        if is_slow_to_scan(picture.size, model, settings):
-            detect_large = partial(detect_large_faces, picture.pixels, model, settings)
+        if detecting.is_slow_to_scan(picture.size, model, settings):
+            detect_large = partial(detecting.detect_large_faces, picture.pixels, model, settings)
             self._visible_worker.request(detect_large, show_large, detect_all)
         else:
             detect_all()
@@ -263,7 +255,7 @@ class Prelabeller(QObject):
         failures = self.failures
 
         def detect(reporter: Reporter) -> Batch:
-            return detect_files(
+            return detecting.detect_files(
                 project.folder,
                 upcoming,
                 model=model,
@@ -300,4 +292,4 @@ class Prelabeller(QObject):
         if batch.predictions and self.compiling:
             # Only now, so that the very first landmarks do not wait for everything else to compile.
             self.compiling = False
-            self._compiler.request(compile_remaining_kernels, lambda _: None)
+            self._compiler.request(detecting.compile_remaining_kernels, lambda _: None)
