@@ -55,12 +55,16 @@ def is_in_labelled_folder(path: Path) -> bool:
     return any(map(has_store, path.parents))
 
 
+def place_for_outputs(folder: Path) -> Path:
+    """Where to suggest that a folder's outputs go: beside it, or the home folder if they would be refused there."""
+    beside = folder.parent
+    return Path.home() if _is_among_labels(beside) or not os.access(beside, os.W_OK) else beside
+
+
 def check_place(path: Path, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse an output that is in a store, is one of the command's `inputs`, or cannot be written."""
     real = Path(os.path.realpath(path))
-    own_data = os.path.realpath(platformdirs.user_data_path("faceloupe", appauthor=False))
-    names = (*Path(os.path.normpath(path)).parts, *real.parts)
-    if _STORE in map(str.lower, names) or real.is_relative_to(own_data):
+    if _is_among_labels(path):
         raise FaceloupeError(f"{path}: this is where Faceloupe keeps your labels; choose another place for the output")
     if real.exists() and any(source and source.exists() and real.samefile(source) for source in inputs):
         raise FaceloupeError(f"{path}: this is one of the command's inputs; choose another name for the output")
@@ -69,3 +73,10 @@ def check_place(path: Path, inputs: Iterable[Path | None] = ()) -> None:
         raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(path))
     if not (real.is_dir() or os.access(parent, os.W_OK)):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+
+
+def _is_among_labels(path: Path) -> bool:
+    real = Path(os.path.realpath(path))
+    own_data = os.path.realpath(platformdirs.user_data_path("faceloupe", appauthor=False))
+    names = (*Path(os.path.normpath(path)).parts, *real.parts)
+    return _STORE in map(str.lower, names) or real.is_relative_to(own_data)

@@ -6,10 +6,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLayout, QLineEdit, QSpinBox, QWidget
 
 from faceloupe.core.base.progress import Reporter
+from faceloupe.core.exchange.export_selection import covers_ignored
 from faceloupe.core.exchange.exporting import ExportReport, is_folder_export
 from faceloupe.core.formats.interface import Format, Holds
 from faceloupe.core.formats.registry import EXPORTED
-from faceloupe.core.outputs.protected import OutputExists
+from faceloupe.core.outputs.protected import OutputExists, place_for_outputs
 from faceloupe.gui.dialogs.dialog import WorkDialog
 from faceloupe.gui.dialogs.filter_box import FilterBox
 from faceloupe.gui.session import Context
@@ -64,7 +65,7 @@ class ExportDialog(WorkDialog):
         ):
             signal.connect(self._describe)
         self.session.listing.filter_changed.connect(self._follow_filter)
-        self._suggest_destination(self.project.folder.parent)
+        self._suggest_destination(place_for_outputs(self.project.folder))
 
     def _make_form(self) -> QWidget:
         widget = QWidget()
@@ -86,7 +87,7 @@ class ExportDialog(WorkDialog):
     @property
     def _path(self) -> Path:
         typed = Path(self.destination.text().strip())
-        return self.project.folder.parent / typed.expanduser()
+        return place_for_outputs(self.project.folder) / typed.expanduser()
 
     def _follow_filter(self) -> None:
         if self._form.isEnabled() and not self.outcome.text():
@@ -97,7 +98,8 @@ class ExportDialog(WorkDialog):
 
     def _suggest_destination(self, parent: Path) -> None:
         format = self._format
-        suffix = "" if format.per_image else format.suffixes[0]
+        # Ignore regions are greyed out in the copies; without copies their images would be left out.
+        suffix = "" if format.per_image or covers_ignored(format) else format.suffixes[0]
         self.destination.setText(str(parent / f"{self.project.folder.name}-{format.name}{suffix}"))
 
     def _choose(self) -> None:

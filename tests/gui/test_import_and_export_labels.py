@@ -1,10 +1,12 @@
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton
 
+from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face
 from faceloupe.core.exchange.conflicts import Side
 from faceloupe.core.exchange.loading import read_labels
@@ -56,6 +58,25 @@ def row(file, points):
 
 def confirm(window, images):
     window.session.labels.apply(Edit("Confirm", {image.file: Entry(image.faces) for image in images}))
+
+
+def test_export_the_samples_to_the_suggested_place(window, open_dialog, click, settle, monkeypatch, tmp_path):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    window.registry["samples"].trigger()
+    settle()
+    hands.press(window, "Return")
+    click(open_dialog(Qt.Key.Key_E).export_button)
+    assert "astronaut.jpg" in (tmp_path / "Samples-csv.csv").read_text()
+
+
+def test_a_retinaface_export_keeps_images_with_ignore_regions(window, faces, open_dialog, click, tmp_path):
+    image = faces.images[0]
+    window.session.labels.apply(Edit("Confirm", {image.file: Entry(image.faces, ignored=(Box(0, 0, 20, 20),))}))
+    dialog = open_dialog(Qt.Key.Key_E)
+    dialog.format.setCurrentIndex(dialog.format.findData("retinaface"))
+    click(dialog.export_button)
+    (written,) = (tmp_path / "faces-retinaface").rglob("label.txt")
+    assert image.file in written.read_text()
 
 
 def test_merge_a_colleagues_labels_and_undo(qtbot, window, faces, start_import, click, settle):

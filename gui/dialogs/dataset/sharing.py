@@ -8,6 +8,7 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Reporter
 from faceloupe.core.base.wording import counted
 from faceloupe.core.dataset.agreement import UNITS, Agreement
+from faceloupe.core.outputs.protected import place_for_outputs
 from faceloupe.core.project import sharing
 from faceloupe.gui.dialogs.dataset.editing import ScopeBox
 from faceloupe.gui.dialogs.dialog import WorkDialog
@@ -28,11 +29,12 @@ class HandOutDialog(WorkDialog):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Hand out shares")
         folder = self.project.folder
+        self._place = place_for_outputs(folder)
         self.scope = ScopeBox(self.session)
         self.people = QLineEdit(placeholderText="Names, with commas between them")
         self.share = QSpinBox(minimum=1, maximum=100, value=100, suffix=" %")
         self.overlap = QSpinBox(maximum=100, value=10, suffix=" %")
-        self.destination = QLineEdit(str(folder.parent / f"{folder.name}-shares"))
+        self.destination = QLineEdit(str(self._place / f"{folder.name}-shares"))
         self.outcome = label(wrap=True)
         self.hand_out_button = button("Hand out", self._hand_out, primary=True)
         form = QFormLayout(verticalSpacing=10, horizontalSpacing=14)
@@ -46,7 +48,7 @@ class HandOutDialog(WorkDialog):
         self.people.setFocus()
 
     def _choose(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Save the shares in", str(self.project.folder.parent)):
+        if name := QFileDialog.getExistingDirectory(self, "Save the shares in", str(self._place)):
             self.destination.setText(name)
 
     def _hand_out(self) -> None:
@@ -55,7 +57,7 @@ class HandOutDialog(WorkDialog):
         people = [name.strip() for name in self.people.text().split(",") if name.strip()]
         share = self.share.value() / 100
         overlap = self.overlap.value() / 100
-        destination = project.folder.parent / Path(self.destination.text().strip()).expanduser()
+        destination = self._place / Path(self.destination.text().strip()).expanduser()
 
         def work(progress: Reporter) -> tuple[sharing.Shares, list[str]]:
             project.store.require_saved()
