@@ -11,6 +11,7 @@ from faceloupe.core.data.scheme_files import read_scheme
 from faceloupe.core.detection.dense.stage import DenseStage
 from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.undo import Edit
+from faceloupe.gui.views.panels.status_style import summary
 from tests.gui.hands import aim, click, click_button, drag, mouse, press
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -139,6 +140,7 @@ def test_a_new_landmark_is_to_do_and_review_goes_through_just_that_one(window, s
     settle()
     files = session.images.files[:3]
     assert [session.store.status(file) for file in files] == [Status.CONFIRMED, Status.EDITED, Status.EDITED]
+    assert summary(session, files[1]).text == "2 landmarks to do"
     assert np.isnan(session.store.label_set().images[1].faces[0].points[5:]).all()
     five = points(window)[:5]
 
@@ -147,6 +149,7 @@ def test_a_new_landmark_is_to_do_and_review_goes_through_just_that_one(window, s
     assert [(cell.tile.file, cell.landmark) for cell in window.view.sheet.cells] == [(files[1], 5), (files[2], 5)]
     press(window, "Return")
     assert session.store.entry(files[1]).faces[0].todo.tolist() == [False] * 6 + [True]
+    assert summary(session, files[1]).text == f"{session.scheme.titles[6]} to do"
     press(window, "Ctrl+Z", "Ctrl+Y", "7")
     settle()
     press(window, "Return")

@@ -190,7 +190,7 @@ def test_a_name_that_is_not_utf8_can_be_labelled(open_window, tmp_path):
     window.grab()
     press(window, "Return")
     assert window.session.store.status(name) is Status.CONFIRMED
-    assert "caf" in window.view.name.text()
+    assert "caf" in window.view.header.name.text()
 
 
 def test_new_files_are_noticed(open_window, tmp_path, qtbot):

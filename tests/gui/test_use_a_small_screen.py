@@ -21,6 +21,14 @@ def test_no_view_pushes_the_status_bar_off_the_screen(window, settle, size):
             assert window.views.size() == window.views.parentWidget().size(), f"{view.name} has to scroll"
 
 
+@pytest.mark.parametrize("width", [1366, 1250, 1100, 952])
+def test_the_tools_leave_room_for_the_files_name(window, settle, width):
+    window.resize(width, 650)
+    settle()
+    name = window.view.header.name
+    assert name.width() >= name.fontMetrics().horizontalAdvance("face-000.png")
+
+
 def test_the_file_dialogs_arrows_show_in_the_dark(window, qtbot):
     dialog = QFileDialog(window, options=QFileDialog.Option.DontUseNativeDialog)
     qtbot.addWidget(dialog)

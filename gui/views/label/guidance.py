@@ -156,7 +156,7 @@ def _no_face_hint(context: Context, file: str, status: Status) -> Hint:
         return Hint(f"Nothing can be predicted: {problem}", "danger", buttons)
     if context.session.selection.predictions is None:
         if prelabeller.compiling:
-            return Hint("Compiling the detector for this computer. Only the first launch has to…")
+            return Hint("Compiling the detector. This happens only on the first launch.")
         return Hint("Looking for faces…")
     return Hint("No face was found in this image.", "warning", buttons)
 

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPointF, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
@@ -17,6 +17,7 @@ from faceloupe.gui.views.label.dragging import DraggingCanvas
 from faceloupe.gui.views.label.edit_controller import EditController
 from faceloupe.gui.views.label.editor import KeyEditor
 from faceloupe.gui.views.label.face_panel import FacePanel
+from faceloupe.gui.views.label.header import Header
 from faceloupe.gui.views.label.keyboard import BUTTON_KEYS, CONTROL_KEYS, leave_focus_to_canvas
 from faceloupe.gui.views.label.picking import Picker
 from faceloupe.gui.views.panels.images import ImagePanel
@@ -25,7 +26,7 @@ from faceloupe.gui.views.timeline.steady import Steadier
 from faceloupe.gui.widgets import preferences
 from faceloupe.gui.widgets.canvas.cached import CachedOverlay
 from faceloupe.gui.widgets.canvas.picture import Picture
-from faceloupe.gui.widgets.common import Banner, ElidedLabel, EmptyState, Section, column, container, label, row
+from faceloupe.gui.widgets.common import Banner, EmptyState, Section, column, container, row
 
 if TYPE_CHECKING:
     from faceloupe.gui.layers.controls.label_layers import LabelLayers
@@ -51,10 +52,9 @@ class LabelView(QWidget):
         self.hint = Banner()
         self.timeline = Timeline(context, editing=True)
         self._steadier = Steadier(context, self.canvas, self.follow_face)
-        self.name = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle)
+        self.header = Header(context.actions.toolbar("Label"))
         self.layers: LabelLayers | None = None
         self.scheme_panel: SchemePanel | None = None
-        self._position = label(role="muted")
         self._shown_image: object = None  # what the zoom was last chosen for
         self._shown_face: int | None = None
         self._linger = QTimer(self, singleShot=True, interval=LINGER_MILLISECONDS)
@@ -167,10 +167,7 @@ class LabelView(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.canvas)
         self._pages.addWidget(self.empty)
-        toolbar = self._context.actions.toolbar("Label")
-        bar = row(self._position, self.name, toolbar, margins=(12, 4, 6, 4), spacing=10)
-        bar.setStretch(1, 1)
-        self._middle = column(container("bar", bar), self._pages, self.timeline, self.hint, spacing=0)
+        self._middle = column(self.header, self._pages, self.timeline, self.hint, spacing=0)
         self._middle.setStretch(1, 1)
         middle = container("", self._middle)
         middle.setMinimumWidth(470)
@@ -266,9 +263,9 @@ class LabelView(QWidget):
 
     def _show_text(self) -> None:
         navigation = self._session.navigation
-        self.name.setText(navigation.file or "")
+        self.header.name.setText(navigation.file or "")
         position = "" if navigation.row is None else f"{navigation.row + 1:,} / {len(navigation.order):,}"
-        self._position.setText(position)
+        self.header.position.setText(position)
         self.hint.say(*guidance.hint(self._context, self.controller))
         page = guidance.empty_page(self._context)
         if page:

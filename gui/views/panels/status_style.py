@@ -3,9 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
+
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.picture_names import is_video
-from faceloupe.core.labels.entry import Status
+from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.labels.entry import Entry, Status
 from faceloupe.core.project.file_statuses import file_statuses
 from faceloupe.gui.session import Session
 
@@ -51,13 +54,32 @@ def summary(session: Session, file: str) -> StatusLine:
         return StatusLine(finding.reason, "alert", "warning")
     if finding:
         return StatusLine(finding.reason, "check-circle")
+    if session.store and status is Status.EDITED:
+        return StatusLine(_work_left(session.store.entry(file), session.scheme), *STATUS_STYLES[status])
     if status in STATUS_STYLES:
         return StatusLine(status.title, *STATUS_STYLES[status])
     confidence = session.prelabeller.confidences.get(file)
     if confidence is None:
         return StatusLine(session.prelabeller.failures.get(file, "Not predicted yet"))
     text = f"{confidence:.0%} sure" if confidence else "No face found"
+    face_count = len(session.prelabeller.stored(file) or ())
+    if face_count > 1:
+        text = f"{face_count:,} faces · {confidence:.0%} sure"
     return StatusLine(text, token="warning" if confidence < UNSURE else "muted")
+
+
+def _work_left(entry: Entry, scheme: Scheme) -> str:
+    """What keeps an edited image from being confirmed."""
+    faces = entry.faces or ()
+    confirmed = sum(face.confirmed for face in faces)
+    if not confirmed:
+        return Status.EDITED.title
+    if confirmed < len(faces):
+        return f"{confirmed:,} of {len(faces):,} confirmed"
+    to_do = np.flatnonzero(np.any([face.todo for face in faces], axis=0))
+    if len(to_do) == 1:
+        return f"{scheme.titles[to_do[0]]} to do"
+    return f"{len(to_do):,} landmarks to do"
 
 
 def _video_summary(status: Status, frames: Counter[Status]) -> StatusLine:
