@@ -8,11 +8,13 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
+from faceloupe.core.labels.entry import Mark
 from faceloupe.core.labels.reading import open_for_reading
 from tests.gui import hands
 
 LEFT_OUT = {"samples", "quit"}  # These leave the folder.
 WEIGHTS = {"undo": 6, "redo": 4, "confirm": 6, "review_confirm": 3, "adapt": 0.15, "light": 0.15}  # The rest have 1.
+UNLABELLED = (None, [], Mark.NONE, ())
 
 
 def everything_in(store, file):
@@ -41,7 +43,8 @@ class RandomUser:
         self.session.labels.changed.connect(self._note)
 
     def labels(self, store):
-        return {file: everything_in(store, file) for file in self.session.images.files}
+        """The labels of every photo and frame that has any."""
+        return {file: everything_in(store, file) for file in store.statuses()}
 
     def act(self):
         """Do one thing, and let the window take it in, though not finish its background work."""
@@ -66,9 +69,7 @@ class RandomUser:
         session = self.session
         assert self.labels(session.store) == self.expected
         assert self.labels(open_for_reading(session.folder)) == self.expected
-        confirmed = {
-            file: sum(face.confirmed for face in session.selection.faces_of(file)) for file in session.images.files
-        }
+        confirmed = {file: sum(face.confirmed for face in session.selection.faces_of(file)) for file in self.expected}
         assert +Counter(confirmed) == +Counter(
             {image.file: len(image.faces) for image in session.store.label_set().images}
         )
@@ -175,6 +176,6 @@ class RandomUser:
 
     def _note(self, files):
         self.done["edits"] += 1
-        self.expected = self.expected | {
-            file: everything_in(self.session.store, file) for file in files if file in self.expected
-        }
+        store = self.session.store
+        latest = self.expected | {file: everything_in(store, file) for file in files}
+        self.expected = {file: labels for file, labels in latest.items() if labels != UNLABELLED}

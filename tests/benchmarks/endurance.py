@@ -24,6 +24,7 @@ from tests.benchmarks.desktop import (
     wait_until,
     window_on,
 )
+from tests.clips import crossing, write_clip
 from tests.data import labelled_folder
 from tests.random_actions import RandomUser
 
@@ -53,8 +54,17 @@ def random_actions(scratch, count, seed):
     cv2.imwrite(str(folder / "face-002 pair.jpg"), cv2.resize(pair, None, fx=6, fy=6))
     cv2.imwrite(str(folder / "face-004 wall.png"), np.full((1, 7), 128, np.uint8))
     (folder / "face-006 <b>broken.png").write_bytes(b"not a picture")
+    faces = [cv2.imread(str(path)) for path in sorted(folder.glob("face-0[123]?.png"))]
+    crowd = np.vstack([np.hstack(faces[start : start + 6]) for start in range(0, 30, 6)])
+    cv2.imwrite(str(folder / "face-001 crowd.jpg"), cv2.resize(crowd, None, fx=0.4, fy=0.4))
+    write_clip(folder / "face-000 two.mp4", crossing(40)[0])
     errors, times = [], []
-    sys.excepthook = lambda *error: errors.append("".join(traceback.format_exception(*error)))
+
+    def note(*error):
+        errors.append(error[0])
+        traceback.print_exception(*error)
+
+    sys.excepthook = note
     with window_on(folder) as window:
         user = RandomUser(window, seed)
         for index in range(count):
@@ -66,7 +76,6 @@ def random_actions(scratch, count, seed):
                 user.check()
         faulthandler.cancel_dump_traceback_later()
         user.check_history()
-    print(*dict.fromkeys(errors), sep="\n", file=sys.stderr)
     # A hang or a lost label ends the run with a traceback instead.
     print_table(
         ("Random actions", "Edits", "Exceptions", "Slowest action", "Target"),
