@@ -12,7 +12,6 @@ from faceloupe.core.data.matching import face_distances, face_size
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.evaluation.metrics import METRICS, Metrics, Scores, format_metric, nearest_match, point_errors
 from faceloupe.core.training.data.training_set import is_usable, known_points
-from faceloupe.core.training.dense.rounds import is_steady_gain
 
 TOLERANCE = 0.01  # face sizes; errors finer than people can label cost nothing
 _ACCEPTED_TOLERANCE = (
@@ -157,3 +156,8 @@ def _matched(
         if is_usable(face):
             matched.append(None if nearest is None else predicted[nearest])
     return matched, len(extra)
+
+
+def is_steady_gain(gains: np.ndarray, standard_errors: float) -> bool:
+    """A paired t-test on each face's gain. However large, that of a single face is one standard error and no more."""
+    return bool(gains.mean() > standard_errors * gains.std(ddof=1) / np.sqrt(len(gains)))

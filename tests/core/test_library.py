@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 import faceloupe
+from faceloupe.core.base.log import log_path
 from faceloupe.core.base.resources import SAMPLES
 from faceloupe.core.exchange.exporting import export
 from faceloupe.core.formats.registry import EXPORTED
@@ -96,8 +97,8 @@ def test_a_wrong_option_is_refused_with_the_right_ones(labels):
         faceloupe.detect(PORTRAIT, method="best")
     with pytest.raises(ValueError, match="paper, arcface, ffhq"):
         faceloupe.align(PORTRAIT, template="square")
-    with pytest.raises(ValueError, match=r"\(5, 2\) array, not \(68, 2\)"):
-        faceloupe.align(PORTRAIT, np.zeros((68, 2)))
+    with pytest.raises(ValueError, match=r"\(5, 2\) array, not \(12, 2\)"):
+        faceloupe.align(PORTRAIT, np.zeros((12, 2)))
     with pytest.raises(TypeError, match="one face"):
         faceloupe.align(PORTRAIT, faceloupe.detect(PORTRAIT))
     with pytest.raises(ValueError, match="coco, csv"):
@@ -200,9 +201,15 @@ def check(step=None):
 def collector_runs(step):
     assert gc.isenabled()
 
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 before = state()
 import faceloupe
 check()
+faceloupe.detect("portrait.jpg")
+assert os.environ.pop("ORT_DISABLE_TELEMETRY", None) == ("1" if "onnxruntime" in sys.modules else None)
+check()
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # the one change, which the manual names
+before = state()
 faceloupe.align("portrait.jpg")
 faceloupe.detect("portrait.jpg", method="symmetry")
 faceloupe.evaluate("labels.csv", model=faceloupe.train("labels.csv", force=True), progress=check)
@@ -213,7 +220,7 @@ print(len(faceloupe.read_labels("points").images))
 check()
 """
     assert run_script(tmp_path, script).split() == ["started", "4100"]
-    assert not any(map(os.listdir, filter(os.path.exists, [os.environ["XDG_STATE_HOME"]])))
+    assert not log_path().exists()
 
 
 def test_importing_is_lazy_and_a_project_needs_no_numba(labels, tmp_path):
@@ -222,7 +229,7 @@ import sys
 import faceloupe
 assert "numpy" not in sys.modules
 project = faceloupe.Project("photos")
-project.import_labels("labels.csv")
+project.import_labels("labels.csv", check=False)  # The check runs the model on a few images.
 project.export("out.json", format="coco")
 print(project.models.read().current, project.settings.method, "numba" in sys.modules)
 """

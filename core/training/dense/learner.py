@@ -21,7 +21,8 @@ from faceloupe.core.detection.dense.scheme_model import (
     interpolation_weights,
     untrained_model,
 )
-from faceloupe.core.training.dense.rounds import fit_round, is_steady_gain, known_mean
+from faceloupe.core.training.comparison import is_steady_gain
+from faceloupe.core.training.dense.rounds import fit_round, known_mean
 
 _ROUNDS = 2
 _FEWEST_FOR_ROUNDS, _FEWEST_FOR_WEIGHTS = 4, 6  # faces

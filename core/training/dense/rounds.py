@@ -20,11 +20,6 @@ def known_mean(values: np.ndarray) -> np.ndarray:
     return np.nansum(values, axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
 
 
-def is_steady_gain(gains: np.ndarray, standard_errors: float) -> bool:
-    """A paired t-test on each face's gain. However large, that of a single face is one standard error and no more."""
-    return bool(gains.mean() > standard_errors * gains.std(ddof=1) / np.sqrt(len(gains)))
-
-
 def fit_round(
     faces: Sequence[PosedFace],
     labels: np.ndarray,
