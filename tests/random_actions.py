@@ -25,7 +25,10 @@ def everything_in(store, file):
             store.scheme.ids, *face.points.T.tolist(), face.occluded.tolist(), face.moved.tolist(), strict=True
         )
         vouched_for = [label for label, todo in zip(labels, face.todo, strict=True) if not todo]
-        return sorted(repr(tuple(label)) for label in (*vouched_for, *face.other_points)), face.box, face.confirmed
+        points = [tuple(label) for label in (*vouched_for, *face.other_points)]
+        if all(np.isnan(x) for _, x, *_ in points):  # A face that has only a box lacks every new landmark too.
+            points = []
+        return sorted(map(repr, points)), face.box, face.confirmed
 
     entry = store.entry(file)
     faces = entry.faces and list(map(by_id, entry.faces))
