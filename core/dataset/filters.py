@@ -12,6 +12,7 @@ import numpy as np
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
+from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.dataset.attributes import BUILT_IN, NO, NUMERIC, UNSET
 from faceloupe.core.dataset.splits import SPLITS
@@ -182,6 +183,8 @@ def _text_meets(term: Term, name: str, value: str) -> bool:
         return any(map(value.__contains__, term.values))
     if name == "folder":
         return any(f"{value}/".startswith(f"{wanted.rstrip('/')}/") for wanted in term.values)
+    if name == "file":  # A video's name stands for all its frames.
+        return value in term.values or split_name(value)[0] in term.values
     # One key sets a flag and clears it, so a flag that is not set says no.
     return value in term.values or (not value and NO in term.values)
 

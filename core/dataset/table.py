@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faceloupe.core.data.faces import LabelledImage
+from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.dataset.attributes import BUILT_IN, NO, NUMERIC, YES
 from faceloupe.core.dataset.measures import measure_faces
@@ -105,7 +106,7 @@ class FaceTable:
             case "file":
                 return [image.file for image in self.images]
             case "folder":
-                return [image.file.rpartition("/")[0] for image in self.images]
+                return [split_name(image.file)[0].rpartition("/")[0] for image in self.images]
         if name in BUILT_IN or name not in self.tag_names:
             return []
         return [image.tags.get(name, "") for image in self.images]

@@ -13,6 +13,8 @@ from faceloupe.core.data.scheme import Scheme
 
 _BOX_SCALE = 1.6  # a face's box against the extent of its points, between that of five and that of an outline
 
+PINS_TAG = "track pins"  # of a video's own entry, so that its tracks' pins are undone, saved and renamed as labels are
+
 
 class Mark(IntEnum):
     """A verdict on a whole image. The names are stored, and format 1 has the numbers."""

@@ -17,7 +17,7 @@ from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.labels import backups, locations
 from faceloupe.core.labels.current import BLANK
-from faceloupe.core.labels.entry import Entry, Status, labelled_image
+from faceloupe.core.labels.entry import PINS_TAG, Entry, Status, labelled_image
 from faceloupe.core.labels.folder_labels import FolderLabels
 from faceloupe.core.labels.folder_settings import FolderSettings
 from faceloupe.core.labels.predictions import Predictions
@@ -140,11 +140,16 @@ class Store:
         identity = self._labels.storage.identities.of(file, decode=True)
         return identity.pixels if identity else ""
 
-    def with_split(self, file: str, entry: Entry) -> Entry:
-        """A picture's entry, with its video's split if it is a frame that has been labelled since that was fixed."""
+    def inheriting(self, file: str, entry: Entry) -> Entry:
+        """A picture's entry, with its video's split and tags if it is a frame. Its own go first."""
         video, frame = split_name(file)
-        split = "" if frame is None or entry.split else self.entry(video).split
-        return replace(entry, split=split) if split else entry
+        if frame is None:
+            return entry
+        whole = self.entry(video)
+        tags = {name: value for name, value in whole.tags.items() if name != PINS_TAG}
+        if not (tags or whole.split):
+            return entry
+        return replace(entry, split=entry.split or whole.split, tags={**tags, **entry.tags})
 
     def label_set(self, *, unconfirmed: bool = False) -> LabelSet:
         """What is confirmed in the images that are there, in natural order. `unconfirmed` adds unfinished faces."""
@@ -152,7 +157,7 @@ class Store:
         files = [file for file, status in self.statuses().items() if status is not Status.MISSING]
         with collection_paused():
             entries = self._entries_of(natural_order(files))
-            entries |= {file: self.with_split(file, entry) for file, entry in entries.items() if file[-1].isdecimal()}
+            entries |= {file: self.inheriting(file, entry) for file, entry in entries.items() if file[-1].isdecimal()}
             images = [labelled_image(file, entry, scheme, unconfirmed=unconfirmed) for file, entry in entries.items()]
         if scheme is not self.scheme:  # It changed meanwhile.
             return self.label_set(unconfirmed=unconfirmed)

@@ -193,7 +193,9 @@ class Dataset:
         if store is not self._indexed_store:
             self._index = PictureIndex(self._images)
         else:
-            self._index.note_changed(store.changed_since(self._indexed_revision))
+            changed = list(store.changed_since(self._indexed_revision))
+            self._index.note_changed(changed)
+            self._index.note_changed(self._pictures(list(filter(is_video, changed))))  # Frames inherit from it.
             if files is not self._indexed_files:
                 self._index.note_changed(set(files).difference(self._indexed_files))
         self._indexed_store = store
@@ -230,5 +232,5 @@ class Dataset:
         if entry.mark or entry.changed:
             faces = tuple(replace(face, confirmed=False) for face in faces)
         if name[-1].isdecimal():
-            entry = self._project.store.with_split(name, entry)
+            entry = self._project.store.inheriting(name, entry)
         return LabelledImage(name, faces, tags=entry.tags, split=entry.split)

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from faceloupe.core.data.matching import SAME_FACE
+from faceloupe.core.labels.entry import PINS_TAG
 
 DELETED = -1  # the track of a run that a person has deleted
-PINS_TAG = "track pins"  # of the video's own entry, so that pins are undone, saved and renamed as labels are
 _PIN_REACH = 15  # frames; another model may find a face a little later
 
 

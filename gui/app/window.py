@@ -20,7 +20,7 @@ from faceloupe.gui.widgets.view_stack import ViewStack
 
 FIRST_SIZE = QSize(1440, 900)
 _LEAST_SIZE = QSize(800, 440)  # A view that needs more scrolls.
-_NAMED_TABS_WIDTH = 1100  # In a narrower window only the current tab has its name.
+_NAMED_TABS_WIDTH = 1150  # In a narrower window only the current tab has its name.
 _DECORATION_SIZE = QSize(8, 40)  # room for the title bar and borders, whose size is unknown until the window shows
 _BANNER_LEVELS = {State.SAVED: "accent", State.LOCKED: "warning"}  # Any other state is "danger".
 

@@ -17,7 +17,10 @@ from faceloupe.core.dataset.filters import FaceFilter, FilterError, quoted
 from faceloupe.core.dataset.measures import measure_faces
 from faceloupe.core.dataset.splits import group_pictures, split_by_chance
 from faceloupe.core.dataset.summary import summarise
+from faceloupe.core.labels.entry import PINS_TAG, Entry
+from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.images import read_image, write_image
+from faceloupe.core.project.project import Project
 from tests.clips import write_numbered_clip
 from tests.labelling import points_at
 
@@ -178,3 +181,16 @@ def test_even_two_images_give_each_part_one(tmp_path):
         photo(tmp_path / f"{seed}.png", seed)
     parts = split_by_chance(group_pictures(labels_of(tmp_path)), {"validation": 0.01})
     assert sorted(parts.values()) == ["train", "validation"]
+
+
+def test_filter_frames_by_their_videos_name_and_tags(tmp_path):
+    write_numbered_clip(tmp_path / "clip.mp4", 3)
+    with Project(tmp_path).editing() as project:
+        store, dataset = project.store, project.dataset
+        store.apply(Edit("Confirm", {f"clip.mp4/{frame}": Entry((face(),)) for frame in (0, 2)}))
+        dataset.prepare_filters()
+        store.apply(Edit("Hand out", {"clip.mp4": Entry(tags={"share": "Ann", PINS_TAG: "[]"})}))
+        assert dataset.listed(project.files, "-share") == []
+        assert store.label_set().images[0].tags == {"share": "Ann"}
+        for where, count in {"share=Ann": 2, "file=clip.mp4": 2, "file=clip.mp4/2": 1, "-folder": 2}.items():
+            assert len(dataset.narrow(store.label_set(), where).images) == count
