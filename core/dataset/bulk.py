@@ -40,6 +40,7 @@ class Operation(NamedTuple):
 
     title: str
     run: Callable[[Sequence[Target]], tuple[dict[str, Entry], int]]
+    on_videos: bool = False  # whether it also applies to a video as a whole, for its frames to inherit
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,7 @@ def set_tag(name: str, value: str) -> Operation:
             return None
         return replace(entry, tags=with_value(entry.tags, name, value))
 
-    return _on_images(f"Set {name}" if value else f"Clear {name}", change)
+    return _on_images(f"Set {name}" if value else f"Clear {name}", change)._replace(on_videos=True)
 
 
 def set_splits(splits: dict[str, str]) -> Operation:

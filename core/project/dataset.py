@@ -139,7 +139,13 @@ class Dataset:
 
     def plan_edit(self, operation: Operation, files: Sequence[str], where: str = "") -> BulkEdit:
         """Work out an operation on the faces of `files` that pass a filter."""
-        return BulkEdit.plan(operation, self.targets(files, where))
+        targets = self.targets(files, where)
+        if operation.on_videos:
+            left_out = set(self._pictures(files)).difference(target.file for target in targets)
+            in_part = {split_name(name)[0] for name in left_out}
+            videos = [file for file in files if is_video(file) and file not in in_part]
+            targets += [Target(video, self._project.store.entry(video), (), ()) for video in videos]
+        return BulkEdit.plan(operation, targets)
 
     def plan_split(
         self,

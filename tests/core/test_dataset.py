@@ -12,6 +12,7 @@ from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
 from faceloupe.core.data.matching import BOX_SIDE, face_size
 from faceloupe.core.data.scheme import FIVE_POINTS, IBUG68
+from faceloupe.core.dataset import bulk
 from faceloupe.core.dataset.attributes import Attribute
 from faceloupe.core.dataset.filters import FaceFilter, FilterError, quoted
 from faceloupe.core.dataset.measures import measure_faces
@@ -194,3 +195,7 @@ def test_filter_frames_by_their_videos_name_and_tags(tmp_path):
         assert store.label_set().images[0].tags == {"share": "Ann"}
         for where, count in {"share=Ann": 2, "file=clip.mp4": 2, "file=clip.mp4/2": 1, "-folder": 2}.items():
             assert len(dataset.narrow(store.label_set(), where).images) == count
+        store.apply(dataset.plan_edit(bulk.set_tag("share", "Bo"), project.files, "file=clip.mp4/2").edit)
+        assert [image.tags["share"] for image in store.label_set().images] == ["Ann", "Bo"]
+        store.apply(dataset.plan_edit(bulk.set_tag("share", ""), project.files).edit)
+        assert [image.tags for image in store.label_set().images] == [{}, {}]

@@ -106,7 +106,8 @@ class AttributePanel(QWidget):
         session = self._session
         if not (session.store and session.navigation.file):
             return ""
-        entry = session.store.entry(session.navigation.file)
+        file = session.navigation.file
+        entry = session.store.inheriting(file, session.store.entry(file))
         face = session.selection.face
         defined = {attribute.name for attribute in self.controls}
         values = {"split": entry.split, **entry.tags, **(face.attributes if face else {})}
