@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageCms
 
+from faceloupe.core.media.matrix_profiles import matrix_conversion
+
 _WHITE_LEVELS = tuple(2**bits - 1 for bits in (1, 8, 10, 12, 14, 16))
 _NARROW_BAND = 1 / 3  # of the range from black to white
 _BAND_PERCENTILES = (0.1, 99.9)  # A few dead or hot pixels must not set the range.
@@ -69,8 +71,6 @@ def _converter(profile_data: bytes, mode: str) -> Callable[[Image.Image], np.nda
         return _plain_pixels
     if mode != "RGB":
         return by_littlecms
-
-    from faceloupe.core.media.matrix_profiles import matrix_conversion  # Late, because it loads Numba.
 
     conversion = matrix_conversion(transform, profile)
 

@@ -2,25 +2,28 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image, ImageCms
 
-from faceloupe.core.base.compiled import compiled
-
-_LIGHT_LEVELS = 2**13
-_MATRIX_BITS = 12  # behind the binary point
+_LIGHT_LEVELS = 2**16
+_PIXELS_PER_PASS = 2**15  # so that each step finds its input in the processor's cache
 
 
 class MatrixConversion(NamedTuple):
-    """A tone curve to linear light, a matrix to sRGB's primaries, and sRGB's tone curve, all in whole numbers."""
+    """A tone curve to linear light, a matrix to sRGB's primaries, and sRGB's tone curve."""
 
-    to_light: np.ndarray  # (256,)
+    to_light: np.ndarray  # uint16, (256,)
     matrix: np.ndarray  # (3, 3)
-    from_light: np.ndarray  # (_LIGHT_LEVELS,)
+    from_light: np.ndarray  # uint8, (_LIGHT_LEVELS,)
 
     def apply(self, pixels: np.ndarray) -> np.ndarray:
         """Convert contiguous uint8 RGB pixels in place, and return them."""
-        _convert(pixels.reshape(-1, 3), self.to_light, self.matrix, self.from_light)
+        row = pixels.reshape(1, -1, 3)
+        for start in range(0, row.shape[1], _PIXELS_PER_PASS):
+            part = row[:, start : start + _PIXELS_PER_PASS]
+            light = cv2.transform(cv2.LUT(part, self.to_light), self.matrix)
+            part[:] = cv2.LUT(light, self.from_light)
         return pixels
 
 
@@ -34,30 +37,13 @@ def matrix_conversion(transform: ImageCms.ImageCmsTransform, profile: ImageCms.I
     # The matrix leaves greys alone, so what becomes of them shows the profile's tone curve.
     greys = Image.frombytes("L", (256, 1), bytes(range(256))).convert("RGB")
     greys_in_srgb = np.asarray(transform.apply(greys))[0, :, 1]
-    to_light = np.rint(srgb_light[greys_in_srgb]).astype(np.int32)
+    to_light = np.rint(srgb_light[greys_in_srgb]).astype(np.uint16)
 
     matrix = np.linalg.solve(_colorants(ImageCms.createProfile("sRGB")), _colorants(profile.profile))
-    return MatrixConversion(to_light, np.rint(matrix * 2**_MATRIX_BITS).astype(np.int32), from_light)
+    return MatrixConversion(to_light, matrix, from_light)
 
 
 def _colorants(profile: ImageCms.core.CmsProfile) -> np.ndarray:
     """The matrix from linear RGB to XYZ, with zeros for what the profile lacks."""
     colorants = (profile.red_colorant, profile.green_colorant, profile.blue_colorant)
     return np.array([colorant[0] if colorant else (0, 0, 0) for colorant in colorants], float).T
-
-
-@compiled
-def _convert(pixels: np.ndarray, to_light: np.ndarray, matrix: np.ndarray, from_light: np.ndarray) -> None:
-    (m00, m01, m02), (m10, m11, m12), (m20, m21, m22) = matrix[0], matrix[1], matrix[2]
-    half = 1 << (_MATRIX_BITS - 1)
-    top = _LIGHT_LEVELS - 1
-    for index in range(len(pixels)):
-        red = to_light[pixels[index, 0]]
-        green = to_light[pixels[index, 1]]
-        blue = to_light[pixels[index, 2]]
-        new_red = (m00 * red + m01 * green + m02 * blue + half) >> _MATRIX_BITS
-        new_green = (m10 * red + m11 * green + m12 * blue + half) >> _MATRIX_BITS
-        new_blue = (m20 * red + m21 * green + m22 * blue + half) >> _MATRIX_BITS
-        pixels[index, 0] = from_light[np.uint64(min(max(new_red, 0), top))]
-        pixels[index, 1] = from_light[np.uint64(min(max(new_green, 0), top))]
-        pixels[index, 2] = from_light[np.uint64(min(max(new_blue, 0), top))]

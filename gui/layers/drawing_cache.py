@@ -17,7 +17,7 @@ from faceloupe.gui.layers.stages import LAYERS
 from faceloupe.gui.layers.stages.finder import NETWORK_LAYERS
 
 THUMBNAIL_WIDTH = 112
-THUMBNAIL_HEIGHT = 62
+THUMBNAIL_HEIGHT = 52
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,8 @@ def safety():
 def queue():
     labels, model = data_set(), default_model()
     result = scores(model, labels)
-    bad = {match.file for match, error in zip(result.matches, result.worst_errors, strict=True) if error > 0.15}
+    worst_errors = np.nanmax(result.errors, axis=1)
+    bad = {match.file for match, error in zip(result.matches, worst_errors, strict=True) if error > 0.15}
     by_face, by_image = {}, {}
     for match in result.matches:
         found = detect(model, labels.root / match.file)

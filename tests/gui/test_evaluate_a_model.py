@@ -9,6 +9,7 @@ from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.labels.entry import Entry
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.images import write_image
+from faceloupe.gui.session.learner import Learner
 from faceloupe.gui.session.trials import Trial
 from tests.gui.hands import choose, click, click_button, press
 from tests.mistakes import relabelled, slipped, with_low_noses
@@ -16,6 +17,12 @@ from tests.mistakes import relabelled, slipped, with_low_noses
 
 def confirm(window, images):
     window.session.labels.apply(Edit("Confirm", {image.file: Entry.of(image) for image in images}))
+
+
+@pytest.fixture(autouse=True)
+def no_learning(monkeypatch):
+    """A model that was learnt in the background would be scored in place of the one that a test means."""
+    monkeypatch.setattr(Learner, "enabled", False)
 
 
 @pytest.fixture

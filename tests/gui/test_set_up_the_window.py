@@ -50,7 +50,7 @@ def test_a_key_is_changed_in_the_sheet_and_remembered(window, open_window, faces
 def test_a_control_reached_with_tab_takes_the_arrows_until_escape(window):
     press(window, "1")
     box = window.view.images.controls.filter
-    press(window, "/", "Tab", "Down")
+    press(window, "/", "Tab", "Tab", "Down")
     assert box.hasFocus() and box.currentIndex() == 1
     assert not window.session.labels.can_undo
     press(window, "Esc", "Down")

@@ -123,7 +123,7 @@ class PipelineGraph(QWidget):
     def __init__(self, selection: LayerSelection) -> None:
         super().__init__()
         self._selection = selection
-        self.setFixedHeight(round(GRAPH_HEIGHT * _GRAPH_LETTERS) + 7)
+        self.setFixedHeight(round(GRAPH_HEIGHT * _GRAPH_LETTERS) + 3)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def graph_layout(self) -> GraphLayout:

@@ -1,17 +1,20 @@
 """Letting a dragged point's untouched neighbours follow it."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.labels.gestures import follows_drags
-from faceloupe.core.media.pyramid import Pyramid, build_pyramid
 from faceloupe.gui.session import Session
 from faceloupe.gui.tasks.workers import Worker
 from faceloupe.gui.views.label.draft import PointMove, Refit
 from faceloupe.gui.widgets.canvas.picture import Picture
+
+if TYPE_CHECKING:
+    from faceloupe.core.media.pyramid import Pyramid
 
 
 class Neighbours(QObject):
@@ -42,13 +45,15 @@ class Neighbours(QObject):
             return
         known = self._pyramid[1] if self._pyramid and self._pyramid[0] is picture else None
 
-        def prepare() -> tuple[Pyramid, Refit]:
+        def prepare() -> tuple["Pyramid", Refit]:
+            from faceloupe.core.media.pyramid import build_pyramid  # Numba must not delay the first picture.
+
             pyramid = known or build_pyramid(picture.grey)
             return pyramid, stage.start_drag(pyramid, face.points, held)
 
         self._worker.request(prepare, partial(self._start, move, picture))
 
-    def _start(self, move: PointMove, picture: Picture, prepared: tuple[Pyramid, Refit]) -> None:
+    def _start(self, move: PointMove, picture: Picture, prepared: tuple["Pyramid", Refit]) -> None:
         pyramid, move.refit = prepared
         self._pyramid = picture, pyramid
         if move.shift is not None:
