@@ -9,14 +9,14 @@ import msgspec
 
 from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Reporter, no_progress
-from faceloupe.core.labels import backups, entry_json, locations
+from faceloupe.core.labels import backups, entry_json, locations, sources
 from faceloupe.core.labels.current import CurrentLabels
 from faceloupe.core.labels.definitions import Definitions
 from faceloupe.core.labels.editing import Editor, changes_for, changes_towards
 from faceloupe.core.labels.entry import Status
 from faceloupe.core.labels.identity import Identity
 from faceloupe.core.labels.reconcile import Findings, place
-from faceloupe.core.labels.rows import DEFINITION, MOVED, Row, Rows, Table, add_rows
+from faceloupe.core.labels.rows import DEFINITION, MOVED, Row, Rows, Table, add_rows, add_table
 from faceloupe.core.labels.save_status import State, StoreError
 from faceloupe.core.labels.storage import Storage
 from faceloupe.core.labels.undo import Change, Edit, History, Step
@@ -55,6 +55,8 @@ class FolderLabels:
 
     def identify(self, files: Sequence[str], progress: Reporter, *, decode: bool) -> dict[str, Identity]:
         """What each of these files holds now, if it can be read."""
+        with self._lock:
+            self.storage.follow_folder()
         identities, table = self.storage.identities, self.storage.table
         found = {}
         if decode:
@@ -110,6 +112,11 @@ class FolderLabels:
             raise FaceloupeError(f"{error.filename}: the labels cannot be read ({error.strerror})") from error
         if self._is_first_check:
             storage.identities.load(storage.directory)
+            if not storage.table:  # Reading all of a parent's labels at every opening would be slow.
+                moved_in = sources.read_moved_in(storage.folder.path, files, progress)
+                with self._lock:
+                    self._arrived.update(add_table(storage.table, moved_in))
+                    current.update(moved_in)
             findings.from_others.clear()  # Labels in subfolders are no news to somebody who has just opened the folder.
             self._is_first_check = False
         while not self._try_placing(files, findings, progress):

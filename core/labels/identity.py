@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from faceloupe.core.base.atomic import replacing
@@ -136,12 +137,22 @@ class Identities:
         if not is_video(split_name(file)[0]):
             with suppress(ImageError):
                 pixels, orientation = read_stored(f"{self.folder}/{file}")
+                pixels = _one_channel_if_grey(pixels)
                 digest = hashlib.sha256(str(pixels.shape).encode())
                 digest.update(pixels.data)
                 height, width = pixels.shape[:2]
                 found = digest.hexdigest()[:16]
                 return replace(identity, pixels=found, width=width, height=height, orientation=orientation)
         return replace(identity, pixels=identity.content)
+
+
+def _one_channel_if_grey(pixels: np.ndarray) -> np.ndarray:
+    """The same pixels in one channel, if all three are equal. Some formats, such as WebP, store grey as RGB."""
+    if pixels.ndim == 2:
+        return pixels
+    # The middle row alone rules out most colour photos.
+    is_grey = all((part[..., :2] == part[..., 1:]).all() for part in (pixels[len(pixels) // 2], pixels))
+    return np.ascontiguousarray(pixels[..., 0]) if is_grey else pixels
 
 
 def _cache_path(directory: Path) -> Path:

@@ -1,17 +1,20 @@
-"""Rows from outside a folder's label files: from format 1, from backups, and from the user's own data folder."""
+"""Rows from outside a folder's label files: from format 1, backups, its parents and the user's own data folder."""
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from faceloupe.core.base.progress import Reporter
+from faceloupe.core.data.picture_names import split_name
 from faceloupe.core.labels import backups, format1, label_files, locations
 from faceloupe.core.labels.identity import Identities
 from faceloupe.core.labels.label_files import LabelFiles
-from faceloupe.core.labels.rows import DEFINITION, Row, renamed
+from faceloupe.core.labels.reconcile import place
+from faceloupe.core.labels.rows import DEFINITION, Row, Table, add_rows, add_table, renamed
 from faceloupe.core.labels.save_status import State, StoreError
 
 _SAMPLE = 20  # rows by which a folder is known again
@@ -86,6 +89,22 @@ def read_above(folder: Path) -> Iterator[Row]:
             yield from renamed(rows, strip=locations.prefix_between(above, folder))
 
 
+def read_moved_in(folder: Path, files: Sequence[str], progress: Reporter) -> Table:
+    """The rows of those `files` that have been moved into `folder` from elsewhere in a labelled folder above it."""
+    found: Table = {}
+    for above in folder.parents:
+        with suppress(OSError):  # It may be somebody else's folder.
+            table = _read_label_files(above, "")
+            for subfolder in locations.labelled_subfolders(above, table):
+                add_table(table, _read_label_files(above, subfolder))
+            gone = {file: rows for file, rows in table.items() if not os.access(above / split_name(file)[0], os.F_OK)}
+            prefix = locations.prefix_between(above, folder)
+            place(gone, [prefix + file for file in files] if gone else [], Identities(above), progress).move_rows(gone)
+            here = [row for row in chain(*gone.values()) if row.file not in table]
+            add_rows(found, renamed(here, strip=prefix))
+    return found
+
+
 def read_fallbacks(folder: Path, own_directory: Path, identities: Identities) -> list[Spare]:
     """The rows that the user's data folder has for `folder`, but for those in `own_directory`."""
     found = []
@@ -116,6 +135,12 @@ def remove_labels(directory: Path) -> None:
         (directory / format1.NAME).unlink(missing_ok=True)
     for name in (backups.SUBDIRECTORY, label_files.SUBDIRECTORY):
         shutil.rmtree(directory / name, ignore_errors=True)
+
+
+def _read_label_files(folder: Path, prefix: str) -> Table:
+    files = LabelFiles(folder / prefix / locations.DIRECTORY, prefix)
+    files.refresh()
+    return files.table
 
 
 def _id_of(folder: Path) -> str:

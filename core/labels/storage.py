@@ -77,14 +77,25 @@ class Storage:
             raise StoreError(f"{folder}: the labels cannot be read ({_cause(error)})", State.UNSUPPORTED) from error
         self.save(())
 
+    def follow_folder(self) -> bool:
+        """Read and write where the folder is now, and return whether it has moved."""
+        old = self.folder.path
+        if not self.folder.follow():
+            return False
+        self.identities.folder = self.folder.path
+        for files in (self._home, *self._subfolders.values()):
+            if files.directory == old / files.prefix / locations.DIRECTORY:
+                files.directory = self.folder.path / files.prefix / locations.DIRECTORY
+        return True
+
     def has_news(self) -> bool:
         """Whether another writer or a sync tool has changed the folder's own directory, or the folder has moved."""
         format1_changed = stat_file(self.directory, format1.NAME) != self._format1_stamps.get("")
-        return self._follow_folder() or format1_changed or self._home.has_news()
+        return self.follow_folder() or format1_changed or self._home.has_news()
 
     def take_news(self) -> Table:
         """Merge what others have written to the folder's own directory. Return the former rows of what changed."""
-        self._follow_folder()
+        self.follow_folder()
         changed = self._take_news(self._home, "")
         add_table(self.definitions, self._home.definitions)
         return changed
@@ -109,7 +120,7 @@ class Storage:
         """Write the rows of these files, if we may. A failure changes `save_status`, and leaves them for a retry."""
         if not self.save_status.editable:
             return
-        self._follow_folder()
+        self.follow_folder()
         try:
             self._save_at_home(files)
         except OSError as error:
@@ -192,16 +203,6 @@ class Storage:
             self._id = locations.make_id(self.directory)
         self.folder.hold()
         self.save_status = self._saved()
-
-    def _follow_folder(self) -> bool:
-        old = self.folder.path
-        if not self.folder.follow():
-            return False
-        self.identities.folder = self.folder.path
-        for files in (self._home, *self._subfolders.values()):
-            if files.directory == old / files.prefix / locations.DIRECTORY:
-                files.directory = self.folder.path / files.prefix / locations.DIRECTORY
-        return True
 
     def _subfolder(self, prefix: str) -> LabelFiles:
         if prefix not in self._subfolders:

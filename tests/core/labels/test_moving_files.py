@@ -196,3 +196,28 @@ def test_windows_on_nested_folders_see_each_others_edits(labelled):
         label(inner, "1.jpg", 400)
         reconcile(outer)
         assert noses(outer.label_set()) == ALL | {"trip/1.jpg": 400}
+
+
+def test_images_sorted_into_a_new_subfolder_have_their_labels_there(labelled):
+    with Store.open(labelled / "trip") as store:
+        label(store, "1.jpg", 40)
+    (labelled / "best").mkdir()
+    (labelled / "2.jpg").rename(labelled / "best/2.jpg")
+    (labelled / "trip/1.jpg").rename(labelled / "best/new.jpg")
+    assert noses(read_folder(labelled / "best")) == {"2.jpg": 2, "new.jpg": 40}
+    with Store.open(labelled / "best") as store:
+        reconcile(store)
+        label(store, "2.jpg", 20)
+    with Store.open(labelled) as store:
+        reconcile(store)
+        assert noses(store.label_set()) == {"1.jpg": 1, "3.jpg": 3, "best/2.jpg": 20, "best/new.jpg": 40}
+        assert store.counts() == {Status.CONFIRMED: 4}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not let an open folder be renamed")
+def test_the_first_edit_after_renaming_the_folder_is_of_its_own_picture(folder, tmp_path):
+    with Store.open(folder) as store:
+        moved = folder.rename(tmp_path / "moved")
+        make_files(folder, "other.jpg").joinpath("other.jpg").rename(folder / "1.jpg")
+        label(store, "1.jpg", 1)
+    assert reopened(moved) == {"1.jpg": 1}

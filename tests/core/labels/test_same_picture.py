@@ -151,3 +151,13 @@ def test_a_renamed_clip_keeps_its_labels_and_a_trimmed_one_is_flagged(tmp_path):
         write_numbered_clip(tmp_path / "later" / "new.mp4", 10)
         reconcile(store)
         assert store.counts() == {Status.CHANGED: 2}
+
+
+def test_a_grey_photo_keeps_its_labels_in_a_format_that_has_only_rgb(tmp_path):
+    path = write_photo(tmp_path / "a.pgm", 1)
+    with Store.open(tmp_path) as store:
+        label(store, "a.pgm", 7)
+    with Image.open(path) as photo:
+        photo.save(tmp_path / "a.webp", lossless=True)
+    path.unlink()
+    assert reopened(tmp_path) == {"a.webp": 7}
