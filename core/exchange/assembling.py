@@ -22,6 +22,7 @@ from faceloupe.core.formats.landmarks import landmark_named, map_points
 
 _MOST_OUTSIDE = 0.25  # the share of images whose labels may miss them before the whole file is taken to be wrong
 _LARGEST_SHARE = 1.5  # Coordinates that are all smaller are shares of the image's size.
+_SHARES = "its coordinates run from 0 to 1, as shares of the image's size; they should be pixels"
 
 
 class Misfit(ValueError):
@@ -143,11 +144,16 @@ class Assembler:
     def _names_by_face(self) -> dict[int, str]:
         return {face: name for name in self._placement.files for face in self._builder.faces_of[name]}
 
+    def _names_of(self, faces: np.ndarray) -> list[str]:
+        """The images that were found for these faces, each once."""
+        name_of = self._names_by_face() if len(faces) else {}
+        return list(dict.fromkeys(name_of[face] for face in faces.tolist() if face in name_of))
+
     def _check_units(self, boxes: np.ndarray) -> None:
         values = [part.points for part in self._parts] or [boxes]
         largest = np.fmax.reduce([np.fmax.reduce(np.abs(each), axis=None, initial=np.nan) for each in values])
         if largest < _LARGEST_SHARE and not self._builder.conventions.normalised:
-            raise Implausible("its coordinates run from 0 to 1, as shares of the image's size; they should be pixels")
+            raise Implausible(_SHARES)
 
     def _check_inside(self, points: np.ndarray, boxes: np.ndarray) -> None:
         """Leave out the images that have a face wholly outside them, or refuse the file if there are many."""
@@ -155,13 +161,14 @@ class Assembler:
         has_points = np.isfinite(points[..., 0]).any(axis=1, keepdims=True)
         low = np.where(has_points, np.fmin.reduce(points, axis=1), boxes[:, :2])
         high = np.where(has_points, np.fmax.reduce(points, axis=1), boxes[:, 2:])
+        # A file that was joined from several may have shares of the size in only some of its rows.
+        shares = np.flatnonzero((np.fmax(abs(low), abs(high)) < _LARGEST_SHARE).all(axis=1))
+        for name in self._names_of(shares):
+            placement.leave_out(name, _SHARES)
         # A face whose box reaches in at the edge may have all of its points outside.
         margin = np.where(has_points, (high - low).max(axis=1, keepdims=True) / 2, 0) * np.isfinite(boxes[:, :1])
         outside = np.flatnonzero(((low - margin > placement.sizes) | (high + margin < -1)).any(axis=1))
-        if not len(outside):
-            return
-        name_of = self._names_by_face()
-        names = list(dict.fromkeys(name_of[face] for face in outside.tolist() if face in name_of))
+        names = self._names_of(outside)
         sizes = {name: "{} × {}".format(*placement.headers[name].size) for name in names}
         if len(names) > _MOST_OUTSIDE * len(placement.headers):
             raise Implausible(

@@ -12,7 +12,7 @@ import numpy as np
 from faceloupe.core.base.progress import Progress, Reporter
 from faceloupe.core.data import geometry
 from faceloupe.core.data.faces import Face, LabelSet
-from faceloupe.core.data.matching import SAME_FACE, mean_shape_in
+from faceloupe.core.data.matching import mean_shape_in
 from faceloupe.core.data.shapes import to_complex
 from faceloupe.core.media.images import ImageError, read_image, read_preview
 
@@ -29,6 +29,7 @@ _SURE = 0.7  # a found face's confidence
 # Mean distances between a label and a found face, in face sizes. What a box says of the points is twice as rough.
 _IN_PLACE = 0.3
 _IN_PLACE_WHEN_SCALED = 0.15
+_NEAR = 0.75  # Any further, and an eye's label is nearer the other eye than rough work would put it.
 _LEAST_SCALING = 0.06  # A smaller change of size may only carry a label over to the next face in a crowd.
 
 
@@ -148,4 +149,4 @@ def _compare(labelled: np.ndarray, found: np.ndarray, roughness: np.ndarray) -> 
     change = max(abs(across[best] - 1), abs(down[best] - 1))
     if scaled[best] < min(_IN_PLACE_WHEN_SCALED, shifted[best]) and change > _LEAST_SCALING * roughness[best[0]]:
         return "scaled", (float(across[best]), float(down[best]))
-    return "near" if as_they_are.min() < 1.5 * SAME_FACE else "elsewhere", (1.0, 1.0)
+    return "near" if as_they_are.min() < _NEAR else "elsewhere", (1.0, 1.0)

@@ -18,6 +18,7 @@ class Outcome(Enum):
 
     REPLACED = "Predictions replaced by the file's", "face", "prediction replaced"
     REMOVED = "Predictions removed, since the file's labels do not have them", "face", "prediction removed"
+    RELABELLED = "Changed since you labelled them, and now with the file's labels", "image", "labelled anew"
     CONFIRMED = "Confirmed by the file", "face", "confirmed"
     COMPLETED = "Given points, a box, attributes or a comment", "face", "details added"
     DESCRIBED = "Given tags, a split, a mark or ignored regions", "image", "image described"

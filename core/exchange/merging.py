@@ -8,6 +8,7 @@ from functools import cached_property
 from faceloupe.core.base.progress import Progress, Reporter, no_progress
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.faces import Face
+from faceloupe.core.data.matching import match_faces
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.exchange.conflicts import Choice, Conflict, Side, Tolerance
 from faceloupe.core.exchange.loading import Loaded
@@ -101,6 +102,9 @@ def plan_import(store: Store, loaded: Loaded, progress: Reporter = no_progress) 
         if new_scheme and ours.status:
             stored = to_entry(to_stored(ours, store.scheme), None, new_scheme, changed=ours.changed)
             ours = replace(stored, tags=ours.tags, split=ours.split)
+        if store.status(file) is Status.CHANGED and _labels_anew(ours, theirs, loaded.labels.scheme):
+            ours = Entry(tags=ours.tags, split=ours.split)  # The store keeps the old picture's labels with that.
+            outcomes[Outcome.RELABELLED] += 1
         if not (ours.status or ours.deleted) and (theirs.faces or image.no_face):
             if ours.tags or ours.split:
                 outcomes[Outcome.OTHER_TAGS] += is_described_otherwise(ours, theirs)
@@ -135,6 +139,16 @@ def plan_import(store: Store, loaded: Loaded, progress: Reporter = no_progress) 
         outcomes=outcomes,
         new_scheme=new_scheme,
     )
+
+
+def _labels_anew(old: Entry, theirs: Entry, scheme: Scheme) -> bool:
+    """Whether `theirs` takes the place of the labels of the picture that a file used to hold.
+
+    Labels that have only some of the old faces suggest the same photo retouched, whose other faces are still wanted.
+    """
+    faces = shown(old, None)
+    is_finished = theirs.status in (Status.CONFIRMED, Status.NO_FACE)
+    return is_finished and len(match_faces(faces, shown(theirs, None), scheme)) in (0, len(faces))
 
 
 def _without_repeats(faces: Sequence[Face]) -> tuple[Face, ...]:

@@ -9,6 +9,7 @@ from faceloupe.core.data.scheme_files import MAX_LANDMARKS
 from faceloupe.core.formats.builder import LabelBuilder, Layout
 
 _NUMBERED = re.compile(r"(\D*)(\d{1,6})")
+_PLACEHOLDERS = (0, -1, -99, -999, -1000, -9999, 9999, 99999)  # What people write as both x and y of an absent point.
 
 
 class FilePoints(NamedTuple):
@@ -39,7 +40,7 @@ def file_points(builder: LabelBuilder) -> list[FilePoints]:
         points = np.array(faces.values, float).reshape(-1, layout.size, 2)
         if not builder.conventions.marks_absent:
             x, y = points[..., 0], points[..., 1]
-            points[(x == y) & ((x == 0) | (x == -1))] = np.nan
+            points[(x == y) & np.isin(x, _PLACEHOLDERS)] = np.nan
         occluded = np.array(faces.occluded, bool).reshape(-1, layout.size)
         part = FilePoints(layout.names, np.array(faces.indices), points, occluded, layout.sparse)
         (named if layout.names else unnamed).append(part)

@@ -38,6 +38,7 @@ WRONG = {
     "another size of the images": lambda points: points * 0.6,
     "run from 0 to 1": lambda points: points / 240,
     "do not lie on the faces": lambda points: (points - points.mean(axis=0)) / 3 + (25, 210),
+    "cropped or turned copies": lambda points: points - (points[1] - points[0]),
 }
 
 
@@ -51,6 +52,13 @@ def test_labels_that_cannot_be_right_are_refused_with_their_cause(photos, cause)
 def test_labels_that_are_only_rough_are_imported(photos):
     for change in (lambda points: points, lambda points: points + 15):
         assert len(Project(photos.root).import_labels(table(photos, change), dry_run=True).additions) == 5
+
+
+def test_rows_in_shares_of_the_size_among_rows_in_pixels_are_left_out(photos):
+    scales = iter([1, 1, 1 / 240, 1, 1])
+    plan = Project(photos.root).import_labels(table(photos, lambda points: points * next(scales)), dry_run=True)
+    ((name, cause),) = plan.loaded.unplaced
+    assert name == photos.images[2].file and "run from 0 to 1" in cause and len(plan.additions) == 4
 
 
 def test_a_person_can_say_which_point_is_which(photos):
@@ -86,7 +94,7 @@ def test_many_points_in_another_order_or_count_are_refused(tmp_path):
             read_labels(path, scheme=IBUG68)
 
 
-@pytest.mark.parametrize("absent", ["-1,-1", "0,0"])
+@pytest.mark.parametrize("absent", ["-1,-1", "0,0", "-999,-999", "9999,9999"])
 def test_placeholders_mean_absent(tmp_path, absent):
     (image,) = read_labels(label_file(tmp_path, "t.csv", f"{HEADER}\na.png,{ROW.replace('91,84', absent)}\n")).images
     assert np.isnan(image.faces[0].points[:, 0]).tolist() == [False, False, True, False, False]

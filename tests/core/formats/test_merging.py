@@ -64,11 +64,24 @@ def test_every_kind_of_disagreement_waits_for_the_person(store):
 
 
 def test_an_import_does_not_confirm_labels_of_an_image_that_changed(store):
-    store.apply(Edit("Label", {"a.png": Entry((MINE,))}))
+    store.apply(Edit("Label", {"a.png": Entry((MINE, FAR))}))
     picture(store.folder / "a.png", seed=8)
     store.reconcile(["a.png"])
     store.apply(plan(store, a=(FAR,)).edit())
     assert [face.confirmed for face in store.entry("a.png").faces] == [False, True]
+
+
+@pytest.mark.parametrize("theirs", [(NEAR,), (FAR,), ()])
+def test_importing_the_labels_of_a_second_card_with_the_same_names(store, theirs):
+    store.apply(Edit("Label", {"a.png": Entry((MINE,))}))
+    picture(store.folder / "a.png", seed=8)
+    store.reconcile(["a.png"])
+    store.apply(plan(store, a=theirs).edit())
+    assert store.status("a.png") is (Status.CONFIRMED if theirs else Status.NO_FACE)
+    assert points(store, "a.png") == [face.points.tolist() for face in theirs]
+    picture(store.folder / "first card.png", seed=0)
+    store.reconcile(["a.png", "first card.png"])
+    assert points(store, "first card.png") == [POINTS.tolist()]
 
 
 def test_the_commands_import_report_and_export(store, tmp_path):
