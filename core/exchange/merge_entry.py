@@ -23,7 +23,7 @@ class Outcome(Enum):
     COMPLETED = "Given points, a box, attributes or a comment", "face", "details added"
     DESCRIBED = "Given tags, a split, a mark or ignored regions", "image", "image described"
     ALREADY_THERE = "Already there", "face", ""
-    OUTRANKED = "Predictions left out, since you have labelled the face or deleted it", "face", ""
+    OUTRANKED = "Predictions left out, since you have labelled or deleted the face, or finished its image", "face", ""
     OTHER_TAGS = "With other tags or another split in the file, where yours stay", "image", ""
     NOT_IN_FILE = "Yours that the file lacks on its images, which stay", "face", ""
 
@@ -144,13 +144,14 @@ class EntryMerge:
 
     def _is_new(self, face: Face) -> bool:
         """Whether to add a face of theirs that we do not have."""
-        if not self._is_among(face, _deletions(self._ours)):
-            return True
-        if is_prediction(face):
+        is_deleted = self._is_among(face, _deletions(self._ours))
+        # An unconfirmed face would reopen a finished image, and so take it out of exports.
+        if is_prediction(face) and (is_deleted or self._ours.status is Status.CONFIRMED):
             self.outcomes.append(Outcome.OUTRANKED)
-        else:
+            return False
+        if is_deleted:
             self._differ(theirs=(face,))
-        return False
+        return not is_deleted
 
     def _merge_description(self) -> None:
         ours = self.entry

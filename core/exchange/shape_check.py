@@ -9,7 +9,8 @@ from faceloupe.core.data.faces import LabelSet
 from faceloupe.core.data.scheme import FIVE_POINTS, Scheme
 from faceloupe.core.data.shapes import to_complex
 
-_MOST_FACES = 300  # that are looked at; a file's faces all go wrong in the same way
+_MOST_FACES = 300  # that are looked at
+_MOST_REORDERED = 0.1  # the share of faces that may be slips of labelling
 _DEPTH = np.array([0.0, 0.0, 0.42, 0.05, 0.05])  # of the five points, in eye distances towards the camera
 _TURNS = np.radians(np.arange(-90, 91, 10))
 _NODS = np.radians(np.arange(-45, 46, 15))
@@ -26,7 +27,7 @@ _LEAST_DENSE = 8  # landmarks; an affine fit makes any fewer look right
 def shape_problem(points: np.ndarray, scheme: Scheme) -> str:
     """Why `points`, (faces, landmarks, 2), cannot be faces of `scheme`; empty if they can.
 
-    It judges the file by its usual face. A few bad ones are mistakes of labelling, which are for the audit.
+    It judges the file as a whole. A few bad faces are mistakes of labelling, which are for the audit.
     """
     points = points[np.isfinite(points[..., 0]).any(axis=1)]
     points = points[:: len(points) // _MOST_FACES + 1]
@@ -66,7 +67,20 @@ def _five_point_problem(shapes: np.ndarray, scheme: Scheme) -> str:
         return f"its points are in another order: {', '.join(swapped)}"
     if misfit > _MOST_MISFIT + _LEEWAY / len(shapes):
         return "its points do not lie as a face's eyes, nose and mouth corners do; they may be others, such as ears"
+    reordered = _are_reordered(shapes, views, frontal[0], orders)
+    if reordered.sum() > max(1, _MOST_REORDERED * len(shapes)):
+        return f"{reordered.mean():.0%} of its faces have their points in another order, as if two files were joined"
     return ""
+
+
+def _are_reordered(shapes: np.ndarray, views: np.ndarray, frontal: np.ndarray, orders: list[list[int]]) -> np.ndarray:
+    """Whether each shape is no face from any side, but in another order is an upright, frontal one."""
+    as_given = _misfits(shapes, views)
+    best = np.ones(len(shapes))
+    for order in orders[1:]:
+        is_upright = np.abs(_rolls(shapes[:, order], frontal)) < _MOST_ROLL
+        best = np.where(is_upright, np.minimum(best, _misfits(shapes[:, order], frontal[None])), best)
+    return (as_given > _MOST_FRONTAL_MISFIT) & (best < np.minimum(_MOST_FRONTAL_MISFIT, as_given / 2))
 
 
 def _dense_problem(points: np.ndarray, scheme: Scheme) -> str:
@@ -109,8 +123,11 @@ def _upright_misfit(shapes: np.ndarray, frontal: np.ndarray) -> float:
 
 
 def _are_upright(shapes: np.ndarray, frontal: np.ndarray) -> bool:
-    rolls = np.angle(shapes @ (frontal - frontal.mean()).conj())
-    return _usual(np.abs(rolls)) < _MOST_ROLL
+    return _usual(np.abs(_rolls(shapes, frontal))) < _MOST_ROLL
+
+
+def _rolls(shapes: np.ndarray, frontal: np.ndarray) -> np.ndarray:
+    return np.angle(shapes @ (frontal - frontal.mean()).conj())
 
 
 def _usual(misfits: np.ndarray) -> float:

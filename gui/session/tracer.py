@@ -39,6 +39,11 @@ class Tracer(QObject):
         navigation.picture_changed.connect(self._refresh)
         prelabeller.model_changed.connect(self._refresh)
 
+    @property
+    def resting(self) -> bool:
+        """Whether a trace is wanted, but waits for the picture to have been in view for a moment."""
+        return bool(self._owners) and self._rest.isActive()
+
     def want(self, owner: object, wanted: bool) -> None:
         """Say whether `owner` needs a trace. One is kept for as long as any owner does."""
         if wanted:

@@ -99,6 +99,13 @@ def test_predictions_never_contest_a_persons_labels(command, mine, tmp_path):
     assert (noses(mine, "a"), entry(mine, "b").status) == ([(80, True)], Status.NO_FACE)
 
 
+def test_predictions_do_not_reopen_a_confirmed_image(command, mine, tmp_path):
+    put(mine, a=(LEFT,))
+    said = command("import", mine, table(tmp_path / "found.csv", [("a", LEFT), ("a", RIGHT)], predicted=True))
+    assert (noses(mine, "a"), entry(mine, "a").status) == ([(80, True)], Status.CONFIRMED)
+    assert "finished its image: 1 face" in said
+
+
 def test_unconfirmed_work_is_not_taken_for_a_prediction(command, mine, tmp_path):
     predicted = [replace(LEFT, confirmed=False)]
     drawn = replace(RIGHT, confirmed=False, box=Box(170, 40, 270, 150))

@@ -36,8 +36,9 @@ def settle(qtbot):
     def idle():
         QApplication.processEvents()
         return not any_busy() and not any(
-            isinstance(shown, Window) and shown.session.navigation.pictures.paging
+            shown.session.navigation.pictures.paging or shown.session.tracer.resting
             for shown in QApplication.topLevelWidgets()
+            if isinstance(shown, Window)
         )
 
     return lambda: qtbot.waitUntil(lambda: idle() and idle(), timeout=180_000)

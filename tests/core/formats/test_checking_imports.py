@@ -76,6 +76,15 @@ def test_profiles_and_upside_down_and_tiny_faces_have_a_faces_shape():
         assert shape_problem(points[None], FIVE_POINTS) == ""
 
 
+@pytest.mark.parametrize("order", [[1, 0, 2, 4, 3], [2, 0, 1, 3, 4], [0, 1, 3, 4, 2], [0, 1, 2, 4, 3]])
+def test_a_file_in_which_many_faces_have_another_order_is_refused(order):
+    points = 100 + 60 * FIVE_POINTS.mean_shape + np.random.default_rng(0).normal(0, 1.5, (8, 5, 2))
+    points[0] = points[0, order]
+    assert shape_problem(points, FIVE_POINTS) == "", "one slip is for the audit"
+    points[1:3] = points[1:3, order]
+    assert "38% of its faces have their points in another order" in shape_problem(points, FIVE_POINTS)
+
+
 def test_real_tables_of_hard_faces_pass(shared):
     for name, count in (("wider/train.csv", 3046), ("cuhk/train.csv", 10_000)):
         assert len(read_labels(shared / "data" / name).images) == count
