@@ -128,8 +128,8 @@ class Results(QWidget):
         upper = row(left, self._table_card, spacing=10)
         upper.setStretch(0, 1)
         hint = label(f"{LEGEND} Click a face to open it.", "muted")
-        lower = card("Faces", self.faces, beside=row(hint, self.which_faces, spacing=12))
-        parts = column(upper, lower, margins=(10, 10, 10, 10), spacing=10)
+        self._faces_card = card("Faces", self.faces, beside=row(hint, self.which_faces, spacing=12))
+        parts = column(upper, self._faces_card, margins=(10, 10, 10, 10), spacing=10)
         parts.setStretch(0, 1)
         self.setLayout(parts)
 
@@ -189,6 +189,8 @@ class Results(QWidget):
             changes = evaluation.changes(self._group, better=choice == len(evaluation.names))
             captioned = [(change.first, change.verdict()) for change in changes[:MOST_FACES]]
         self.faces.list_faces(evaluation.root, captioned)
+        has_points = len(evaluation.scores[self._group][0]) > 0
+        self._faces_card.setVisible(has_points)
 
 
 def _tab(title: str) -> QToolButton:
