@@ -19,6 +19,7 @@ TAG_PREFIX = "tag:"
 ATTRIBUTE_PREFIX = "attribute:"  # for an attribute whose bare name would head another kind of column
 
 _FORMULA = re.compile(r"'*\s*(?:[=@]|[-+](?![\d.]+$))")
+_BUFFER_BYTES = 2**13  # so that a slow batch's draft is seen to grow; Python 3.14 would hold back 128 KB
 
 
 def safe_name(file: str) -> str:
@@ -60,7 +61,7 @@ def path_from(start: Path, folder: Path) -> str:
 def writing_table(path: Path, header: Sequence[str]) -> Iterator[Any]:
     """A `csv.writer` with the header written. `path` should be a draft's."""
     # A file name that is not UTF-8 keeps its bytes, so that it still names its file.
-    with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+    with path.open("w", _BUFFER_BYTES, encoding="utf-8", errors="surrogateescape", newline="") as file:
         rows = csv.writer(file)
         rows.writerow(header)
         yield rows

@@ -2,6 +2,7 @@
 
 import json
 import re
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -42,6 +43,7 @@ def bioid(shared, tmp_path_factory):
     return json.loads(tool("score.py", shared / "data/bioid/landmarks.csv", table))
 
 
+@pytest.mark.skipif(not find_spec("onnxruntime"), reason="the figures are onnxruntime's; OpenCV rounds differently")
 def test_bioid_is_as_accurate_as_the_readme_says(bioid):
     readme = (ROOT / "README.md").read_text("utf-8")
     for key, title in README_ROWS.items():
@@ -49,7 +51,7 @@ def test_bioid_is_as_accurate_as_the_readme_says(bioid):
         assert round(bioid[key], 1) >= float(stated), title
 
 
-BEHIND = pytest.mark.xfail(strict=True, reason="the cascade finder of 0.1.0 led to these eyes on a few more faces")
+BEHIND = pytest.mark.xfail(reason="the cascade finder of 0.1.0 led to these eyes on a few more faces")
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,7 @@ def test_a_project_follows_a_folder_that_is_open_in_the_window(labels):
 
 
 def test_the_manuals_examples_run(labels, capsys):
-    blocks = examples("library.md") + examples("commands.md")
+    blocks = examples("library.md") + examples("commands.md") + examples("symmetry.md")
     assert len(blocks) >= 6
     for block in blocks:
         exec(block, {})

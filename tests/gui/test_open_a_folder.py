@@ -91,7 +91,7 @@ def test_open_by_menu_by_drop_and_from_the_recent_folders(open_window, faces, tm
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(other / "face-001.png"))])
     at, actions = QPointF(600, 300), Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
-    QApplication.sendEvent(window.windowHandle(), QDragEnterEvent(at, actions, data, LEFT, PLAIN))
+    QApplication.sendEvent(window.windowHandle(), QDragEnterEvent(at.toPoint(), actions, data, LEFT, PLAIN))
     QApplication.sendEvent(window.windowHandle(), QDropEvent(at, actions, data, LEFT, PLAIN))
     settle()
     assert (window.session.folder, window.session.navigation.file) == (other, "face-001.png")

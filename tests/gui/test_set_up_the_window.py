@@ -85,7 +85,8 @@ def test_the_landmarks_actions_follow_the_scheme(open_window, monkeypatch):
     scheme = rename(rename(FIVE_POINTS, "image_left_eye", "All"), "image_right_eye", "Left")
     monkeypatch.setattr(Session, "scheme", scheme)
     window.session.folder_changed.emit()
-    (pick,) = [action.menu() for action in window.menu_bar.menus["Label"].actions() if action.text() == "Pick"]
+    entries = window.menu_bar.menus["Label"].actions()  # PySide 6.10 frees a submenu along with its entry's wrapper.
+    (pick,) = [action.menu() for action in entries if action.text() == "Pick"]
     keys = {action.text(): action.shortcut().toString() for action in pick.actions()}
     assert list(keys) == [*scheme.titles, "Whole face"]
     assert (keys["All"], keys["Left"], keys["Whole face"]) == ("1", "", "0")
