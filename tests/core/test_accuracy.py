@@ -2,7 +2,6 @@
 
 import json
 import re
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -18,6 +17,7 @@ from faceloupe.core.media.pyramid import build_pyramid
 from tests.benchmarks.accuracy import tool
 from tests.data import ROOT, faceloupe, labelled_folder
 
+ROUNDING = 0.15  # per cent: the two faces that another processor's or runtime's arithmetic can move
 README_ROWS = {
     "found": "Faces found",
     "eyes_0.05": "Both eyes within 0.05 eye distances",
@@ -43,12 +43,11 @@ def bioid(shared, tmp_path_factory):
     return json.loads(tool("score.py", shared / "data/bioid/landmarks.csv", table))
 
 
-@pytest.mark.skipif(not find_spec("onnxruntime"), reason="the figures are onnxruntime's; OpenCV rounds differently")
 def test_bioid_is_as_accurate_as_the_readme_says(bioid):
     readme = (ROOT / "README.md").read_text("utf-8")
     for key, title in README_ROWS.items():
         (stated,) = re.findall(rf"^\| {title} \| ([\d.]+)%", readme, re.MULTILINE)
-        assert round(bioid[key], 1) >= float(stated), title
+        assert round(bioid[key], 1) >= float(stated) - ROUNDING, title
 
 
 BEHIND = pytest.mark.xfail(reason="the cascade finder of 0.1.0 led to these eyes on a few more faces")
