@@ -108,3 +108,5 @@ class LabelSet:
     root: Path
     images: tuple[LabelledImage, ...]
     scheme: Scheme = FIVE_POINTS
+    # A folder's photos in the test split that are not among `images`. Training must leave out their copies too.
+    unlabelled_test: tuple[LabelledImage, ...] = ()

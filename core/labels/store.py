@@ -12,8 +12,8 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.garbage import collection_paused
 from faceloupe.core.base.log import log
 from faceloupe.core.base.progress import Reporter, no_progress
-from faceloupe.core.data.faces import LabelSet
-from faceloupe.core.data.picture_names import split_name
+from faceloupe.core.data.faces import LabelledImage, LabelSet
+from faceloupe.core.data.picture_names import is_video, split_name
 from faceloupe.core.data.scheme import Scheme
 from faceloupe.core.labels import backups, locations
 from faceloupe.core.labels.current import BLANK
@@ -161,7 +161,8 @@ class Store:
             images = [labelled_image(file, entry, scheme, unconfirmed=unconfirmed) for file, entry in entries.items()]
         if scheme is not self.scheme:  # It changed meanwhile.
             return self.label_set(unconfirmed=unconfirmed)
-        return LabelSet(self.folder, tuple(filter(None, images)), scheme)
+        labelled = tuple(filter(None, images))
+        return LabelSet(self.folder, labelled, scheme, unlabelled_test=self._test_photos_besides(labelled))
 
     def apply(self, edit: Edit, progress: Reporter = no_progress) -> list[str]:
         """Carry out an edit as one undo step, and name the images that it changed. If nothing changes, it is no step.
@@ -254,6 +255,13 @@ class Store:
             self.predictions.close()
             self.settings.directory = None
             return True
+
+    def _test_photos_besides(self, images: Sequence[LabelledImage]) -> tuple[LabelledImage, ...]:
+        """The other photos that are fixed in the test split, with their tags and no faces."""
+        others = self._labels.current.table.keys() - {image.file for image in images}
+        entries = self._entries_of(sorted(file for file in others if not is_video(file)))
+        in_test = {file: entry for file, entry in entries.items() if entry.split == "test"}
+        return tuple(LabelledImage(file, tags=entry.tags, split=entry.split) for file, entry in in_test.items())
 
     def _entries_of(self, files: Sequence[str]) -> dict[str, Entry]:
         entries = {}

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from faceloupe.core.base.progress import no_progress
 from faceloupe.core.data import geometry
 from faceloupe.core.data.boxes import Box
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet
@@ -22,7 +23,9 @@ from faceloupe.core.labels.entry import PINS_TAG, Entry
 from faceloupe.core.labels.undo import Edit
 from faceloupe.core.media.images import read_image, write_image
 from faceloupe.core.project.project import Project
+from faceloupe.core.training.data.training_set import gather
 from tests.clips import write_numbered_clip
+from tests.data import labelled_folder
 from tests.labelling import points_at
 
 NO_POINTS = np.full((5, 2), np.nan)
@@ -199,3 +202,17 @@ def test_filter_frames_by_their_videos_name_and_tags(tmp_path):
         assert [image.tags["share"] for image in store.label_set().images] == ["Ann", "Bo"]
         store.apply(dataset.plan_edit(bulk.set_tag("share", ""), project.files).edit)
         assert [image.tags for image in store.label_set().images] == [{}, {}]
+
+
+@pytest.mark.parametrize("where", ["", "size>1"])
+def test_a_late_copy_of_an_unlabelled_test_photo_is_not_trained_on(tmp_path, where):
+    original, other = labelled_folder(tmp_path, 2).images
+    with Project(tmp_path).editing() as project:
+        project.store.apply(Edit("Split", {original.file: Entry(split="test")}))
+    shutil.copy(tmp_path / original.file, tmp_path / "copy.png")
+    with Project(tmp_path).editing() as project:
+        project.store.apply(Edit("Confirm", {"copy.png": Entry.of(original), other.file: Entry.of(other)}))
+    project = Project(tmp_path)
+    labels = project.dataset.narrow(project.labels(), where, to_train=True)
+    assert len(labels.images) == 2
+    assert [image.file for image in gather(labels, no_progress).labels.images] == [other.file]
