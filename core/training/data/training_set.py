@@ -111,7 +111,8 @@ def gather(labels: LabelSet, progress: Reporter) -> TrainingSet:
     with_examples = list(filter(_has_examples, labels.images))
     thinned = _thin_clips([image for image in with_examples if image.split != TEST])
     in_test = [image for image in labels.images if image.split == TEST]
-    groups = group_pictures(replace(labels, images=(*thinned, *in_test, *labels.unlabelled_test)), subrange(progress, 0, 0.9))
+    compared = (*thinned, *in_test, *labels.unlabelled_test)
+    groups = group_pictures(replace(labels, images=compared), subrange(progress, 0, 0.9))
     keys = {image.file: group.key for group in groups if group.split != TEST for image in group.images}
     files = [image.file for image in thinned if image.file in keys]
     # Grouping has decoded the pictures. Those that it could not are tried again, for the cause.
