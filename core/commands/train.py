@@ -15,7 +15,7 @@ from faceloupe.core.detection.model import Model
 from faceloupe.core.evaluation.summary import table_text
 from faceloupe.core.outputs.files import OutputFile
 from faceloupe.core.project.narrowing import narrowed
-from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
+from faceloupe.core.project.retraining import FromScratch, is_kept, train_untested
 from faceloupe.core.training.comparison import EXCESS_ERROR
 from faceloupe.core.training.run import Outcome, adapt_and_compare
 from faceloupe.core.training.scheme_cascades import rows_named, with_cascades
@@ -55,9 +55,9 @@ def command(
     else:
         old = choose_model(label_set.root, model, to_train=True).for_scheme(label_set.scheme).load()
         outcome = _adapt(old, label_set, seed=seed)
-        is_kept = takes_over(outcome) or outcome.unchanged or force
-        chosen = outcome.model if is_kept else old
-        done = f"adapted to {counted(outcome.counts.faces, 'face')}" if is_kept else ""
+        kept = is_kept(outcome, force=force)
+        chosen = outcome.model if kept else old
+        done = f"adapted to {counted(outcome.counts.faces, 'face')}" if kept else ""
     for line in outcome.left_out:
         typer.echo(line)
     if cascade_rows:

@@ -5,8 +5,8 @@ import numpy as np
 from faceloupe.core.data.faces import Prediction
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import fit_pose, to_points
+from faceloupe.core.detection.logistic import probability
 from faceloupe.core.detection.refinement.refiner import Refined
-from faceloupe.core.detection.refinement.regressor import probability
 
 # A logistic fit on CUHK validation.
 _EVEN_ODDS_ERROR = 0.038  # the expected error, in eye distances, that gives a confidence of one half

@@ -19,6 +19,7 @@ from faceloupe.core.detection.confidence import (
 )
 from faceloupe.core.detection.finder.screening import FACE_LOGIT
 from faceloupe.core.detection.finder.suppression import suppress_duplicates
+from faceloupe.core.detection.logistic import probability
 from faceloupe.core.detection.model import Model, default_networks
 from faceloupe.core.detection.network_finder.finder import fit_boxes
 from faceloupe.core.detection.network_finder.image_pyramid import ImagePyramid
@@ -26,7 +27,6 @@ from faceloupe.core.detection.network_finder.result import LEGIBLE_LOGIT, Verdic
 from faceloupe.core.detection.network_finder.verifier import box_sizes
 from faceloupe.core.detection.own_detector import Detector, run_detector
 from faceloupe.core.detection.refinement.refiner import Refined, check_shape, refine
-from faceloupe.core.detection.refinement.regressor import probability
 from faceloupe.core.detection.settings import Method, Settings
 from faceloupe.core.detection.trace import Confirmation, FaceTrace
 from faceloupe.core.media.pyramid import Pyramid

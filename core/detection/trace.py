@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from faceloupe.core.data.faces import Prediction
+from faceloupe.core.detection.logistic import probability
 from faceloupe.core.detection.network_finder.result import Finding
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.detection.symmetry.result import SymmetryResult
@@ -33,7 +34,7 @@ class Candidates:
             windows=_squares(finding.proposals.boxes),
             boxes=_squares(finding.boxes),
             logits=finding.logits,
-            scores=0.5 + 0.5 * np.tanh(finding.logits / 2),
+            scores=probability(finding.logits),
             shapes=finding.verdicts.points,
             kept=kept,
             least_logit=finding.threshold,

@@ -12,6 +12,7 @@ from faceloupe.core.base.errors import FaceloupeError
 from faceloupe.core.base.progress import Reporter, no_progress
 from faceloupe.core.data.faces import Face, LabelledImage, LabelSet, Prediction
 from faceloupe.core.data.scheme import Scheme
+from faceloupe.core.dataset.splits import TEST
 from faceloupe.core.evaluation.finding import FindingScores, is_ignored, judge_image
 from faceloupe.core.evaluation.metrics import Match, Scores, nearest_match
 from faceloupe.core.evaluation.predictors import Predicted, Predictor, predict
@@ -159,7 +160,7 @@ def _group_images(images: Sequence[LabelledImage], results: Mapping[str, Predict
             members[ACCEPTED].append(image.file)
         else:
             members[UNSEEN].append(image.file)
-            if image.split == "test":
+            if image.split == TEST:
                 members[TEST_SET].append(image.file)
     return members
 

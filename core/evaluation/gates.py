@@ -7,6 +7,7 @@ import numpy as np
 
 from faceloupe.core.base.wording import counted
 from faceloupe.core.data.boxes import Box
+from faceloupe.core.detection.logistic import probability
 from faceloupe.core.detection.network_finder.result import KEPT, Finding, ScoreMap
 from faceloupe.core.detection.trace import Candidates, FaceTrace
 from faceloupe.core.evaluation.finding import box_overlaps
@@ -29,7 +30,7 @@ class Gate:
 
 def chance(logits: np.ndarray | float) -> np.ndarray:
     """Log-odds as the scores from 0 to 1 that the window shows and the settings take."""
-    return 0.5 + 0.5 * np.tanh(np.asarray(logits, float) / 2)
+    return probability(np.asarray(logits, float))
 
 
 def network_gates(finding: Finding, row: int) -> list[Gate]:

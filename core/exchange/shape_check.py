@@ -48,9 +48,9 @@ def _five_point_problem(shapes: np.ndarray, scheme: Scheme) -> str:
     shapes, rows = _commonest_complete(shapes, least=4)
     if not len(shapes):
         return ""
-    views = _views()[:, rows]
     frontal = to_complex(FIVE_POINTS.mean_shape)[None, rows]
-    misfit = _usual(_misfits(shapes, views))
+    as_given = _misfits(shapes, _views()[:, rows])
+    misfit = _usual(as_given)
     # In another order, a frontal face can pass for one that is turned far away, or that lies on its side.
     orders = [list(order) for order in permutations(range(len(rows)))]
     frontal_misfits = [_upright_misfit(shapes[:, order], frontal) for order in orders]
@@ -67,15 +67,19 @@ def _five_point_problem(shapes: np.ndarray, scheme: Scheme) -> str:
         return f"its points are in another order: {', '.join(swapped)}"
     if misfit > _MOST_MISFIT + _LEEWAY / len(shapes):
         return "its points do not lie as a face's eyes, nose and mouth corners do; they may be others, such as ears"
-    reordered = _are_reordered(shapes, views, frontal[0], orders)
+    reordered = _are_reordered(shapes, as_given, frontal[0], orders)
     if reordered.sum() > max(1, _MOST_REORDERED * len(shapes)):
         return f"{reordered.mean():.0%} of its faces have their points in another order, as if two files were joined"
     return ""
 
 
-def _are_reordered(shapes: np.ndarray, views: np.ndarray, frontal: np.ndarray, orders: list[list[int]]) -> np.ndarray:
-    """Whether each shape is no face from any side, but in another order is an upright, frontal one."""
-    as_given = _misfits(shapes, views)
+def _are_reordered(
+    shapes: np.ndarray, as_given: np.ndarray, frontal: np.ndarray, orders: list[list[int]]
+) -> np.ndarray:
+    """Whether each shape is no face from any side, but in another order is an upright, frontal one.
+
+    `as_given` has each shape's misfit in its own order.
+    """
     best = np.ones(len(shapes))
     for order in orders[1:]:
         is_upright = np.abs(_rolls(shapes[:, order], frontal)) < _MOST_ROLL

@@ -17,7 +17,7 @@ from faceloupe.core.project.importing import named_scheme
 from faceloupe.core.project.model_history import DEFAULT_RECORD
 from faceloupe.core.project.narrowing import narrowed
 from faceloupe.core.project.problems import warn_of_unreadable
-from faceloupe.core.project.retraining import FromScratch, takes_over, train_untested
+from faceloupe.core.project.retraining import FromScratch, is_kept, train_untested
 from faceloupe.core.training.run import adapt_and_compare
 from faceloupe.core.training.scratch import TrainingSettings
 
@@ -125,7 +125,7 @@ def train(
     label_set, old = _labels_and_model(labels, model)
     outcome = adapt_and_compare(old, narrowed(label_set, where, to_train=True), seed=seed, progress=progress)
     warn_of_unreadable(outcome.problems)
-    if takes_over(outcome) or outcome.unchanged or force:
+    if is_kept(outcome, force=force):
         return outcome.model
     message = f"{outcome.verdict()} The old one is returned; force=True returns the new one. {outcome.caveat()}"
     warnings.warn(message.strip(), stacklevel=2)

@@ -36,6 +36,11 @@ class TrainingRun:
         return index.base_record.identity == self.old.identity and takes_over(self.outcome)
 
 
+def is_kept(outcome: Outcome, *, force: bool) -> bool:
+    """Whether `train` gives the trained model, rather than the old one."""
+    return takes_over(outcome) or outcome.unchanged or force
+
+
 def takes_over(outcome: Outcome) -> bool:
     """Whether a trained model replaces the old one unasked: it differs, and is no worse on held-out faces."""
     return outcome.no_worse and not outcome.unchanged

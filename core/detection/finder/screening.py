@@ -9,7 +9,8 @@ from faceloupe.core.data.shapes import to_points
 from faceloupe.core.detection.cascade.classifier import Cascade
 from faceloupe.core.detection.finder.suppression import suppress_duplicates
 from faceloupe.core.detection.finder.windows import SIDE, Windows, find_windows
-from faceloupe.core.detection.refinement.regressor import Mirroring, Regressor, probability
+from faceloupe.core.detection.logistic import probability
+from faceloupe.core.detection.refinement.regressor import Mirroring, Regressor
 from faceloupe.core.detection.trace import Candidates
 from faceloupe.core.media.pyramid import Pyramid
 

@@ -56,11 +56,6 @@ class Verifier:
         )
 
 
-def read_crops(pyramid: ImagePyramid, boxes: np.ndarray, rolls: np.ndarray) -> np.ndarray:
-    """Return what the verifier sees of each box: uint8, (count, CROP, CROP, 3)."""
-    return _read_crops(pyramid, *_frames(np.ascontiguousarray(boxes, float), np.ascontiguousarray(rolls, float)))
-
-
 def _read_crops(pyramid: ImagePyramid, centres: np.ndarray, axes: np.ndarray) -> np.ndarray:
     crops = np.empty((len(centres), CROP, CROP, 3), np.uint8)
     for crop, centre, axis in zip(crops, centres.tolist(), axes.tolist(), strict=True):

@@ -164,8 +164,3 @@ def _describe(pyramids: Sequence[Pyramid], layout: np.ndarray, posed: PosedShape
             descriptors[rows],
         )
     return descriptors
-
-
-def probability(logits: np.ndarray) -> np.ndarray:
-    """The logistic function, in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(logits / 2)

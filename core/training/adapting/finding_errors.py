@@ -10,12 +10,13 @@ from faceloupe.core.data.matching import face_distances, face_size
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.detection.finder_memory import FEATURES, FinderMemory, appearances, linear_features
 from faceloupe.core.detection.finders import find_with_networks
+from faceloupe.core.detection.logistic import probability
 from faceloupe.core.detection.model import Model
 from faceloupe.core.detection.network_finder.finder import PROPOSAL_THRESHOLD
 from faceloupe.core.detection.network_finder.result import KEPT, Finding
 from faceloupe.core.detection.network_finder.verifier import box_sizes
 from faceloupe.core.detection.refinement.exemplars import add_exemplars
-from faceloupe.core.detection.refinement.regressor import Mirroring, probability
+from faceloupe.core.detection.refinement.regressor import Mirroring
 from faceloupe.core.detection.settings import Settings
 from faceloupe.core.media.pyramid import Pyramid
 

@@ -10,6 +10,7 @@ import numpy as np
 from faceloupe.core.base.progress import Progress, Reporter, keep_alive
 from faceloupe.core.data.scheme import FIVE_POINTS
 from faceloupe.core.data.shapes import MEAN_SHAPE, fit_pose, mirror, to_points
+from faceloupe.core.detection.logistic import probability
 from faceloupe.core.detection.refinement.descriptor import WHOLE_FACE, descriptor_length
 from faceloupe.core.detection.refinement.regressor import (
     ERRORS,
@@ -19,7 +20,6 @@ from faceloupe.core.detection.refinement.regressor import (
     Mirroring,
     Regressor,
     describe_shapes,
-    probability,
 )
 from faceloupe.core.training.data.augmentation import AugmentedFace, augment
 from faceloupe.core.training.data.face_crops import FaceCrop
